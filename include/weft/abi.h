@@ -43,7 +43,8 @@ enum {
     WEFT_ABI_UNSIGNED,
     WEFT_ABI_FLOATING,
     WEFT_ABI_LOC,
-    WEFT_ABI_EXACT
+    WEFT_ABI_EXACT,
+    WEFT_ABI_BOOL
 };
 
 /* One pointer in the argument block: an array parameter, a pointer member of a struct parameter,

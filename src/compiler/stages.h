@@ -5,12 +5,11 @@
 
 #include <stdio.h>
 
-#include <clang-c/Index.h>
+#include "front/source.h"
 
-#include "ir/ir.h"
-
-/* front/: fills unit->kernels from a file that was parsed with -DWEFT_FRONT_END_. */
-void lower_unit(ir_unit *unit, CXTranslationUnit source);
+/* front/: fills unit->kernels from a file that was preprocessed with -DWEFT_FRONT_END_. After a
+ * refusal it holds those that are whole enough to be analysed, for more refusals. */
+void lower_unit(ir_unit *unit, c_source *source);
 
 /* analysis/: finds folds, groups and accesses, and fills the members marked "analysis". */
 void analyse_unit(ir_unit *unit);

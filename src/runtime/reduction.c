@@ -52,6 +52,8 @@ static void set_extreme_identity(const weft_abi_array *array, void *element)
     const float infinity = least ? INFINITY : -INFINITY;
     if (array->element == WEFT_ABI_LOC)
         *(weft_loc *)element = (weft_loc){infinity, -1};
+    else if (array->element == WEFT_ABI_BOOL)
+        *(bool *)element = least;
     else if (array->element != WEFT_ABI_FLOATING)
         store_bits(element, array->element_bytes, (least ? UINT64_MAX : 0) ^ sign_bit(array));
     else if (array->element_bytes == sizeof(float))

@@ -80,7 +80,9 @@ static FILE *analyse(ir_unit *unit)
     const int saved = dup(STDERR_FILENO);
     assert_true(messages && saved >= 0);
     dup2(fileno(messages), STDERR_FILENO);
-    lower_unit(unit, source);
+    c_source file = {.memory = unit->memory, .expanded = source};
+    lower_unit(unit, &file);
+    source_forget_places(&file);
     const bool is_lowered = !unit->error_count;
     if (is_lowered) analyse_unit(unit);
     dup2(saved, STDERR_FILENO);

@@ -62,6 +62,75 @@ test_a_shared_library_exports_launchers_alone() {
     lacks ' weft_' <(grep -v weft_kernel_of_ symbols)
 }
 
+test_a_static_kernel_is_private_to_its_program_or_library() {
+    local part
+    for part in sea:1 ice:2; do
+        echo "#include <weft/kernel.h>
+              static WEFT_KERNEL void begin(weft_index i, double r[1]) { r[i] = ${part#*:}; }" > "${part%:*}.c"
+        part=${part%:*}
+        echo "#include \"$part.weft.h\"
+              double $part(weft_queue *q) { double r; begin_launch(q, weft_range1(0, 1), &r); return r; }" > "use_$part.c"
+        weftcc -O0 -fPIC -c "$part.c" "use_$part.c"
+        weftcc -shared "$part.o" "use_$part.o" -o "lib$part.so"
+        lacks begin <(nm -D "lib$part.so")
+    done
+    host weft/weft.h 'double sea(weft_queue *), ice(weft_queue *); r = 10 * sea(q) + ice(q);' > main.c
+    weftcc main.c -L. -lsea -lice -Wl,-rpath,"$PWD" -o shared
+    weftcc main.c ./*.o -o joined
+    prints 12 ./shared
+    prints 12 ./joined
+    printf '#include "sea.weft.h"\n#include "ice.weft.h"\n' > both.c
+    refused only_one_kernel_may_be_called_begin weftcc -c both.c
+}
+
+test_a_kernel_in_cplusplus_is_refused() {
+    needs g++
+    echo '#include <weft/kernel.h>
+          WEFT_KERNEL void declared(weft_index i);' > k.cpp
+    weftcc -c k.cpp
+    echo 'WEFT_KERNEL void two(weft_index i, double *r) { r[i] = 2; }' >> k.cpp
+    refused '^k.cpp:3:.*must be C' weftcc -c k.cpp
+}
+
+test_a_compilers_cache_hits() {
+    needs ccache
+    write_program
+    export CCACHE_DIR=$TMPDIR/cache WEFT_CC='ccache cc'
+    mkdir out
+    weftcc -O0 -g -c scale.c -o out/scale.o
+    ccache --zero-stats
+    weftcc -O0 -g -c scale.c -o out/scale.o
+    ccache --print-stats > counts
+    grep -P '^cache_miss\t0$' counts
+    grep -P '_cache_hit\t[1-9]' counts
+}
+
+test_a_prefix_map_leaves_no_trace_of_the_folder() {
+    local folder
+    for folder in first second; do
+        mkdir -p "$folder/out"
+        (cd "$folder" && write_program && sed -i '1a #include <assert.h>
+                                                  s/{ x/{ assert(n); x/' scale.c &&
+            weftcc -O2 -g -ffile-prefix-map="$PWD"=. -c "$PWD/scale.c" -o "$PWD/out/scale.o")
+    done
+    cmp first/out/scale.o second/out/scale.o
+    lacks "$PWD" first/out/scale.weft.h
+    mv first moved
+    weftcc moved/main.c -Imoved/out moved/out/scale.o -o program
+    prints 6 ./program
+    cp moved/out/scale.weft.h second
+    weftcc -fsyntax-only second/main.c
+}
+
+test_launchers_need_no_more_of_the_processor_than_kernels() {
+    [ "$(uname -m)" = x86_64 ] || exit 77
+    write_program
+    weftcc -O3 -march=skylake-avx512 -mavx2 -c scale.c
+    objdump -d scale.o | awk '/^[0-9a-f]+ </ { is_launcher = /launch/ } is_launcher' > code
+    grep -q 'call' code
+    lacks $'\t''v[a-z]+ ' code
+}
+
 test_preprocessing_is_ccs_and_leaves_no_files() {
     write_program
     weftcc -E scale.c | grep -F 'x[i] *= f.by'

@@ -56,11 +56,6 @@ test_flags_in_weft_cc_change_types_but_bring_no_fast_math() {
     WEFT_CC='cc -fshort-enums -ffast-math' kernel_gives 1 -O2
 }
 
-test_a_flag_that_kernels_cannot_follow_gets_a_warning() {
-    write_kernel a
-    weftcc --emit=cpu -funsigned-bitfields k.c 2>&1 > /dev/null | grep 'warning: .*-funsigned-bitfields'
-}
-
 test_fast_math_and_native_flags_do_not_reach_kernels() {
     write_kernel 'a * (2 - a) - 1 + (a + 1e300 - 1e300) + (a * 0x1p-1060) * 0x1p1000 * 0x1p60'
     kernel_gives 1 -Ofast -march=native

@@ -12,6 +12,28 @@ test_a_refused_kernel_leaves_no_output() {
     files_are bad.c factor.h main.c scale.c
 }
 
+test_one_run_lists_every_refusal() {
+    echo '#include <stdlib.h>
+          #include <weft/kernel.h>
+          double scale;
+          WEFT_KERNEL void first(weft_index i, long double wide, double **rows, double *a) {
+              a[i] = scale + rand();
+              if (rand() > 1) __asm__("nop");
+              long double x = 1;
+              a[i] = x; }
+          WEFT_KERNEL void second(weft_index i, double *a, WEFT_SUM double *sum) {
+              a[i] = scale;
+              a[i] = *sum; }' > k.c
+    weftcc -c k.c 2>&1 | grep error: | cut -d: -f2 | paste -s -d ' ' > lines || true
+    prints '4 4 5 5 6 6 7 10 11' cat lines
+}
+
+test_a_proven_race_is_an_error() {
+    echo '#include <weft/kernel.h>
+          WEFT_KERNEL void k(weft_index i, const double *a, double *sum) { *sum += a[i]; }' > k.c
+    refused '^k.c:2:.*error:.*race' weftcc -w -c k.c
+}
+
 test_an_error_in_what_a_kernel_reaches_is_never_passed_over() {
     echo '#include <weft/kernel.h>
           typedef unknown real;

@@ -110,6 +110,15 @@ EOF
     weftcc -Werror -fsyntax-only use.c
 }
 
+test_a_type_may_be_named_like_a_parameter() {
+    echo '#include <weft/kernel.h>
+          typedef struct { double by; } x_;
+          WEFT_KERNEL void k(weft_index i, int x, x_ y, double r[1]) { r[i] = x + y.by; }' > k.c
+    host k.weft.h 'WEFT_CHECK(k_launch(q, one, 1, (x_){2}, &r));' > main.c
+    weftcc -O0 main.c k.c -o program
+    prints 3 ./program
+}
+
 test_launchers_take_pointers_to_elements() {
     cat > k.c << 'EOF'
 #include <weft/kernel.h>

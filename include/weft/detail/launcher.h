@@ -32,6 +32,15 @@
 /* ---- The launchers' bodies ---- */
 
 #define WEFT_HIDDEN_ __attribute__((__visibility__("hidden")))
+/* Launchers are compiled with the user's flags, but run wherever the kernels can. */
+#ifdef __x86_64__
+#define WEFT_ANY_PROCESSOR_ \
+    __attribute__((__target__("arch=x86-64,no-sse3,no-popcnt,no-lzcnt,no-movbe,no-bmi,no-bmi2")))
+#elif defined __aarch64__
+#define WEFT_ANY_PROCESSOR_ __attribute__((__target__("arch=armv8-a")))
+#else
+#define WEFT_ANY_PROCESSOR_
+#endif
 #define WEFT_BLOCK_(bytes) \
     unsigned char weft_block[(bytes) + !(bytes)] __attribute__((__aligned__(64))) = {0}
 #define WEFT_PACK_(offset, value) __builtin_memcpy(weft_block + (offset), &(value), sizeof(value))

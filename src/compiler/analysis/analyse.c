@@ -3,19 +3,20 @@
 #include "analysis/passes.h"
 #include "stages.h"
 
-static void analyse_kernel(ir_unit *unit, ir_kernel *kernel)
+/* False if the kernel is refused. */
+static bool rewrite_kernel(ir_unit *unit, ir_kernel *kernel)
 {
     const int errors = unit->error_count;
     list_arrays(unit, kernel);
     const var_list arguments = inline_item_loops(unit, kernel);
-    if (unit->error_count > errors) return;
+    if (unit->error_count > errors) return false;
     if (kernel->has_groups) {
         mark_group_variables(kernel);
         substitute_arguments(unit, kernel, arguments);
     }
     resolve_lengths(unit, kernel);
     FOR_EACH(accumulator, kernel->accumulators) rewrite_reduction(unit, kernel, *accumulator);
-    if (unit->error_count > errors) return;
+    if (unit->error_count > errors) return false;
     mark_arrays(unit, kernel);
     if (kernel->has_groups) {
         classify_item_loops(unit, kernel);
@@ -23,11 +24,18 @@ static void analyse_kernel(ir_unit *unit, ir_kernel *kernel)
         place_barriers(unit, kernel);
     }
     measure_kernel(kernel);
-    list_accesses(unit, kernel);
-    warn_of_collisions(unit, kernel);
+    return true;
 }
 
 void analyse_unit(ir_unit *unit)
 {
-    FOR_EACH(kernel, unit->kernels) analyse_kernel(unit, *kernel);
+    int kept = 0;
+    FOR_EACH(kernel, unit->kernels)
+        if (rewrite_kernel(unit, *kernel)) unit->kernels.items[kept++] = *kernel;
+    unit->kernels.count = kept;
+    if (unit->wraps) wrap_signed_arithmetic(unit);
+    FOR_EACH(kernel, unit->kernels) {
+        list_accesses(unit, *kernel);
+        refuse_collisions(unit, *kernel);
+    }
 }

@@ -1,6 +1,6 @@
-/* Warns of the race that porting a loop most often leaves: `*sum += a[i]` without WEFT_SUM, or
+/* Refuses the race that porting a loop most often leaves: `*sum += a[i]` without WEFT_SUM, or
  * `row[j] += a[j][i]`. Every item along some index makes the same store. A range may be one item
- * long that way, so this is said only if the array is read too, and other accesses do move with
+ * long that way, so this is done only if the array is read too, and other accesses do move with
  * that index. */
 #include "analysis/analysis.h"
 #include "analysis/passes.h"
@@ -24,17 +24,17 @@ static const ir_var *colliding_index(const ir_kernel *kernel, const kernel_acces
     return NULL;
 }
 
-void warn_of_collisions(ir_unit *unit, const ir_kernel *kernel)
+void refuse_collisions(ir_unit *unit, const ir_kernel *kernel)
 {
-    if (unit->hides_warnings || kernel->has_groups) return;
+    if (kernel->has_groups) return;
     FOR_EACH(array, kernel->arrays)
         FOR_EACH(access, array->accesses->list) {
             const ir_var *index = colliding_index(kernel, access);
             if (!index || !array->is_read) continue;
-            ir_warning(unit, access->lvalue->place,
-                       "items that differ only in '%s' write the same element of '%s', which is a "
-                       "race; use a reduction such as WEFT_SUM, an atomic, or a loop in one item",
-                       index->name, array->name);
+            ir_error(unit, access->lvalue->place,
+                     "items that differ only in '%s' write the same element of '%s', which is a "
+                     "race; use a reduction such as WEFT_SUM, an atomic, or a loop in one item",
+                     index->name, array->name);
             break;
         }
 }

@@ -126,24 +126,55 @@ static const char *term_problem(matcher *m, ir_fold fold, unsigned nan_style, ir
                    ? "this converts the running sum at each step, so the order of items would "
                      "matter (convert the term to its integer type first)"
                    : "this converts the running sum at each step";
-    if (!m->keeps_order || (type->kind == TYPE_INT && !term_fits(term, type)))
+    if (!m->keeps_order || (is_integer(type) && !term_fits(term, type)))
         return "it is compared in a type whose values it cannot share, so the order of items would "
                "matter (convert the term to its type first)";
     if (type->kind == TYPE_FLOAT) f->nan_styles |= nan_style;
-    if (f->nan_styles & NAN_KEPT && f->nan_styles != NAN_KEPT)
+    /* A group's variable may start as a NaN, which a comparison keeps and fmin does not. */
+    const bool is_mixed = f->nan_styles & (f->nan_styles - 1);
+    if (is_mixed && (f->nan_styles & NAN_KEPT || f->scalar))
         return "some of its folds keep a NaN and others drop it, so the order of items would "
                "matter (use one spelling throughout)";
     return NULL;
 }
 
+static ir_stmt *new_fold(const matcher *m, ir_accumulator *accumulator, ir_expr *term)
+{
+    ir_stmt *stmt = ir_new_stmt(m->folder->unit, STMT_FOLD, m->place);
+    stmt->accumulator = accumulator;
+    stmt->fold = accumulator->fold;
+    stmt->value = term;
+    return stmt;
+}
+
+/* Returns the term again, by name. */
+static ir_expr *add_witness(const matcher *m, ir_expr *term, ir_block *out)
+{
+    folder *f = m->folder;
+    ir_unit *unit = f->unit;
+    if (!f->witness) {
+        f->witness = ARENA_NEW(unit->memory, ir_accumulator);
+        *f->witness = (ir_accumulator){.var = ir_new_var(unit, "has_number", &ir_u32, m->place),
+                                       .fold = FOLD_MAX,
+                                       .type = &ir_u32};
+        f->witness->var->is_group = true;
+    }
+    ir_var *named = ir_new_var(unit, "term", term->type, m->place);
+    ir_append(out, ir_declare(unit, named, term));
+    ir_expr *is_number = ir_binary(unit, OP_EQUAL, ir_use(unit, named), ir_use(unit, named));
+    ir_append(out, new_fold(m, f->witness, ir_convert(unit, is_number, &ir_u32)));
+    return ir_use(unit, named);
+}
+
 static void add_term(matcher *m, ir_fold fold, unsigned nan_style, ir_expr *term, ir_block *out)
 {
     folder *f = m->folder;
+    const ir_type *type = f->accumulator->type;
     if (!m->problem) m->problem = term_problem(m, fold, nan_style, term);
-    ir_stmt *stmt = ir_new_stmt(f->unit, STMT_FOLD, m->place);
-    stmt->accumulator = f->accumulator;
-    stmt->fold = f->accumulator->fold;
-    stmt->value = ir_convert(f->unit, unwidened(term), f->accumulator->type);
+    term = ir_convert(f->unit, unwidened(term), type == &ir_bool ? &ir_u8 : type);
+    if (f->scalar && nan_style == NAN_DROPPED && type->kind == TYPE_FLOAT)
+        term = add_witness(m, term, out);
+    ir_stmt *stmt = new_fold(m, f->accumulator, term);
     if (m->element) LIST_PUSH(f->unit->memory, stmt->arguments, ir_copy_expr(f->unit, m->element));
     ir_append(out, stmt);
 }
@@ -208,6 +239,7 @@ static bool match_comparison(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *n
     if (keeps_on_yes && f->accumulator->type->kind == TYPE_FLOAT)
         m->problem = "this comparison lets a NaN in and the next term replace it, so the order of "
                      "items would matter";
+    f->takes_ties |= test->op == OP_LESS_EQUAL || test->op == OP_GREATER_EQUAL;
     const bool is_less = test->op == OP_LESS || test->op == OP_LESS_EQUAL;
     add_term(m, is_less ^ old_on_left ^ keeps_on_yes ? FOLD_MIN : FOLD_MAX, NAN_COMPARED, term,
              out);
@@ -249,9 +281,41 @@ static bool match_choice(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *no, i
            match_choice(m, compares_first ? test->a : test->b, yes, no, &choice->body);
 }
 
+/* A bool's `||`, `|` and `+` are a maximum, and its `&&`, `&` and `*` a minimum. */
+static bool match_logic(matcher *m, ir_expr *value, ir_block *out)
+{
+    ir_unit *unit = m->folder->unit;
+    const ir_op op = value->op;
+    if (op == OP_NOT_EQUAL)
+        return is_integer_constant(value->b, 0) && match_spine(m, value->a, out);
+    const bool is_any = op == OP_OR || op == OP_BIT_OR || op == OP_ADD;
+    if (!is_any && op != OP_AND && op != OP_BIT_AND && op != OP_MULTIPLY) return false;
+    const bool on_left = find_mention(m->folder, value->a);
+    ir_expr *term = on_left ? value->b : value->a;
+    if (!is_integer(value->type) || !match_spine(m, on_left ? value->a : value->b, out))
+        return false;
+    /* A group's variable may start as the value that keeps C from reading the term. */
+    if (m->folder->scalar && on_left && op >= OP_AND && !is_harmless(term)) return false;
+    if (op == OP_ADD && !term_fits(term, &ir_bool))
+        m->problem =
+            "a negative term could make it false again, so the order of items would matter";
+    if (op == OP_BIT_AND) term = ir_binary(unit, op, term, ir_integer(unit, term->type, 1));
+    if (term->type != &ir_bool)
+        term = ir_binary(unit, OP_NOT_EQUAL, term, ir_integer(unit, term->type, 0));
+    add_term(m, is_any ? FOLD_MAX : FOLD_MIN, 0, term, out);
+    return true;
+}
+
 static bool match_spine(matcher *m, ir_expr *value, ir_block *out)
 {
     pass_through(m, value->type);
+    if (m->folder->accumulator->type == &ir_bool) {
+        if (value->kind == EXPR_BINARY) return match_logic(m, value, out);
+        if (value->kind == EXPR_CONSTANT && value->type == &ir_bool) { /* as in `found = true` */
+            add_term(m, value->integer ? FOLD_MAX : FOLD_MIN, 0, value, out);
+            return true;
+        }
+    }
     switch (value->kind) {
     case EXPR_CONVERT: return match_spine(m, value->a, out);
     case EXPR_SELECT: return match_choice(m, value->a, value->b, value->c, out);

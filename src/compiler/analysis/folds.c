@@ -19,6 +19,8 @@ static const char *spelling(const folder *f)
     const char *name = accumulator->var->name;
     const char *self = arena_format(memory, ir_folds_elements(accumulator) ? "%s[k]" : "*%s", name);
     const char *word = accumulator->fold == FOLD_MIN ? "min" : "max";
+    if (accumulator->type == &ir_bool)
+        return arena_format(memory, "%s %c= x", self, accumulator->fold == FOLD_MIN ? '&' : '|');
     if (accumulator->type == &ir_exact) return arena_format(memory, "weft_exact_add(%s, x)", name);
     if (accumulator->type == &ir_loc)
         return arena_format(memory, "weft_loc_%s(%s, value, index)", word, name);
@@ -234,6 +236,8 @@ bool rewrite_folds(folder *f, ir_block *block)
 {
     rewrite_body(f, block);
     f->accumulator->drops_nan = f->nan_styles & (NAN_DROPPED | NAN_COMPARED);
+    f->accumulator->is_truth = f->accumulator->type == &ir_bool;
+    if (f->accumulator->is_truth) f->accumulator->type = &ir_u8;
     hmfree(f->pointers);
     return !f->failed;
 }

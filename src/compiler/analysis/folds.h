@@ -17,6 +17,10 @@ typedef struct {
     ir_var *scalar;
     bool failed;
     unsigned nan_styles;
+    bool
+        takes_ties; /* a comparison is <= or >=, so a zero of the other sign replaces the old one */
+    /* For a group's fmin or fmax: whether any term was a number, which replaces a NaN. */
+    ir_accumulator *witness;
     ir_function *loc_helper; /* the plain weft_loc_min or weft_loc_max that a fold called */
 
     /* The variables that point at it. For an array, each has an int64 that takes its place. */

@@ -1,8 +1,6 @@
 /* Decides how each nest of item loops runs. Items may write the elements of arrays, and anything
  * atomically. If they write another variable of the group, then either they only fold into it,
  * which makes it a group reduction, or they depend on their order, and one thread runs them. */
-#include <math.h>
-
 #include "analysis/effects.h"
 #include "analysis/folds.h"
 #include "analysis/passes.h"
@@ -29,14 +27,6 @@ static ir_stmt *first_writer(classifier *c, ir_block block, const object *o)
 
 /* ---- Group reductions ---- */
 
-static ir_expr *identity(ir_unit *unit, const ir_type *type, ir_fold fold)
-{
-    if (type->kind == TYPE_FLOAT)
-        return ir_real(unit, type, fold == FOLD_SUM ? 0 : fold == FOLD_MIN ? INFINITY : -INFINITY);
-    const int64_t least = type->is_signed ? INT64_MIN >> (64 - 8 * type->bytes) : 0;
-    return ir_integer(unit, type, fold == FOLD_SUM ? 0 : fold == FOLD_MIN ? ~least : least);
-}
-
 static ir_expr *loc_member(ir_unit *unit, ir_var *loc, int index)
 {
     return ir_member(unit, ir_use(unit, loc), &ir_loc.fields.items[index]);
@@ -45,19 +35,10 @@ static ir_expr *loc_member(ir_unit *unit, ir_var *loc, int index)
 static void start_partial(ir_unit *unit, const ir_accumulator *a, ir_block *out)
 {
     const bool is_loc = a->type == &ir_loc;
-    ir_append(out, ir_declare(unit, a->var, is_loc ? NULL : identity(unit, a->type, a->fold)));
+    ir_append(out, ir_declare(unit, a->var, is_loc ? NULL : ir_identity(unit, a)));
     if (!is_loc) return;
-    ir_append(out, ir_assign(unit, loc_member(unit, a->var, 0), identity(unit, &ir_f64, a->fold)));
+    ir_append(out, ir_assign(unit, loc_member(unit, a->var, 0), ir_identity(unit, a)));
     ir_append(out, ir_assign(unit, loc_member(unit, a->var, 1), ir_integer(unit, &ir_i64, -1)));
-}
-
-static ir_expr *builtin(ir_unit *unit, ir_builtin which, ir_expr *a, ir_expr *b)
-{
-    ir_expr *expr = ir_new_expr(unit, EXPR_BUILTIN, a->type, a->place);
-    expr->builtin = which;
-    LIST_PUSH(unit->memory, expr->arguments, a);
-    LIST_PUSH(unit->memory, expr->arguments, b);
-    return expr;
 }
 
 /* The variable's value after the loop. It may have been a NaN before, which each spelling of a
@@ -72,14 +53,19 @@ static ir_expr *combined(const folder *f)
     ir_expr *partial = ir_convert(unit, ir_use(unit, a->var), type);
     const bool is_least = a->fold == FOLD_MIN;
     if (a->fold == FOLD_SUM) return ir_binary(unit, OP_ADD, old, partial);
-    if (!a->drops_nan) return builtin(unit, is_least ? BUILTIN_MIN : BUILTIN_MAX, old, partial);
-    if (f->nan_styles == NAN_COMPARED)
-        return ir_select(unit, ir_binary(unit, is_least ? OP_LESS : OP_GREATER, partial, old),
-                         ir_use(unit, a->var), ir_use(unit, f->scalar));
-    ir_expr *is_untouched =
-        ir_binary(unit, OP_EQUAL, ir_use(unit, a->var), identity(unit, type, a->fold));
-    return ir_select(unit, is_untouched, ir_use(unit, f->scalar),
-                     builtin(unit, is_least ? BUILTIN_FMIN : BUILTIN_FMAX, old, partial));
+    if (!a->drops_nan)
+        return ir_builtin_of(unit, is_least ? BUILTIN_MIN : BUILTIN_MAX, old, partial);
+    if (!f->witness) {
+        const ir_op op = f->takes_ties ? (is_least ? OP_LESS_EQUAL : OP_GREATER_EQUAL)
+                                       : (is_least ? OP_LESS : OP_GREATER);
+        return ir_select(unit, ir_binary(unit, op, partial, old), ir_use(unit, a->var),
+                         ir_use(unit, f->scalar));
+    }
+    return ir_select(
+        unit,
+        ir_binary(unit, OP_NOT_EQUAL, ir_use(unit, f->witness->var), ir_integer(unit, &ir_u32, 0)),
+        ir_builtin_of(unit, is_least ? BUILTIN_FMIN : BUILTIN_FMAX, old, partial),
+        ir_use(unit, f->scalar));
 }
 
 static ir_stmt *finish_partial(const folder *f, ir_place place)
@@ -89,7 +75,10 @@ static ir_stmt *finish_partial(const folder *f, ir_place place)
     ir_stmt *stmt = ir_new_stmt(unit, scalar->type == &ir_loc ? STMT_CALL : STMT_ASSIGN, place);
     if (stmt->kind == STMT_ASSIGN) {
         stmt->target = scalar;
-        stmt->value = ir_convert(unit, combined(f), scalar->type);
+        ir_expr *value = combined(f);
+        stmt->value = f->accumulator->is_truth
+                          ? ir_binary(unit, OP_NOT_EQUAL, value, ir_integer(unit, value->type, 0))
+                          : ir_convert(unit, value, scalar->type);
         return stmt;
     }
     ir_expr *call = stmt->value = ir_new_expr(unit, EXPR_CALL, &ir_void, place);
@@ -105,7 +94,7 @@ static bool can_accumulate(const classifier *c, const object *o)
     FOR_EACH(held, c->held)
         if (*held == o) return false;
     const ir_type *type = o->var->type;
-    return type->kind == TYPE_INT || type->kind == TYPE_FLOAT || type == &ir_loc;
+    return ir_is_arithmetic(type) || type == &ir_loc;
 }
 
 /* Rewrites a copy of the nest, so that its items fold into a fresh variable, which is then combined
@@ -128,8 +117,12 @@ static object *reduce(classifier *c, const effects *e, ir_block *before, ir_bloc
         folder f = {.unit = unit, .accumulator = a, .scalar = o->var};
         if (!rewrite_folds(&f, &copy)) return o;
         if (a->fold == FOLD_NONE) continue;
-        LIST_PUSH(unit->memory, copy.first->accumulators, a);
-        start_partial(unit, a, &starts);
+        a->var->type = a->type;
+        ir_accumulator *const both[] = {a, f.witness};
+        for (int n = 0; n < 2 && both[n]; n++) {
+            LIST_PUSH(unit->memory, copy.first->accumulators, both[n]);
+            start_partial(unit, both[n], &starts);
+        }
         ir_append(&finishes, finish_partial(&f, copy.first->place));
     }
     FOR_EACH(a, copy.first->accumulators) {

@@ -43,7 +43,10 @@ void sink_barriers(ir_unit *unit, points *p);
 /* features.c: item_cost, and what the kernel needs of a device. */
 void measure_kernel(ir_kernel *kernel);
 
+/* wrapping.c: for all kernels at once, since they share helpers, whose folds it would disguise. */
+void wrap_signed_arithmetic(ir_unit *unit);
+
 /* collisions.c: after list_accesses. */
-void warn_of_collisions(ir_unit *unit, const ir_kernel *kernel);
+void refuse_collisions(ir_unit *unit, const ir_kernel *kernel);
 
 #endif

@@ -180,7 +180,7 @@ static const test *start_items(loop_state *l, const ir_stmt *loop, const effects
     item.test = NULL;
     forget(t, inside);
     store_var(t, loop->var, item);
-    ir_expr *end = loop->arguments.items[1];
+    ir_expr *end = ir_unsaturated(loop->arguments.items[1]);
     return compare_values(t, OP_LESS, item, trace_expr(t, end), end->type).test;
 }
 

@@ -6,6 +6,7 @@
 #include <stb_ds.h>
 
 #include "check/check.h"
+#include "ir/build.h"
 
 static uint32_t add_text(printer *p, const char *text)
 {
@@ -24,7 +25,7 @@ int add_site(printer *p, ir_place place, const char *name, weft_check_site detai
     if (!place.line)
         place = e->stmt && e->stmt->place.line ? e->stmt->place : e->kernel->function->place;
     add_text(p, ""); /* at offset 0 */
-    details.file = add_text(p, place.file);
+    details.file = add_text(p, ir_file_name(p->unit, place.file));
     details.line = place.line;
     details.name = name ? add_text(p, name) : 0;
     LIST_PUSH(p->unit->memory, e->sites, details);

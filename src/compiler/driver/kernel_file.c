@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "driver/files.h"
+#include "driver/preprocess.h"
 #include "front/chains.h"
 #include "host/cursor.h"
 #include "ir/build.h"
@@ -39,7 +40,8 @@ static void note_inclusion(CXFile included, CXSourceLocation *stack, unsigned de
 /* The tag depends on what was read, not on where it lies, so objects are reproducible. */
 static void note_inclusions(kernel_file *file, CXTranslationUnit source, const workshop *shop)
 {
-    inclusion_walk walk = {file, source, workshop_folder(shop), 0};
+    const char *name = path_name(file->unit.file);
+    inclusion_walk walk = {file, source, workshop_folder(shop), XXH3_64bits(name, strlen(name))};
     clang_getInclusions(source, note_inclusion, &walk);
     file->unit.tag = arena_format(file->unit.memory, "%08" PRIx32, (uint32_t)walk.hash);
 }
@@ -57,88 +59,102 @@ const char *header_name(arena *memory, const char *source)
     return arena_format(memory, "%s.weft.h", path_stem(memory, source));
 }
 
-/* Until a command's headers are written, stand-ins give host code the runtime's declarations. */
-static bool write_stand_ins(const options *given, workshop *shop)
-{
-    FOR_EACH(input, given->arguments) {
-        if (!is_c_source(input)) continue;
-        const char *path = arena_format(given->memory, "%s/%s", workshop_folder(shop),
-                                        header_name(given->memory, input->path));
-        if (is_regular_file(path)) continue;
-        workshop_claim(shop, path);
-        if (!write_text(path, "#include <weft/weft.h>\n")) return false;
-    }
-    return true;
-}
-
-/* Where libclang finds no kernel, its errors are left to the user's compiler, if that is to run. */
-static void run_stages(kernel_file *file, CXTranslationUnit source, bool is_compiled)
-{
-    ir_unit *unit = &file->unit;
-    const bool has_kernels = defines_kernels(source);
-    if (!has_kernels && is_compiled) return;
-    report_errors(unit, source, has_kernels);
-    if (!unit->error_count) lower_unit(unit, source);
-    if (!unit->error_count) analyse_unit(unit);
-    if (!unit->error_count) file->interface = describe_interface(unit, source);
-}
-
 /* Why no kernel can be built as this file is to be, or NULL. */
 static const char *obstacle(const options *given, const reader *clang, const char *path)
 {
     if (strcmp(path, "-") == 0)
         return "kernels cannot come from standard input, since their header is named after a file";
     if (!clang->has_64_bit_pointers) return "kernels need a 64-bit target";
-    if (options_find(given, "-fsingle-precision-constant"))
-        return "kernels do not follow -fsingle-precision-constant; write constants as 0.5f";
     if (given->mode == MODE_LINK && options_link_statically(given))
         return "kernels need libweft, which is a shared library; link without -static";
-    return NULL;
+    return clang->flags.refusal;
 }
 
-/* libclang has no such flag. Most kernels have no bit-fields, so it is not refused. */
-static void warn_of_unsigned_bit_fields(const options *given, ir_unit *unit)
+static ir_unit new_unit(const options *given, const reader *clang, const char *path)
 {
-    if (options_find(given, "-funsigned-bitfields") || options_find(given, "-fno-signed-bitfields"))
+    ir_unit unit = {.memory = given->memory,
+                    .file = path,
+                    .wraps = clang->flags.wraps,
+                    .rounds_dynamically = clang->flags.rounds_dynamically,
+                    .contracts = given->contracts,
+                    .debugging = given->debugging,
+                    .is_x86_64 = clang->is_x86_64,
+                    .hides_warnings = given->mode == MODE_HEADER || given->mode == MODE_FORTRAN ||
+                                      given->mode == MODE_PREPROCESS || options_find(given, "-w")};
+    FOR_EACH(flag, given->arguments) {
+        if (!strcmp(flag->name, "-ffile-prefix-map=") || !strcmp(flag->name, "-fmacro-prefix-map="))
+            LIST_PUSH(given->memory, unit.prefix_maps, flag->value);
+    }
+    return unit;
+}
+
+/* Kernels that are refused in part still go through the stages that can refuse more. */
+static void run_stages(kernel_file *file, const options *given, workshop *shop, c_source *source)
+{
+    ir_unit *unit = &file->unit;
+    /* As in #pragma GCC optimize, and the attribute. */
+    const char *text = source_text(source);
+    unit->wraps |= strstr(text, "wrapv") || strstr(text, "no-strict-overflow");
+    lower_unit(unit, source);
+    const bool makes_code = given->mode <= MODE_OBJECT || given->mode == MODE_EMIT;
+    if (makes_code && unit->kernels.count) check_assumptions(unit, source, given, shop);
+    analyse_unit(unit);
+    if (!unit->error_count)
+        file->interface = describe_interface(unit, source, header_folder(given));
+    if (given->mode == MODE_FORTRAN && !unit->error_count) {
+        unit->hides_warnings = options_find(given, "-w");
+        file->fortran_module = write_fortran_module(unit, file->interface.for_fortran);
+    }
+}
+
+/* Where libclang finds no kernel, its errors are left to the user's compiler, if that is to run. */
+static void read_source(kernel_file *file, const options *given, workshop *shop,
+                        const reader *clang, c_source *source)
+{
+    ir_unit *unit = &file->unit;
+    const bool has_kernels = defines_kernels(source->expanded);
+    if (!has_kernels && given->mode < MODE_HEADER) return;
+    const char *reason = has_kernels ? obstacle(given, clang, unit->file) : NULL;
+    if (reason) {
+        unit->error_count += !complain("%s: %s", unit->file, reason);
+        return;
+    }
+    FOR_EACH(flag, clang->flags.unknown) {
         ir_warning(unit, (ir_place){0},
-                   "kernels do not follow -funsigned-bitfields; declare such fields unsigned");
+                   "weftcc does not know %s, so it applies to this file's own code and not to "
+                   "launches",
+                   *flag);
+    }
+    note_inclusions(file, source->written, shop);
+    report_errors(unit, source, has_kernels);
+    if (!unit->error_count) run_stages(file, given, shop, source);
 }
 
 bool kernel_file_read(kernel_file *file, const options *given, workshop *shop, const reader *clang)
 {
     arena *memory = given->memory;
-    const char *path = file->input->path;
-    file->unit =
-        (ir_unit){.memory = memory,
-                  .file = path,
-                  .contracts = given->contracts,
-                  .debugging = given->debugging,
-                  .is_x86_64 = clang->is_x86_64,
-                  .hides_warnings = given->mode == MODE_HEADER || given->mode == MODE_FORTRAN ||
-                                    given->mode == MODE_PREPROCESS || options_find(given, "-w")};
+    const bool is_piped = strcmp(file->input->path, "-") == 0;
+    const char *path = is_piped ? "/dev/stdin" : file->input->path;
+    file->unit = new_unit(given, clang, file->input->path);
+    if (!chains_are_short(&file->unit, read_text(memory, path))) return false;
+
     words more = {0};
-    WORDS_ADD(memory, &more, "-D", own_source_macro(memory, path), "-iquote", header_folder(given),
-              "-idirafter", workshop_folder(shop));
-    if (!write_stand_ins(given, shop)) return false;
-    const bool is_piped = strcmp(path, "-") == 0;
-    const char *text = is_piped ? NULL : read_text(memory, path);
-    if (text && !chains_are_short(&file->unit, text)) return false;
-    CXTranslationUnit source = reader_parse(clang, memory, is_piped ? "/dev/stdin" : path, more);
-    if (!source) return false;
-    const char *reason = obstacle(given, clang, path);
-    if (reason && defines_kernels(source)) {
-        clang_disposeTranslationUnit(source);
-        return complain("%s: %s", path, reason);
+    WORDS_ADD(memory, &more, "-D", own_source_macro(memory, file->input->path), "-iquote",
+              header_folder(given));
+    preprocessed expanded;
+    if (!preprocess(&expanded, given, shop, file->input, &more)) return false;
+    if (!expanded.text) {
+        if (!clang->has_64_bit_pointers)
+            return complain("%s: %s", file->unit.file, obstacle(given, clang, file->unit.file));
+        fputs(expanded.messages ? expanded.messages : "", stderr);
+        return false;
     }
-    note_inclusions(file, source, shop);
-    run_stages(file, source, given->mode < MODE_HEADER);
-    if (file->unit.kernels.count) warn_of_unsigned_bit_fields(given, &file->unit);
-    if (given->mode == MODE_FORTRAN && !file->unit.error_count) {
-        file->unit.hides_warnings = options_find(given, "-w");
-        file->fortran_module = write_fortran_module(&file->unit, file->interface.for_fortran);
-    }
-    clang_disposeTranslationUnit(source);
-    return !file->unit.error_count;
+    if (given->mode < MODE_HEADER && !has_kernel_mark(expanded.text)) return true;
+    c_source source = {.memory = memory};
+    const bool is_parsed = reader_parse(clang, &source, path, expanded.path, more);
+    if (is_parsed) read_source(file, given, shop, clang, &source);
+    reader_release(&source);
+    return is_parsed && !file->unit.error_count;
 }
 
 const char *kernel_file_emit(kernel_file *file, void (*emit)(ir_unit *, FILE *))

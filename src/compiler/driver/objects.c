@@ -21,11 +21,13 @@ typedef struct {
     const options *given;
     workshop *shop;
     jobs *list;
+    const char *folder; /* for the generated sources, within the header's */
 } plan;
 
 static const char *write_source(const plan *p, const char *name, const char *text)
 {
-    const char *path = workshop_file(p->shop, name);
+    const char *path = arena_format(p->given->memory, "%s/%s", p->folder, name);
+    workshop_claim(p->shop, path);
     return text && write_text(path, text) ? path : NULL;
 }
 
@@ -35,8 +37,8 @@ static void add_job(const plan *p, words command, const char *source)
     arena *memory = p->given->memory;
     const char *object = workshop_file(p->shop, "generated.o");
     WORDS_ADD(memory, &command, "-w", "-fPIC", "-fno-lto",
-              arena_format(memory, "-ffile-prefix-map=%s=weft", workshop_folder(p->shop)), "-c",
-              "-x", "c", source, "-o", object);
+              arena_format(memory, "-ffile-prefix-map=%s=weft", p->folder), "-c", "-x", "c", source,
+              "-o", object);
     const job work = {.command = command, .errors = workshop_file(p->shop, "generated.log")};
     LIST_PUSH(memory, *p->list, work);
     WORDS_ADD(memory, &p->file->objects, object);
@@ -135,8 +137,11 @@ bool plan_objects(kernel_file *file, const options *given, workshop *shop, const
     LIST_PUSH(memory, *list, (job){.command = command});
     WORDS_ADD(memory, &file->objects, object);
 
-    const plan p = {file, given, shop, list};
-    return plan_target_code(&p) && plan_cpu_code(&p) &&
+    const char *name = arena_format(memory, "%s %s", path_name(given->output ? given->output : ""),
+                                    path_name(file->input->path));
+    const plan p = {file, given, shop, list,
+                    workshop_steady_folder(shop, header_folder(given), text_hash(memory, name))};
+    return p.folder && plan_target_code(&p) && plan_cpu_code(&p) &&
            plan_support(&p, "reach.c", kernel_file_emit(file, emit_reach)) &&
            plan_support(&p, "descriptors.c", device_source_and_descriptors(&p)) &&
            plan_launchers(&p);

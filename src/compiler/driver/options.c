@@ -1,5 +1,6 @@
 /* Sorts the command line. A flag that the table lacks describes the user's own code: it goes
- * wherever that code is compiled, and never to libclang or to the generated code. */
+ * wherever that code is compiled, and never to the generated code. meaning.c finds those that
+ * kernels must follow. */
 #include "driver/options.h"
 
 #include <stdlib.h>
@@ -43,6 +44,7 @@ static const struct flag_row {
     {PREFIX, TO_SOURCE, "-Wp,-M --coverage -ftest-coverage -fprofile -fcoverage -gsplit-dwarf "},
     {PREFIX, TO_SOURCE, "-save-temps -fstack-usage -fdump- -fopt-info -ftime- -fcallgraph-info "},
     {PREFIX, TO_SOURCE, "-flto -ffat-lto -fanalyzer -fsave-optimization -Rpass -Wa,-a -pedantic "},
+    {PREFIX, TO_SOURCE, "-fdiagnostics- -fmax-errors= -ferror-limit= -fcolor- -fmessage-length= "},
     {PREFIX, USERS_CODE, "-Wp, "},
     {PREFIX, ALL_CODE, "-Wa, "},
     {PREFIX, TO_SOURCE, "-W "},
@@ -55,27 +57,23 @@ static const struct flag_row {
     {LEAD, 0, "-Xoffload-linker "},
     {ALONE, USERS_CODE | TO_OFFLOAD, "-fopenmp -fno-openmp -fopenmp-new-driver "},
     {PREFIX, USERS_CODE | TO_OFFLOAD, "-fopenmp= -march= -mcpu= -mtune= "},
-    /* What the source means. A flag's opposite must go wherever the flag does. Macros, the standard
-     * and the sign of char reach libclang through the probe. */
+    /* What the source includes. Macros, the standard and the sign of char reach libclang through
+     * the probe. */
     {PAIR, TO_SOURCE | TO_SCAN, "-include-pch "},
     {VALUE, MEANING & ~TO_PROBE, "-include -imacros "},
     {VALUE, MEANING, "-I -iquote -U "},
-    {ALONE, MEANING, "-fshort-enums -fno-short-enums -fshort-wchar -fno-short-wchar -trigraphs "},
-    {ALONE, MEANING, "-fms-extensions -fno-ms-extensions -mms-bitfields -mno-ms-bitfields "},
-    {PREFIX, MEANING, "-fpack-struct -fno-pack-struct -mlong-double- "},
-    {ALONE, USERS_CODE, "-funsigned-bitfields -fno-signed-bitfields "},
     {VALUE, USERS_CODE, "-D -isystem -idirafter -iprefix -iwithprefixbefore -iwithprefix "},
     {PAIR, USERS_CODE, "-Xpreprocessor -Xclang -mllvm -imultilib --param -A -wrapper "},
     {PAIR, USERS_CODE, "-specs --specs --std --config -resource-dir -ivfsoverlay -cxx-isystem "},
-    {PREFIX, USERS_CODE, "-O -ffp-contract= -fsingle-precision-constant "},
+    {PREFIX, USERS_CODE, "-O -ffp-contract= "},
     /* The machine, the tools, and what debuggers, sanitizers and hardening need of every object. */
     {ALONE, TOOLS | TO_READER, "-m32 -m64 "},
     {PREFIX, TOOLS | TO_READER, "--target= "},
     {PAIR, TOOLS | TO_READER, "-target "},
     {VALUE, TOOLS, "--sysroot -isysroot -B --gcc-toolchain "},
-    {PREFIX, ALL_CODE | TO_READER, "-ffile-prefix-map= -fmacro-prefix-map= "},
+    {PREFIX, ALL_CODE, "-ffile-prefix-map= -fmacro-prefix-map= "},
     {PREFIX, ALL_CODE, "-g -fsanitize -fno-sanitize -fdebug- -fcf-protection -mbranch-protection "},
-    {PREFIX, ALL_CODE, "-fwrapv -fno-strict-overflow -fno-omit-frame-pointer -mcmodel= "},
+    {PREFIX, ALL_CODE, "-fno-omit-frame-pointer -mcmodel= "},
     {PAIR, ALL_CODE, "-Xassembler "},
 };
 
@@ -192,18 +190,6 @@ static bool find_tools(options *given)
     return true;
 }
 
-/* The compiler follows the flags in $WEFT_CC at every step, but libclang has to be told. The other
- * words there may be for a launcher, such as env. */
-static void adopt_compilers_flags(options *given)
-{
-    FOR_EACH(word, given->compiler) {
-        if (!starts_with(*word, "-f") && !starts_with(*word, "-m")) continue;
-        argument flag = {.name = ""};
-        classify(given->memory, *word, &flag);
-        if (flag.steps & TO_READER) WORDS_ADD(given->memory, &given->compilers_flags, *word);
-    }
-}
-
 bool options_read(options *given, arena *memory, int count, char **vector)
 {
     *given = (options){.memory = memory};
@@ -219,9 +205,7 @@ bool options_read(options *given, arena *memory, int count, char **vector)
     const char *level = value_of(given, "-O", "2");
     given->debugging = strcmp(level, "0") == 0 || strcmp(level, "g") == 0;
     given->contracts = strcmp(value_of(given, "-ffp-contract=", "off"), "fast") == 0;
-    if (!find_tools(given)) return false;
-    adopt_compilers_flags(given);
-    return true;
+    return find_tools(given);
 }
 
 const argument *options_find(const options *given, const char *name)
@@ -248,6 +232,11 @@ void options_add_weft_headers(const options *given, words *command)
         WORDS_ADD(given->memory, command, "-isystem", folder);
 }
 
+const char *reader_folder(const options *given)
+{
+    return arena_format(given->memory, "%s/include/weft/detail/reader", given->prefix);
+}
+
 words options_command(const options *given, unsigned step)
 {
     words command = {0};
@@ -268,12 +257,20 @@ bool is_c_source(const argument *input)
     return input->language ? strcmp(input->language, "c") == 0 : ends_with(input->path, ".c");
 }
 
-bool is_preprocessed(const argument *input)
+bool is_cplusplus_source(const argument *input)
 {
-    static const char *const suffixes[] = {".c", ".h",   ".cc", ".cp",  ".cxx", ".cpp", ".CPP",
-                                           ".C", ".c++", ".hh", ".hpp", ".S",   ".sx"};
-    if (input->language) return input->language[0] == 'c' || ends_with(input->language, "-cpp");
+    static const char *const suffixes[] = {".cc", ".cp", ".cxx", ".cpp", ".CPP", ".C", ".c++"};
+    if (input->language) return strcmp(input->language, "c++") == 0;
     for (size_t k = 0; input->path && k < sizeof suffixes / sizeof *suffixes; k++)
         if (ends_with(input->path, suffixes[k])) return true;
     return false;
+}
+
+bool is_preprocessed(const argument *input)
+{
+    static const char *const suffixes[] = {".c", ".h", ".hh", ".hpp", ".S", ".sx"};
+    if (input->language) return input->language[0] == 'c' || ends_with(input->language, "-cpp");
+    for (size_t k = 0; input->path && k < sizeof suffixes / sizeof *suffixes; k++)
+        if (ends_with(input->path, suffixes[k])) return true;
+    return is_cplusplus_source(input);
 }

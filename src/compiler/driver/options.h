@@ -40,9 +40,8 @@ typedef struct {
 
 typedef struct {
     arena *memory;
-    words compiler;        /* $WEFT_CC */
-    words compilers_flags; /* those in it that libclang must follow too */
-    const char *prefix;    /* holds bin/weftcc, include/ and lib/ */
+    words compiler;     /* $WEFT_CC */
+    const char *prefix; /* holds bin/weftcc, include/ and lib/ */
     LIST(argument) arguments;
     run_mode mode;
     const char *output;      /* -o */
@@ -61,9 +60,12 @@ void options_pass(const options *given, unsigned step, words *command);
 /* $WEFT_CC, those flags, and Weft's include folder. */
 words options_command(const options *given, unsigned step);
 void options_add_weft_headers(const options *given, words *command);
+/* Holds the headers that are read in place of the compiler's own. */
+const char *reader_folder(const options *given);
 bool options_link_statically(const options *given);
 
 bool is_c_source(const argument *input);
+bool is_cplusplus_source(const argument *input);
 /* C, C++, or assembly for the C preprocessor. */
 bool is_preprocessed(const argument *input);
 

@@ -1,6 +1,7 @@
-/* Sets libclang up to stand in for the user's compiler. One probe lists that compiler's macros and
- * include folders, so whatever a flag or a wrapper such as mpicc adds is seen without libclang
- * having to know it, and `#ifdef _OPENMP` or `#ifdef __clang__` takes the same branch in both. */
+/* Sets libclang up for two readings of a file: of the text that the user's compiler preprocessed,
+ * and of the file as written. For the second, one probe lists that compiler's macros and include
+ * folders, so whatever a flag or a wrapper such as mpicc adds is seen without libclang having to
+ * know it. */
 #include "driver/reader.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@
 
 #include "driver/files.h"
 
-extern const char weft_reader_prelude[];
+extern const char weft_gcc_prelude[];
 
 static const char *standard_flag(arena *memory, const char *macros)
 {
@@ -40,7 +41,7 @@ static bool write_macros(const char *path, char *macros)
         const char *name = line + strlen("#define ");
         fprintf(out, "#ifndef %.*s\n%s\n#endif\n", (int)strcspn(name, " ("), name, line);
     }
-    fputs(weft_reader_prelude, out);
+    fputs("#undef _FORTIFY_SOURCE\n", out);
     return fclose(out) == 0 || complain("cannot write %s: %m", path);
 }
 
@@ -114,16 +115,22 @@ bool reader_open(reader *clang, const options *given, workshop *shop)
     char *macros = read_text(memory, probe.output), *report = read_text(memory, probe.errors);
     if (probe.status || !macros || !report) return explain_failure(shop, probe);
 
+    clang->flags = meaning_of_flags(given, macros, report);
+    const char *predefined = workshop_file(shop, "macros.h");
     const char *prelude = workshop_file(shop, "prelude.h");
-    words *arguments = &clang->arguments;
-    WORDS_ADD(memory, arguments, "-x", "c", standard_flag(memory, macros), "-DWEFT_FRONT_END_",
-              "-nostdlibinc", "-ferror-limit=0", "-fno-spell-checking", "-fbracket-depth=1024",
-              "-Wno-everything", "-include", prelude);
+    words *arguments = &clang->arguments, *written = &clang->written_arguments;
+    WORDS_ADD(memory, arguments, "-x", "c", standard_flag(memory, macros), "-nostdlibinc",
+              "-ferror-limit=0", "-fno-spell-checking", "-fbracket-depth=1024", "-Wno-everything",
+              "-include", prelude);
     adopt_target(clang, memory, macros);
-    words_join(memory, arguments, given->compilers_flags);
-    options_pass(given, TO_READER, arguments);
-    add_folders(given, report, arguments);
-    if (!write_macros(prelude, macros)) return false;
+    words_join(memory, arguments, clang->flags.for_libclang);
+    WORDS_ADD(memory, written, "-DWEFT_FRONT_END_", "-include", predefined, "-isystem",
+              reader_folder(given));
+    options_pass(given, TO_READER, written);
+    add_folders(given, report, written);
+    if (!write_text(prelude, clang->flags.is_gcc ? weft_gcc_prelude : "") ||
+        !write_macros(predefined, macros))
+        return false;
     /* Its crash recovery would take over the signals that the workshop needs. */
     setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);
     clang->index = clang_createIndex(0, 0);
@@ -135,17 +142,42 @@ void reader_close(reader *clang)
     if (clang->index) clang_disposeIndex(clang->index);
 }
 
-CXTranslationUnit reader_parse(const reader *clang, arena *memory, const char *path, words more)
+static CXTranslationUnit parse(const reader *clang, arena *memory, const char *path, words more,
+                               unsigned manner)
 {
     words arguments = {0};
     words_join(memory, &arguments, clang->arguments);
     words_join(memory, &arguments, more);
     CXTranslationUnit source = NULL;
-    const unsigned manner =
-        CXTranslationUnit_KeepGoing | CXTranslationUnit_DetailedPreprocessingRecord;
     if (clang_parseTranslationUnit2(clang->index, path, arguments.items, arguments.count, NULL, 0,
-                                    manner, &source) == CXError_Success)
+                                    manner | CXTranslationUnit_KeepGoing,
+                                    &source) == CXError_Success)
         return source;
     complain("libclang cannot read %s with these flags", path);
     return NULL;
+}
+
+bool reader_parse(const reader *clang, c_source *source, const char *path,
+                  const char *preprocessed_path, words more)
+{
+    arena *memory = source->memory;
+    source->is_gcc = clang->flags.is_gcc;
+    source->has_unsigned_bit_fields = clang->flags.has_unsigned_bit_fields;
+    source->zeroes_variables = clang->flags.zeroes_variables;
+    words plain = {0}, written = {0};
+    WORDS_ADD(memory, &plain, "-undef", "-fno-trigraphs");
+    words_join(memory, &written, clang->written_arguments);
+    words_join(memory, &written, more);
+    source->expanded = parse(clang, memory, preprocessed_path, plain, 0);
+    if (source->expanded)
+        source->written =
+            parse(clang, memory, path, written, CXTranslationUnit_DetailedPreprocessingRecord);
+    return source->written;
+}
+
+void reader_release(c_source *source)
+{
+    source_forget_places(source);
+    if (source->expanded) clang_disposeTranslationUnit(source->expanded);
+    if (source->written) clang_disposeTranslationUnit(source->written);
 }

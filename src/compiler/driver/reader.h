@@ -2,15 +2,14 @@
 #ifndef WEFT_COMPILER_READER_H
 #define WEFT_COMPILER_READER_H
 
-#include <clang-c/Index.h>
-
-#include "driver/options.h"
+#include "driver/meaning.h"
 #include "driver/workshop.h"
-#include "ir/ir.h"
+#include "front/source.h"
 
 typedef struct {
     CXIndex index;
-    words arguments;
+    words arguments, written_arguments; /* for both readings; more for the file as written */
+    meaning flags;
     bool has_64_bit_pointers, is_x86_64;
 } reader;
 
@@ -18,13 +17,16 @@ typedef struct {
 bool reader_open(reader *clang, const options *given, workshop *shop);
 void reader_close(reader *clang);
 
-/* NULL after a message. The result may hold errors. */
-CXTranslationUnit reader_parse(const reader *clang, arena *memory, const char *path, words more);
+/* Fills the source, which may hold errors. `more` are flags for the file as written. False after a
+ * message. Release it either way. */
+bool reader_parse(const reader *clang, c_source *source, const char *path,
+                  const char *preprocessed_path, words more);
+void reader_release(c_source *source);
 
 /* triage.c: whether the file defines a kernel. */
 bool defines_kernels(CXTranslationUnit source);
 /* triage.c: reports those of libclang's errors that could change a kernel, or in a file that seems
  * to have none, hide one. The rest are for the user's compiler to judge. */
-void report_errors(ir_unit *unit, CXTranslationUnit source, bool has_kernels);
+void report_errors(ir_unit *unit, c_source *source, bool has_kernels);
 
 #endif

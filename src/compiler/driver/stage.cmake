@@ -1,4 +1,4 @@
-_weft_embed(weft_compiler weft_reader_prelude ${CMAKE_CURRENT_LIST_DIR}/prelude.inc)
+_weft_embed(weft_compiler weft_gcc_prelude ${CMAKE_CURRENT_LIST_DIR}/prelude.inc)
 
 add_executable(weftcc ${CMAKE_CURRENT_LIST_DIR}/main.c)
 add_executable(weft::weftcc ALIAS weftcc)

@@ -6,6 +6,8 @@
 
 #include "driver/files.h"
 #include "driver/kernel_file.h"
+#include "driver/preprocess.h"
+#include "ir/build.h"
 
 /* Standard input is read twice, so it is kept in a file. Other pipes cannot be, and are skipped. */
 static const char *readable_path(const options *given, workshop *shop, const argument *input)
@@ -33,7 +35,7 @@ static job plan_scan(const options *given, workshop *shop, const argument *input
 static bool would_hide_a_header(const survey *found, const options *given)
 {
     FOR_EACH(rule, found->rules) {
-        const words paths = words_split(given->memory, *rule);
+        const words paths = words_of_rule(given->memory, *rule);
         FOR_EACH(path, paths) {
             const char *rival =
                 arena_format(given->memory, "%s/%s", header_folder(given), path_name(*path));
@@ -42,6 +44,22 @@ static bool would_hide_a_header(const survey *found, const options *given)
         }
     }
     return false;
+}
+
+/* C++ may include a header with kernels, to call them directly. False after a message. */
+static bool has_no_kernels(const options *given, workshop *shop, const argument *input)
+{
+    words more = {0};
+    WORDS_ADD(given->memory, &more, "-iquote", header_folder(given));
+    preprocessed result;
+    if (!preprocess(&result, given, shop, input, &more)) return false;
+    const int line = result.text ? line_of_own_kernel(result.text) : 0;
+    ir_unit unit = {.memory = given->memory};
+    if (line)
+        ir_error(&unit, (ir_place){input->path, line, 1},
+                 "a kernel must be C, and this file is C++; move it to a .c file, and include that "
+                 "file's .weft.h here");
+    return !line;
 }
 
 bool survey_sources(survey *found, const options *given, workshop *shop)
@@ -64,8 +82,12 @@ bool survey_sources(survey *found, const options *given, workshop *shop)
         if (!rule) return complain("cannot read %s: %m", scan->output);
         WORDS_ADD(memory, &found->rules, rule);
         has_failed |= scan->status != 0;
-        if (is_c_source(sources.items[k]) && (scan->status || strstr(rule, "weft/kernel.h")))
+        const bool has_marks = strstr(rule, "weft/kernel.h");
+        if (is_c_source(sources.items[k]) && (scan->status || has_marks))
             LIST_PUSH(memory, found->candidates, sources.items[k]);
+        if (is_cplusplus_source(sources.items[k]) && has_marks &&
+            !has_no_kernels(given, shop, sources.items[k]))
+            return false;
     }
     if (has_failed || survey_includes(found, ".weft.h"))
         found->folder_flag = would_hide_a_header(found, given) ? "-iquote" : "-I";

@@ -5,7 +5,6 @@
 
 #include <stb_ds.h>
 
-#include "driver/files.h"
 #include "driver/reader.h"
 #include "host/cursor.h"
 #include "ir/build.h"
@@ -77,53 +76,38 @@ static bool any_holds(cursors declarations, spot where)
     return false;
 }
 
-static ir_place place_of(arena *memory, CXSourceLocation location)
-{
-    CXFile file;
-    unsigned line, column;
-    clang_getExpansionLocation(location, &file, &line, &column, NULL);
-    return (ir_place){take_string(memory, clang_getFileName(file)), (int)line, (int)column};
-}
-
 static bool matters(const reach *state, cursors top_level, CXDiagnostic error)
 {
     arena *memory = state->memory;
     const CXSourceLocation location = clang_getDiagnosticLocation(error);
-    const char *text = take_string(memory, clang_getDiagnosticSpelling(error));
     const char *category = take_string(memory, clang_getDiagnosticCategoryText(error));
-    if (strstr(text, ".weft.h' file not found")) return false;
-    if (ends_with(place_of(memory, location).file, ".weft.h")) return false;
+    CXString marked;
+    clang_getPresumedLocation(location, &marked, NULL, NULL);
+    if (ends_with(take_string(memory, marked), ".weft.h")) return false;
     if (any_holds(state->reached, spot_of(location))) return true;
-    if (strstr(text, "file not found")) return true;
     if (clang_Location_isInSystemHeader(location) || !strcmp(category, "Semantic Issue"))
         return false;
     return !any_holds(top_level, spot_of(location));
 }
 
-static void report(ir_unit *unit, CXTranslationUnit source, const reach *state, bool all)
+static void report(ir_unit *unit, c_source *file, const reach *state, bool all)
 {
+    CXTranslationUnit source = file->expanded;
     const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
     const unsigned count = clang_getNumDiagnostics(source);
     for (unsigned k = 0; k < count && unit->error_count < MOST_ERRORS; k++) {
         CXDiagnostic error = clang_getDiagnostic(source, k);
         if (clang_getDiagnosticSeverity(error) >= CXDiagnostic_Error &&
             (all || matters(state, top_level, error)))
-            ir_error(unit, place_of(unit->memory, clang_getDiagnosticLocation(error)), "%s",
+            ir_error(unit, source_place(file, clang_getDiagnosticLocation(error)), "%s",
                      take_string(unit->memory, clang_getDiagnosticSpelling(error)));
         clang_disposeDiagnostic(error);
     }
 }
 
-/* As when <weft/kernel.h> was forgotten. */
-static bool mentions_mark(arena *memory, CXTranslationUnit source)
+void report_errors(ir_unit *unit, c_source *file, bool has_kernels)
 {
-    const char *text =
-        read_text(memory, take_string(memory, clang_getTranslationUnitSpelling(source)));
-    return text && strstr(text, "WEFT_KERNEL");
-}
-
-void report_errors(ir_unit *unit, CXTranslationUnit source, bool has_kernels)
-{
+    CXTranslationUnit source = file->expanded;
     if (!clang_getNumDiagnostics(source)) return;
     reach state = {.memory = unit->memory};
     const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
@@ -132,9 +116,10 @@ void report_errors(ir_unit *unit, CXTranslationUnit source, bool has_kernels)
     }
     for (int k = 0; k < state.reached.count; k++)
         clang_visitChildren(state.reached.items[k], add_named, &state);
-    report(unit, source, &state, false);
-    if ((state.has_guess || (!has_kernels && mentions_mark(unit->memory, source))) &&
+    report(unit, file, &state, false);
+    /* The word is left when <weft/kernel.h> was forgotten. */
+    if ((state.has_guess || (!has_kernels && strstr(source_text(file), "WEFT_KERNEL"))) &&
         !unit->error_count)
-        report(unit, source, &state, true);
+        report(unit, file, &state, true);
     hmfree(state.seen);
 }

@@ -36,6 +36,22 @@ words words_split(arena *memory, const char *text)
     }
 }
 
+words words_of_rule(arena *memory, const char *text)
+{
+    words list = {0};
+    char *to = arena_alloc(memory, strlen(text) + 1);
+    while (*(text += strspn(text, " \n"))) {
+        LIST_PUSH(memory, list, to);
+        for (; *text && *text != ' ' && *text != '\n'; text++) {
+            const bool is_escape =
+                text[1] && (*text == '$' ? text[1] == '$' : *text == '\\' && strchr(" #", text[1]));
+            *to++ = *(text += is_escape);
+        }
+        *to++ = '\0';
+    }
+    return list;
+}
+
 const char *words_quote(arena *memory, words list)
 {
     size_t bytes = 1;

@@ -16,7 +16,9 @@ void words_join(arena *memory, words *list, words more);
 
 /* As compilers read a response file: blanks part words, and quotes and backslashes protect. */
 words words_split(arena *memory, const char *text);
-/* The reverse. */
+/* The paths in a rule for make, as cc -M writes it. */
+words words_of_rule(arena *memory, const char *text);
+/* The reverse of words_split. */
 const char *words_quote(arena *memory, words list);
 
 bool starts_with(const char *text, const char *start);

@@ -36,7 +36,7 @@ static workshop *_Atomic open_shop; /* a signal handler has no other way to it *
 static void remove_files(const workshop *shop)
 {
     for (const claim *entry = shop->claims; entry; entry = entry->next)
-        if (entry->path) unlink(entry->path);
+        if (entry->path && unlink(entry->path) != 0) rmdir(entry->path);
     rmdir(shop->folder);
 }
 
@@ -98,6 +98,20 @@ const char *workshop_file(workshop *shop, const char *name)
     shop->file_count++;
     workshop_claim(shop, path);
     return path;
+}
+
+const char *workshop_steady_folder(workshop *shop, const char *parent, const char *name)
+{
+    for (int k = 0;; k++) {
+        const char *path = arena_format(shop->memory, "%s/.weftcc-%s-%d", parent, name, k);
+        if (mkdir(path, 0700) == 0) {
+            workshop_claim(shop, path);
+            return path;
+        }
+        if (errno == EEXIST) continue; /* another run has it */
+        complain("cannot write in %s: %s", parent, strerror(errno));
+        return NULL;
+    }
 }
 
 void workshop_claim(workshop *shop, const char *path)
@@ -163,6 +177,17 @@ static char **argument_vector(workshop *shop, words command)
     return write_text(path, words_quote(shop->memory, rest)) ? vector : NULL;
 }
 
+static char **environment_of(const workshop *shop, const job *work)
+{
+    if (!work->is_in_english) return environ;
+    words variables = {0};
+    WORDS_ADD(shop->memory, &variables, "LC_ALL=C");
+    for (char **each = environ; *each; each++)
+        if (!starts_with(*each, "LC_ALL=")) WORDS_ADD(shop->memory, &variables, *each);
+    LIST_PUSH(shop->memory, variables, NULL);
+    return (char **)variables.items;
+}
+
 static bool start(workshop *shop, const job *work, int slot)
 {
     char **vector = argument_vector(shop, work->command);
@@ -173,7 +198,8 @@ static bool start(workshop *shop, const job *work, int slot)
     if (work->output) posix_spawn_file_actions_addopen(&actions, 1, work->output, mode, 0600);
     if (work->errors) posix_spawn_file_actions_addopen(&actions, 2, work->errors, mode, 0600);
     pid_t child;
-    const int error = posix_spawnp(&child, vector[0], &actions, NULL, vector, environ);
+    const int error =
+        posix_spawnp(&child, vector[0], &actions, NULL, vector, environment_of(shop, work));
     posix_spawn_file_actions_destroy(&actions);
     if (error)
         return complain("cannot run %s: %s; set WEFT_CC to a C compiler", vector[0],

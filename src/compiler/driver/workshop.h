@@ -10,6 +10,7 @@ typedef struct workshop workshop;
 typedef struct {
     words command;
     const char *output, *errors; /* files for its two streams; NULL leaves them as ours */
+    bool is_in_english;          /* its messages are to be read by weftcc */
     int status;                  /* as a shell would give it, once it has run */
 } job;
 
@@ -23,7 +24,12 @@ void workshop_close(workshop *shop);
 const char *workshop_file(workshop *shop, const char *name);
 const char *workshop_folder(const workshop *shop);
 
-/* The file is removed at the end, unless workshop_keep is called with the same pointer. */
+/* A new temporary folder in `parent`, whose path is the same from run to run, as a compiler's cache
+ * needs of its sources. NULL after a message. */
+const char *workshop_steady_folder(workshop *shop, const char *parent, const char *name);
+
+/* The file or empty folder is removed at the end, unless workshop_keep is called with the same
+ * pointer. */
 void workshop_claim(workshop *shop, const char *path);
 void workshop_keep(workshop *shop, const char *path);
 

@@ -64,6 +64,7 @@ value lower_conditional(lowering *l, const node *n, bool is_used)
     const c_type *type = c_decayed(l, c_type_of(l, cursor_type(n->cursor), n->cursor));
     if (!is_used || type->ir == &ir_void) type = NULL;
     const bool is_short = n->kind != CXCursor_ConditionalOperator;
+    const precision p = type && n->has_wide_field ? precision_of(l, n) : (precision){0};
     value first = lower_rvalue(l, node_child(n, 0));
     if (is_short) first.expr = reusable(l, first.expr);
     ir_expr *condition = truth_of(l, is_short ? copy_of(l, first.expr) : first.expr);
@@ -78,6 +79,7 @@ value lower_conditional(lowering *l, const node *n, bool is_used)
         else
             chosen[k] = lower_branch(l, node_child(n, k - 2), type,
                                      is_decided ? l->frame->block : &effects[k]);
+        if (p.bits) chosen[k] = value_of(l, cut_to_precision(l, chosen[k].expr, p));
         chosen[k].extent = NULL;
         if (is_decided) return type ? chosen[k] : value_of(l, NULL);
     }

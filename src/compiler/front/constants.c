@@ -17,6 +17,7 @@ static void write_scalar(lowering *l, unsigned char *bytes, const part *p, const
 {
     const ir_type *type = p->type->ir;
     ir_expr *number = source ? cursor_constant(l, source->cursor) : number_of(l, type, 0);
+    if (number && source) assume_constant(l, source->cursor, number);
     if (number) number = fold_convert(l, number, type);
     if (!number || number->kind != EXPR_CONSTANT)
         refuse_at(l, source->cursor, "this is not a number that its type can hold; write one");
@@ -79,6 +80,7 @@ static CXCursor constant_definition(lowering *l, CXCursor declaration, CXCursor 
                   "parameter",
                   name,
                   clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage ? "static" : "global");
+    check_not_weak(l, declaration, at);
     const CXCursor definition = clang_getCursorDefinition(declaration);
     if (!clang_Cursor_isNull(definition)) return definition;
     if (clang_Cursor_hasVarDeclExternalStorage(declaration))
@@ -94,7 +96,7 @@ static frame enter_definition(lowering *l, CXCursor definition)
 {
     frame inner = *l->frame;
     inner.source = symbol_of(l, definition);
-    if (inner.source->has_failed) abandon_kernel(l);
+    if (inner.source->has_failed) abandon_attempt(l);
     return inner;
 }
 

@@ -1,4 +1,4 @@
-/* Small questions about libclang's cursors, the table of symbols, and refusals. */
+/* Small questions about libclang's cursors, and the table of symbols. */
 #include <string.h>
 
 #include <stb_ds.h>
@@ -7,13 +7,7 @@
 
 ir_place cursor_place(lowering *l, CXCursor cursor)
 {
-    CXFile file;
-    unsigned line, column;
-    clang_getFileLocation(clang_getCursorLocation(cursor), &file, &line, &column, NULL);
-    if (!file) return (ir_place){0};
-    if (hmgeti(l->files, file) < 0)
-        hmput(l->files, file, take_string(l->memory, clang_getFileName(file)));
-    return (ir_place){hmget(l->files, file), (int)line, (int)column};
+    return source_place(l->source, clang_getCursorLocation(cursor));
 }
 
 CXType cursor_type(CXCursor cursor)
@@ -68,29 +62,6 @@ int64_t cursor_integer(lowering *l, CXCursor cursor)
     const ir_expr *constant = cursor_constant(l, cursor);
     if (!constant || constant->type->kind != TYPE_INT)
         refuse_at(l, cursor, "this must be an integer constant");
+    assume_constant(l, cursor, constant);
     return constant->integer;
-}
-
-_Noreturn void abandon_kernel(lowering *l)
-{
-    for (frame *f = l->frame; f; f = f->caller) f->source->has_failed = true;
-    longjmp(l->refused, 1);
-}
-
-_Noreturn void refuse_at(lowering *l, CXCursor at, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = arena_vformat(l->memory, format, arguments);
-    va_end(arguments);
-    ir_error(l->unit, cursor_place(l, at), "%s", message);
-
-    const frame *outermost = l->frame;
-    while (outermost && outermost->caller && outermost->caller->caller)
-        outermost = outermost->caller;
-    if (outermost && outermost->caller)
-        ir_note(l->unit, cursor_place(l, outermost->call->cursor),
-                "kernel '%s' reaches it from here",
-                cursor_name(l->memory, outermost->caller->source->cursor));
-    abandon_kernel(l);
 }

@@ -27,6 +27,7 @@ static value constant_value(lowering *l, const node *n, ir_expr *constant)
 {
     const c_type *type = c_type_of(l, cursor_type(n->cursor), n->cursor);
     if (!constant) refuse_expression(l, n);
+    assume_constant(l, n->cursor, constant);
     return placed_value(l, value_convert(l, value_of(l, constant), type, n->cursor), n);
 }
 
@@ -40,6 +41,7 @@ static value lower_name(lowering *l, const node *n)
     if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1)
         return placed_value(l, lower_static_variable(l, declaration, n->cursor), n);
     const symbol *s = symbol_of(l, declaration);
+    if (!s->var && l->frame->has_gap) abandon_attempt(l); /* its declaration was refused */
     if (!s->var) refuse_at(l, n->cursor, "this variable is used before it is declared");
     value v = value_of_var(l, s->var, s->type);
     v.extent = s->extent;
@@ -93,7 +95,10 @@ static value lower_subscript(lowering *l, const node *n)
 static value lower_member(lowering *l, const node *n)
 {
     value record = lower_expression(l, node_child(n, 0), true);
-    if (record.type->element) record = value_deref(l, value_load(l, record));
+    if (record.type->element) {
+        assume_record_behind(l, node_child(n, 0));
+        record = value_deref(l, value_load(l, record));
+    }
     return value_member(l, record, c_member_of(l, n), n->cursor);
 }
 
@@ -161,9 +166,8 @@ static value lower_statement_expression(lowering *l, const node *n, bool is_used
     return lower_rvalue(l, last);
 }
 
-value lower_expression(lowering *l, const node *n, bool is_used)
+static value lower_by_kind(lowering *l, const node *n, bool is_used)
 {
-    n = node_bare(l, n);
     switch (n->kind) {
     case CXCursor_IntegerLiteral:
     case CXCursor_FloatingLiteral:
@@ -186,6 +190,41 @@ value lower_expression(lowering *l, const node *n, bool is_used)
     case CXCursor_StmtExpr: return lower_statement_expression(l, n, is_used);
     default: refuse_expression(l, n);
     }
+}
+
+/* Whether its type comes from a declaration or a literal, and not from C's rules for operators. */
+static bool brings_a_type(const node *n)
+{
+    return n->kind == CXCursor_DeclRefExpr || n->kind == CXCursor_CStyleCastExpr ||
+           n->kind == CXCursor_FloatingLiteral || n->kind == CXCursor_CharacterLiteral ||
+           n->kind == CXCursor_CallExpr || cursor_type(n->cursor).kind == CXType_Record;
+}
+
+typedef struct {
+    const node *syntax;
+    bool is_used;
+    value result;
+} expression;
+
+static void try_expression(lowering *l, void *context)
+{
+    expression *e = context;
+    const node *n = node_bare(l, e->syntax);
+    e->result = lower_by_kind(l, n, e->is_used);
+    if (brings_a_type(n)) assume_type(l, n);
+}
+
+/* A variable stands in for a number that is refused, so that what is around it is still read. */
+value lower_expression(lowering *l, const node *n, bool is_used)
+{
+    expression e = {.syntax = n, .is_used = is_used};
+    if (attempt(l, try_expression, &e)) return e.result;
+    const CXType type = cursor_type(n->cursor);
+    if (!is_used) return value_of(l, NULL);
+    if (!type_is_arithmetic(type)) abandon_attempt(l);
+    ir_expr *stand_in =
+        put_temporary(l, "refused", number_of(l, c_type_of(l, type, n->cursor)->ir, 1));
+    return value_of(l, stand_in);
 }
 
 value lower_rvalue(lowering *l, const node *n)

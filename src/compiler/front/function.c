@@ -2,23 +2,36 @@
  * no kernel reaches is never looked at, and a call knows whether it has effects. */
 #include "front/lower.h"
 
+typedef struct {
+    const node *syntax;
+    ir_kernel *kernel;
+} parameter;
+
+static void lower_parameter(lowering *l, void *context)
+{
+    const parameter *p = context;
+    const node *n = p->syntax;
+    const c_type *declared = c_written_type(l, n, n->children.count);
+    ir_var *var = bind_variable(l, n->cursor, c_decayed(l, declared));
+    var->storage = VAR_PARAMETER;
+    LIST_PUSH(l->memory, l->frame->function->parameters, var);
+    if (p->kernel) add_kernel_parameter(l, p->kernel, n->cursor, declared);
+}
+
 static void lower_parameters(lowering *l, const node *syntax, ir_kernel *kernel)
 {
     FOR_EACH(child, syntax->children) {
-        const node *n = *child;
-        if (n->kind != CXCursor_ParmDecl) continue;
-        const c_type *declared = c_written_type(l, n, n->children.count);
-        ir_var *var = bind_variable(l, n->cursor, c_decayed(l, declared));
-        var->storage = VAR_PARAMETER;
-        LIST_PUSH(l->memory, l->frame->function->parameters, var);
-        if (kernel) add_kernel_parameter(l, kernel, n->cursor, declared);
+        if ((*child)->kind != CXCursor_ParmDecl) continue;
+        if (!attempt(l, lower_parameter, &(parameter){*child, kernel})) l->frame->has_gap = true;
+        /* Without its first index, every parameter of a kernel would be refused for that. */
+        if (kernel && !kernel->dimensions) kernel = NULL;
     }
 }
 
 static bool is_pure(lowering *l, const frame *f)
 {
-    FOR_EACH(parameter, f->function->parameters)
-        if (facts_of(l, *parameter)->is_written_through) return false;
+    FOR_EACH(each, f->function->parameters)
+        if (facts_of(l, *each)->is_written_through) return false;
     return !f->writes_anywhere && !f->acts;
 }
 
@@ -43,6 +56,7 @@ ir_function *lower_function(lowering *l, CXCursor definition, const node *call, 
     check_pragmas(l, node_child(syntax, -1)->cursor);
     lower_contents(l, node_child(syntax, -1));
 
+    if (f.has_gap) abandon_attempt(l);
     function->is_pure = is_pure(l, &f);
     f.source->writes_anywhere = f.writes_anywhere;
     f.source->acts = f.acts;
@@ -54,7 +68,7 @@ ir_function *lower_function(lowering *l, CXCursor definition, const node *call, 
 const symbol *lower_helper(lowering *l, CXCursor definition, const node *call)
 {
     symbol *helper = symbol_of(l, definition);
-    if (helper->has_failed) abandon_kernel(l);
+    if (helper->has_failed) abandon_attempt(l);
     if (helper->is_in_progress)
         refuse_at(
             l, call->cursor,
@@ -62,6 +76,7 @@ const symbol *lower_helper(lowering *l, CXCursor definition, const node *call)
             "loop",
             cursor_name(l->memory, definition));
     if (helper->function) return helper;
+    check_not_weak(l, definition, call->cursor);
     if (clang_Cursor_isVariadic(definition))
         refuse_at(l, call->cursor,
                   "a kernel cannot call '%s', which is variadic; give it fixed parameters",

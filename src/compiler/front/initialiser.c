@@ -17,7 +17,8 @@ typedef struct {
     initial_list entries;
     int64_t written_end; /* no byte from here on has been given a value */
     LIST(union_choice) unions;
-    int ranges; /* of designators, around the current position */
+    LIST(int) computed; /* the entries that are whole records or may have effects */
+    int ranges;         /* of designators, around the current position */
 } flattening;
 
 const c_member *part_member(const part *p)
@@ -31,8 +32,47 @@ static bool is_aggregate(const c_type *type)
     return c_is_array(type) || type->ir->kind == TYPE_RECORD;
 }
 
+static bool lies_within(const part *inner, const part *outer)
+{
+    for (; inner; inner = inner->parent) {
+        const part *a = inner, *b = outer;
+        while (a && b && a->index == b->index) a = a->parent, b = b->parent;
+        if (!a && !b) return true;
+    }
+    return false;
+}
+
+static bool may_have_effects(const node *n)
+{
+    if (n->kind == CXCursor_CallExpr || n->kind == CXCursor_StmtExpr ||
+        n->kind == CXCursor_DeclRefExpr)
+        return clang_getCursorReferenced(n->cursor).kind != CXCursor_EnumConstantDecl;
+    FOR_EACH(child, n->children)
+        if (may_have_effects(*child)) return true;
+    return false;
+}
+
+/* Neither compiler evaluates a value that is overridden. Where only a part of a record is, Clang
+ * keeps the rest, and GCC may clear it. */
+static void override_entries(flattening *f, const part *p)
+{
+    FOR_EACH(k, f->computed) {
+        initial_entry *earlier = &f->entries.items[*k];
+        if (!earlier->source) continue;
+        if (lies_within(earlier->part, p))
+            earlier->source = NULL;
+        else if (f->l->source->is_gcc && lies_within(p, earlier->part))
+            refuse_at(f->l, earlier->source->cursor,
+                      "compilers disagree on what is left of this value once a later designator "
+                      "names a part of it; assign that part afterwards");
+    }
+}
+
 static void add_entry(flattening *f, const part *p, const node *source)
 {
+    if (p->offset < f->written_end) override_entries(f, p);
+    if (source && (p->type->ir->kind == TYPE_RECORD || may_have_effects(source)))
+        LIST_PUSH(f->l->memory, f->computed, f->entries.count);
     LIST_PUSH(f->l->memory, f->entries, (initial_entry){p, source, f->ranges > 0});
     const int64_t end = p->offset + p->type->ir->bytes;
     if (source && end > f->written_end) f->written_end = end;

@@ -123,6 +123,8 @@ static value lower_nothing(lowering *l, const call_site *call)
 static value lower_known_value(lowering *l, const call_site *call)
 {
     ir_expr *constant = cursor_constant(l, call->syntax->cursor);
+    if (constant && strcmp(call->name, "constant_p") != 0)
+        assume_constant(l, call->syntax->cursor, constant);
     if (!constant && !strcmp(call->name, "constant_p")) constant = number_of(l, &ir_i32, 0);
     if (!constant)
         refuse_at(l, call->syntax->cursor, "a kernel can call '%s' only on a literal; use a loop",

@@ -115,14 +115,17 @@ static ir_expr *lower_bound(lowering *l, const node *n)
     return copy_of(l, bound);
 }
 
-/* The int that ends the loop where `item < bound` would. */
+/* The int that ends the loop where `item < bound` would. An unsigned bound takes a negative item
+ * for a large one. */
 static ir_expr *item_bound(lowering *l, const node *n, const ir_expr *first)
 {
     ir_expr *bound = lower_bound(l, n);
-    const bool is_unsigned = !bound->type->is_signed;
-    bound = fold_convert(l, bound, &ir_i32);
-    if (!is_unsigned) return bound;
-    return fold_select(l, with_number(l, OP_LESS, copy_of(l, first), 0), copy_of(l, first), bound);
+    ir_expr *end = ir_saturate(l->unit, copy_of(l, bound));
+    if (bound->type->is_signed) return end;
+    ir_expr *runs = usual_binary(l, OP_LESS, copy_of(l, first), copy_of(l, bound));
+    return fold_select(l, with_number(l, OP_LESS, copy_of(l, first), 0),
+                       fold_select(l, runs, fold_convert(l, bound, &ir_i32), copy_of(l, first)),
+                       end);
 }
 
 static void lower_items(lowering *l, const node *n, const node *item)

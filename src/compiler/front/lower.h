@@ -1,13 +1,10 @@
 /* What the front end's files share. It copies a function's cursors into a tree of its own, and
  * lowers that in one pass: an expression's effects are put into the current block as they are met,
- * and what is left is a `value` without effects. A refusal abandons the kernel by longjmp, which is
- * safe because everything lives in the unit's arena. */
+ * and what is left is a `value` without effects. */
 #ifndef WEFT_COMPILER_LOWER_H
 #define WEFT_COMPILER_LOWER_H
 
-#include <setjmp.h>
-
-#include "host/cursor.h"
+#include "front/source.h"
 #include "ir/build.h"
 
 /* docs/kernels.md states these. */
@@ -29,6 +26,7 @@ typedef struct node {
     LIST(struct node *) children;
     const char *printed;      /* see printed_text */
     bool has_label, has_case; /* a goto can enter it; a switch outside it can */
+    bool has_wide_field;      /* see wide_fields.c */
 } node;
 
 typedef struct c_type c_type;
@@ -74,9 +72,9 @@ typedef struct symbol {
     ir_function *function; /* a helper's typed form, or the function that a label is numbered for */
     int label;
     bool is_in_progress, has_failed;
-    int errors_at_start;  /* a record: one still in progress after a later error was refused */
-    bool writes_anywhere; /* a helper: not only through the parameters that say so */
-    bool acts;            /* a helper: it prints, asserts, or has atomics or item loops */
+    int refusals_at_start; /* a record: one still in progress after a later refusal has failed */
+    bool writes_anywhere;  /* a helper: not only through the parameters that say so */
+    bool acts;             /* a helper: it prints, asserts, or has atomics or item loops */
 } symbol;
 
 typedef struct {
@@ -99,27 +97,37 @@ typedef struct frame {
     const ir_expr *updated; /* the target of the assignment being lowered */
     int call_depth, block_depth, expression_depth;
     bool writes_anywhere, acts;
+    bool has_gap; /* a statement or a parameter was refused, so it cannot be analysed */
 } frame;
 
 typedef struct {
     ir_unit *unit;
     arena *memory;
     frame *frame;
-    jmp_buf refused;
+    c_source *source;
+    const char *text; /* preprocessed */
+    size_t text_bytes;
+    struct handler *handler;
+    int refusal_count;
+    struct {
+        const char *key;
+        bool value;
+    } *reported, *weak_names;
+    struct {
+        const void *key;
+        bool value;
+    } *assumed; /* declarations, types and nodes */
+    int plain_reals_assumed;
     struct {
         unsigned key;
         symbol *value;
     } *symbols;
-    struct {
-        CXFile key;
-        const char *value;
-    } *files;
     LIST(var_facts) facts;    /* by the variable's id */
     int64_t clock;            /* ticks at each write */
     int64_t pointer_write_at; /* the last write through a pointer */
     int64_t visible_write_at; /* the last write that a pointer could see */
     int type_depth;
-    cursors pragma_macros; /* uses of macros that hold a pragma which check_pragmas warns of */
+    LIST(unsigned) guarded_updates; /* the offsets of `omp atomic` and its kin */
 } lowering;
 
 /* ---- cursor.c ---- */
@@ -131,10 +139,27 @@ symbol *symbol_of(lowering *l, CXCursor cursor);
 /* The number that clang finds, or NULL. It overlooks effects, so ask only where C forbids them. */
 ir_expr *cursor_constant(lowering *l, CXCursor cursor);
 int64_t cursor_integer(lowering *l, CXCursor cursor);
+
+/* ---- refusals.c ---- */
+
+/* Runs the step. If that is refused, the frame is as it was, and the result is false. */
+bool attempt(lowering *l, void (*step)(lowering *l, void *context), void *context);
+/* Reports an error, once for a line, and goes on. */
+void report_refusal(lowering *l, ir_place place, const char *message);
+/* Leaves the innermost attempt, after an error has been reported. */
+_Noreturn void abandon_attempt(lowering *l);
+/* Both. */
 __attribute__((format(printf, 3, 4))) _Noreturn void refuse_at(lowering *l, CXCursor at,
                                                                const char *format, ...);
-/* Leaves the kernel, after an error has been reported. */
-_Noreturn void abandon_kernel(lowering *l);
+
+/* ---- assumptions.c: notes what the user's compiler is to confirm ---- */
+
+/* Of an expression that is no bit-field. */
+void assume_type(lowering *l, const node *n);
+void assume_record_behind(lowering *l, const node *pointer);
+void assume_constant(lowering *l, CXCursor cursor, const ir_expr *constant);
+void assume_string(lowering *l, const node *literal, const unsigned char *data, int64_t bytes);
+void assume_choice(lowering *l, const node *generic, int choice);
 
 /* ---- syntax.c, printed.c and type_name.c ---- */
 
@@ -175,10 +200,15 @@ int c_depth(const c_type *type);
 ir_expr *c_count(lowering *l, const c_type *type, CXCursor at);
 ir_expr *c_size(lowering *l, const c_type *type, CXCursor at);
 bool type_is_array(CXType type);
+/* Whether it is a type of number that kernels have. */
+bool type_is_arithmetic(CXType type);
 bool type_is_variably_modified(CXType type);
 bool type_is_const(CXType type);
 
 const c_type *c_record(lowering *l, CXType source, CXCursor at);
+const c_type *c_bit_field_type(lowering *l, CXCursor field);
+/* Whether libclang's name for a declaration is the user's. */
+bool is_identifier(const char *name);
 const c_member *c_member_of(lowering *l, const node *reference);
 
 /* The type that a declaration or a cast writes in its first `parts` children. */
@@ -244,6 +274,20 @@ value value_convert(lowering *l, value v, const c_type *type, CXCursor at);
 
 ir_expr *bits_load(lowering *l, value object);
 void bits_store(lowering *l, value object, ir_expr *source);
+
+/* ---- wide_fields.c ---- */
+
+/* An integer type after promotion, as GCC has it. No bits mean another kind of type. */
+typedef struct {
+    int bits;
+    bool is_signed;
+} precision;
+
+bool is_wide_field(lowering *l, CXCursor field);
+precision precision_of(lowering *l, const node *n);
+/* What a binary operator works in; none unless an operand holds a wide field. */
+precision precision_of_operands(lowering *l, const node *binary);
+ir_expr *cut_to_precision(lowering *l, ir_expr *number, precision p);
 
 /* ---- expression.c, operators.c and conditional.c ---- */
 
@@ -328,10 +372,17 @@ value lower_string(lowering *l, const node *literal);
 
 /* ---- pragmas.c ---- */
 
-/* Refuses or warns of those that a function would need for its meaning. */
+/* The first two words of a #pragma line, or none of another line. */
+typedef struct {
+    char words[2][256];
+} pragma;
+
+pragma read_pragma(const char *line);
+/* Fills guarded_updates and weak_names, once for a file. */
+void find_pragmas(lowering *l);
+/* Reports those that a function would need for its meaning. */
 void check_pragmas(lowering *l, CXCursor body);
-/* Fills pragma_macros, once for a file. */
-void find_pragma_macros(lowering *l, CXTranslationUnit source);
+void check_not_weak(lowering *l, CXCursor definition, CXCursor at);
 
 /* ---- statement.c, loops.c, function.c and signature.c ---- */
 

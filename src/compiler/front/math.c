@@ -286,9 +286,9 @@ static bool lower_named(math_call *m, value *result)
 
 bool lower_math_call(lowering *l, const call_site *call, value *result)
 {
-    /* <tgmath.h> calls __tg_sqrt, and the classification macros may call __isnan. */
+    /* The classification macros may call __isnan. */
     math_call m = {.l = l, .site = call, .name = call->name};
-    if (!strncmp(m.name, "__", 2)) m.name += strncmp(m.name, "__tg_", 5) ? 2 : 5;
+    if (!strncmp(m.name, "__", 2)) m.name += 2;
     if (lower_named(&m, result)) return true;
     const int length = (int)strlen(m.name) - 1;
     if (length < 1 || (m.name[length] != 'f' && m.name[length] != 'l')) return false;

@@ -53,15 +53,29 @@ static value combine(lowering *l, ir_op op, value a, value b, CXCursor at)
     return value_offset(l, a, op == OP_ADD ? step : fold_unary(l, OP_NEGATE, step), at);
 }
 
+/* The same, in the precision that GCC gives wide bit-fields if there is one. */
+static value combine_in(lowering *l, precision p, ir_op op, value a, value b, CXCursor at)
+{
+    if (!p.bits) return combine(l, op, a, b, at);
+    const bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
+    ir_expr *result = usual_binary(l, op, cut_to_precision(l, a.expr, p),
+                                   shifts ? b.expr : cut_to_precision(l, b.expr, p));
+    return number_value(l, op >= OP_EQUAL ? result : cut_to_precision(l, result, p));
+}
+
+/* Without libclang's conversions, where GCC's take their place. */
+static node *operand_of(lowering *l, const node *n, int k, precision p)
+{
+    return p.bits ? (node *)node_unconverted(l, node_child(n, k)) : node_child(n, k);
+}
+
 /* The value that a bit-field has after `stored` is assigned to it. */
 static ir_expr *cut_to_width(lowering *l, const c_member *field, ir_expr *stored)
 {
     const ir_type *type = stored->type;
     if (type == &ir_bool) return stored;
-    ir_expr *raised =
-        with_number(l, OP_SHIFT_LEFT, fold_convert(l, stored, &ir_u64), 64 - field->width);
-    raised = fold_convert(l, raised, ir_integer_type(8, type->is_signed));
-    return fold_convert(l, with_number(l, OP_SHIFT_RIGHT, raised, 64 - field->width), type);
+    return fold_convert(l, cut_to_precision(l, stored, (precision){field->width, type->is_signed}),
+                        type);
 }
 
 static value assign(lowering *l, value target, value source, bool is_used, CXCursor at)
@@ -79,11 +93,12 @@ static value assign(lowering *l, value target, value source, bool is_used, CXCur
     return is_used ? (value){.expr = result, .type = target.type} : value_of(l, NULL);
 }
 
-/* A bit-field that an int can hold takes part in arithmetic as one. */
+/* A bit-field that an int or an unsigned int can hold takes part in arithmetic as one. */
 static value as_operand(lowering *l, value target, value loaded)
 {
-    if (!target.bits || target.bits->width >= 32) return loaded;
-    return value_of(l, fold_convert(l, loaded.expr, &ir_i32));
+    if (!target.bits || target.bits->width > 32) return loaded;
+    const bool is_signed = target.bits->width < 32 || loaded.type->ir->is_signed;
+    return value_of(l, fold_convert(l, loaded.expr, ir_integer_type(4, is_signed)));
 }
 
 static value lower_assignment(lowering *l, const node *n, bool is_used)
@@ -92,13 +107,15 @@ static value lower_assignment(lowering *l, const node *n, bool is_used)
     const moment then = moment_now(l);
     const ir_expr *outer = l->frame->updated;
     l->frame->updated = target.expr;
-    value source = lower_rvalue(l, node_child(n, 1));
+    const bool is_compound = n->kind == CXCursor_CompoundAssignOperator;
+    const precision p = is_compound ? precision_of_operands(l, n) : (precision){0};
+    value source = lower_rvalue(l, operand_of(l, n, 1, p));
     l->frame->updated = outer;
     keep_address(l, &target, then);
-    if (n->kind == CXCursor_CompoundAssignOperator) {
+    if (is_compound) {
         const value old = as_operand(l, target, value_load(l, value_copy(l, target)));
-        source = combine(l, operation_of(clang_getCursorBinaryOperatorKind(n->cursor)), old, source,
-                         n->cursor);
+        source = combine_in(l, p, operation_of(clang_getCursorBinaryOperatorKind(n->cursor)), old,
+                            source, n->cursor);
     }
     return assign(l, target, source, is_used, n->cursor);
 }
@@ -141,6 +158,13 @@ static value lower_deref(lowering *l, const node *n)
     return value_element(l, pointer, number_of(l, &ir_i64, 0), n->cursor);
 }
 
+static value lower_prefix(lowering *l, const node *n, ir_op op)
+{
+    const precision p = n->has_wide_field ? precision_of(l, n) : (precision){0};
+    ir_expr *result = fold_unary(l, op, lower_rvalue(l, node_child(n, 0)).expr);
+    return value_of(l, p.bits ? cut_to_precision(l, result, p) : result);
+}
+
 value lower_unary(lowering *l, const node *n, bool is_used)
 {
     const node *operand = node_child(n, 0);
@@ -152,10 +176,8 @@ value lower_unary(lowering *l, const node *n, bool is_used)
     case CXUnaryOperator_AddrOf: return lower_address(l, operand);
     case CXUnaryOperator_Deref: return lower_deref(l, n);
     case CXUnaryOperator_Plus: return lower_rvalue(l, operand);
-    case CXUnaryOperator_Minus:
-        return value_of(l, fold_unary(l, OP_NEGATE, lower_rvalue(l, operand).expr));
-    case CXUnaryOperator_Not:
-        return value_of(l, fold_unary(l, OP_COMPLEMENT, lower_rvalue(l, operand).expr));
+    case CXUnaryOperator_Minus: return lower_prefix(l, n, OP_NEGATE);
+    case CXUnaryOperator_Not: return lower_prefix(l, n, OP_COMPLEMENT);
     case CXUnaryOperator_LNot:
         return number_value(l, fold_unary(l, OP_NOT, lower_condition(l, operand)));
     default:
@@ -177,6 +199,8 @@ value lower_binary(lowering *l, const node *n, bool is_used)
         return is_used ? lower_rvalue(l, node_child(n, 1))
                        : lower_expression(l, node_child(n, 1), false);
     }
-    const value *operands = lower_operands(l, n->children.items, 2);
-    return combine(l, operation_of(kind), operands[0], operands[1], n->cursor);
+    const precision p = precision_of_operands(l, n);
+    const value *operands =
+        lower_operands(l, (node *[]){operand_of(l, n, 0, p), operand_of(l, n, 1, p)}, 2);
+    return combine_in(l, p, operation_of(kind), operands[0], operands[1], n->cursor);
 }

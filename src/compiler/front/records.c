@@ -7,9 +7,41 @@
 
 #include "front/lower.h"
 
-static bool is_identifier(const char *name)
+bool is_identifier(const char *name)
 {
     return *name && !strpbrk(name, " (:");
+}
+
+/* Whether the word stands in a declaration, or in the typedefs that lead to its type. */
+static bool says_signed(lowering *l, CXCursor declaration, CXType type)
+{
+    CXTranslationUnit source = l->source->expanded;
+    CXToken *tokens;
+    unsigned count;
+    clang_tokenize(source, clang_getCursorExtent(declaration), &tokens, &count);
+    bool is_found = false;
+    for (unsigned k = 0; k < count; k++)
+        is_found |= is_one_of(take_string(l->memory, clang_getTokenSpelling(source, tokens[k])),
+                              "signed __signed __signed__");
+    clang_disposeTokens(source, tokens, count);
+    const CXCursor named = clang_getTypeDeclaration(type);
+    return is_found || (named.kind == CXCursor_TypedefDecl &&
+                        says_signed(l, named, clang_getTypedefDeclUnderlyingType(named)));
+}
+
+/* libclang has no -funsigned-bitfields. It converts a field's value to the declared type, which
+ * loses nothing if there is a bit to spare. */
+const c_type *c_bit_field_type(lowering *l, CXCursor field)
+{
+    const c_type *type = c_type_of(l, cursor_type(field), field);
+    if (!l->source->has_unsigned_bit_fields || !type->ir->is_signed ||
+        cursor_type(field).kind == CXType_Enum || says_signed(l, field, clang_getCursorType(field)))
+        return type;
+    if (clang_getFieldDeclBitWidth(field) == 8 * type->ir->bytes)
+        refuse_at(l, field,
+                  "a kernel cannot follow -funsigned-bitfields for a field as wide as its type; "
+                  "declare it signed or unsigned");
+    return c_scalar(l, ir_integer_type(type->ir->bytes, false));
 }
 
 static void add_bit_field(lowering *l, ir_type *record, c_member *member, int64_t bit, bool extends)
@@ -46,6 +78,7 @@ static void add_member(lowering *l, c_type *type, ir_type *record, CXCursor fiel
     if (!is_identifier(name)) name = arena_format(l->memory, "unnamed%d", record->fields.count);
     const int fields = record->fields.count, members = type->members.count;
     if (clang_Cursor_isBitField(field)) {
+        member.type = c_bit_field_type(l, field);
         member.width = clang_getFieldDeclBitWidth(field);
         add_bit_field(l, record, &member, bit,
                       !record->is_union && members && type->members.items[members - 1].width);
@@ -107,7 +140,7 @@ const c_type *c_record(lowering *l, CXType source, CXCursor at)
 {
     const CXCursor declaration = clang_getTypeDeclaration(source);
     symbol *s = symbol_of(l, clang_getCanonicalCursor(declaration));
-    if (s->is_in_progress && s->errors_at_start != l->unit->error_count) abandon_kernel(l);
+    if (s->is_in_progress && s->refusals_at_start != l->refusal_count) abandon_attempt(l);
     if (s->type) return s->type;
 
     const int64_t bytes = clang_Type_getSizeOf(source);
@@ -123,7 +156,7 @@ const c_type *c_record(lowering *l, CXType source, CXCursor at)
     type->ir = weft_record(record);
     s->type = type;
     s->is_in_progress = true;
-    s->errors_at_start = l->unit->error_count;
+    s->refusals_at_start = l->refusal_count;
     if (bytes > 0) add_members(l, type, record, source);
     s->is_in_progress = false;
     return type;

@@ -41,8 +41,7 @@ static ir_fold reduction_of(lowering *l, CXCursor parameter)
     return found;
 }
 
-static void check_reduction(lowering *l, const ir_var *var, CXCursor parameter,
-                            const c_type *declared)
+static void check_reduction(lowering *l, ir_var *var, CXCursor parameter, const c_type *declared)
 {
     if (!declared->element)
         refuse_at(l, parameter, "a reduction is returned through a pointer; write '*%s'",
@@ -54,16 +53,18 @@ static void check_reduction(lowering *l, const ir_var *var, CXCursor parameter,
         refuse_at(l, parameter, "reduction '%s' needs all its extents; write '%s[n]' or '*%s'",
                   var->name, var->name, var->name);
     const ir_type *element = var->type->element;
-    const bool is_number = element->kind == TYPE_INT || element->kind == TYPE_FLOAT;
+    const bool is_number = ir_is_arithmetic(element);
+    if (var->reduction == FOLD_SUM && element == &ir_bool) var->reduction = FOLD_MAX;
     if (var->reduction == FOLD_EXACT_SUM && element != &ir_f64 && element != &ir_exact)
         refuse_at(l, parameter,
                   "WEFT_EXACT_SUM takes a double or a weft_exact; use one, or WEFT_SUM");
     if (var->reduction == FOLD_SUM && !is_number)
         refuse_at(l, parameter,
-                  "WEFT_SUM takes an integer or floating type; use one reduction for each number");
+                  "WEFT_SUM takes an integer or floating type, or bool; use one reduction for each "
+                  "number");
     if (var->reduction >= FOLD_MIN && !is_number && element != &ir_loc)
         refuse_at(l, parameter,
-                  "WEFT_MIN and WEFT_MAX take an integer or floating type, or weft_loc");
+                  "WEFT_MIN and WEFT_MAX take an integer or floating type, bool or weft_loc");
 }
 
 /* The runtime finds the buffer behind each pointer, so it must know where every pointer is. */
@@ -185,6 +186,7 @@ ir_kernel *lower_kernel(lowering *l, CXCursor definition)
     if (clang_Cursor_getNumArguments(definition) < 1)
         refuse_at(l, definition,
                   "a kernel's first parameter must be a weft_index, which names the item");
+    check_not_weak(l, definition, definition);
     ir_kernel *kernel = ARENA_NEW(l->memory, ir_kernel);
     kernel->group_size = group_size_of(l, definition);
     const ir_function *function = lower_function(l, definition, NULL, kernel);

@@ -167,14 +167,21 @@ static _Noreturn void refuse_statement(lowering *l, const node *n)
               take_string(l->memory, clang_getCursorKindSpelling(n->kind)));
 }
 
-void lower_statement(lowering *l, const node *n)
+static void try_declaration(lowering *l, void *syntax)
 {
+    lower_declaration(l, syntax);
+}
+
+static void try_statement(lowering *l, void *syntax)
+{
+    const node *n = syntax;
     l->frame->place = cursor_place(l, n->cursor);
     switch (n->kind) {
     case CXCursor_NullStmt: break;
     case CXCursor_CompoundStmt: put_block(l, lower_body(l, n)); break;
     case CXCursor_DeclStmt:
-        FOR_EACH(child, n->children) lower_declaration(l, *child);
+        FOR_EACH(child, n->children)
+            if (!attempt(l, try_declaration, *child)) l->frame->has_gap = true;
         break;
     case CXCursor_IfStmt: lower_if(l, n); break;
     case CXCursor_ForStmt: lower_for(l, n); break;
@@ -206,4 +213,9 @@ void lower_statement(lowering *l, const node *n)
         if (!clang_isExpression(n->kind)) refuse_statement(l, n);
         lower_expression(l, n, false);
     }
+}
+
+void lower_statement(lowering *l, const node *n)
+{
+    if (!attempt(l, try_statement, (node *)n)) l->frame->has_gap = true;
 }

@@ -44,6 +44,7 @@ unsigned char *string_bytes(lowering *l, const node *literal, int64_t bytes)
         memcpy(data + at, &character, (size_t)(width << needs_pair));
         at += width << needs_pair;
     }
+    assume_string(l, literal, data, bytes);
     return data;
 }
 

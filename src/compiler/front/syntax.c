@@ -161,9 +161,12 @@ static void copy_children(copying *c, node *n, int depth)
     const bool has_repeats = node_is_short_conditional(n);
     n->has_label = n->kind == CXCursor_LabelStmt;
     n->has_case = n->kind == CXCursor_CaseStmt || n->kind == CXCursor_DefaultStmt;
+    n->has_wide_field = n->kind == CXCursor_MemberRefExpr &&
+                        is_wide_field(c->l, clang_getCursorReferenced(n->cursor));
     for (int k = 0; k < n->children.count; k++) {
         if (has_repeats && (k == 1 || k == 2)) continue;
         copy_children(c, node_child(n, k), depth + 1);
+        n->has_wide_field |= node_child(n, k)->has_wide_field;
         n->has_label |= node_child(n, k)->has_label;
         n->has_case |= node_child(n, k)->has_case && n->kind != CXCursor_SwitchStmt;
     }

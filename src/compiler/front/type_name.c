@@ -189,6 +189,7 @@ const node *generic_choice(lowering *l, const node *generic)
         refuse_at(l, generic->cursor,
                   "weftcc cannot tell which association this _Generic selects; name its types "
                   "with typedefs");
+    assume_choice(l, generic, choice);
     return node_child(generic, choice);
 }
 

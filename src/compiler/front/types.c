@@ -82,6 +82,13 @@ bool type_is_array(CXType type)
            type.kind == CXType_IncompleteArray;
 }
 
+bool type_is_arithmetic(CXType type)
+{
+    if (type.kind == CXType_Enum) return clang_Type_getSizeOf(type) > 0;
+    return type.kind >= CXType_Bool && type.kind <= CXType_Double && type.kind != CXType_Int128 &&
+           type.kind != CXType_UInt128;
+}
+
 bool type_is_variably_modified(CXType type)
 {
     if (type.kind == CXType_Pointer) return type_is_variably_modified(clang_getPointeeType(type));

@@ -1,15 +1,14 @@
-/* The front end's entry: finds a file's kernels and lowers each. A refusal ends its own kernel, and
- * the others are still tried. */
+/* The front end's entry: finds a file's kernels and lowers each. */
+#include <string.h>
+
 #include <stb_ds.h>
 
 #include "front/lower.h"
 #include "stages.h"
 
-static void try_kernel(lowering *l, CXCursor cursor)
+static void add_kernel(lowering *l, void *context)
 {
-    l->frame = NULL;
-    l->type_depth = 0;
-    if (setjmp(l->refused)) return;
+    const CXCursor cursor = *(const CXCursor *)context;
     if (cursor.kind != CXCursor_FunctionDecl)
         refuse_at(l, cursor, "only a function can be a kernel; remove WEFT_KERNEL");
     if (clang_isCursorDefinition(cursor) && !symbol_of(l, cursor)->has_failed)
@@ -20,15 +19,19 @@ static enum CXChildVisitResult visit_declaration(CXCursor cursor, CXCursor paren
 {
     (void)parent;
     if (clang_isDeclaration(cursor.kind) && cursor_has_mark(cursor, "weft.kernel"))
-        try_kernel(l, cursor);
+        attempt(l, add_kernel, &cursor);
     return CXChildVisit_Continue;
 }
 
-void lower_unit(ir_unit *unit, CXTranslationUnit source)
+void lower_unit(ir_unit *unit, c_source *source)
 {
-    lowering l = {.unit = unit, .memory = unit->memory};
-    find_pragma_macros(&l, source);
-    clang_visitChildren(clang_getTranslationUnitCursor(source), visit_declaration, &l);
+    lowering l = {.unit = unit, .memory = unit->memory, .source = source};
+    l.text = source_text(source);
+    l.text_bytes = strlen(l.text);
+    find_pragmas(&l);
+    clang_visitChildren(clang_getTranslationUnitCursor(source->expanded), visit_declaration, &l);
     hmfree(l.symbols);
-    hmfree(l.files);
+    hmfree(l.assumed);
+    shfree(l.reported);
+    shfree(l.weak_names);
 }

@@ -174,7 +174,7 @@ static void lower_local(lowering *l, const node *n)
         refuse_at(l, at, "this array has no elements; give it at least one");
     if (!initialiser || var->length) { /* such an array's only initialiser is {} */
         ir_stmt *declaration = ir_declare(l->unit, var, NULL);
-        declaration->zeroed = initialiser != NULL;
+        declaration->zeroed = initialiser || l->source->zeroes_variables;
         put_stmt(l, declaration);
     } else if (is_list || (!first.expr && mentions(initialiser, at))) {
         initialise(l, var, type, initialiser, l->frame->block);

@@ -43,7 +43,8 @@ static void describe_asserts(ir_unit *unit, gpu_kernel *k)
     weft_abi_gpu_assert *asserts = ARENA_ARRAY(unit->memory, weft_abi_gpu_assert, k->asserts.count);
     for (int n = 0; n < k->asserts.count; n++) {
         const ir_stmt *stmt = k->asserts.items[n];
-        asserts[n] = (weft_abi_gpu_assert){stmt->place.file, stmt->text, stmt->place.line};
+        asserts[n] = (weft_abi_gpu_assert){ir_file_name(unit, stmt->place.file), stmt->text,
+                                           stmt->place.line};
     }
     k->descriptor.asserts = asserts;
     k->descriptor.assert_count = k->asserts.count;

@@ -70,8 +70,8 @@ static const char *kind_of(printer *p, const ir_accumulator *a)
                          : type->kind == TYPE_FLOAT ? "FLOATING"
                          : type->is_signed          ? "SIGNED"
                                                     : "UNSIGNED";
-    return print_format(p, "WEFT_KIND(WEFT_%s, WEFT_%s, %" PRId64 ")", folds[a->fold], family,
-                        type->bytes);
+    return print_format(p, "WEFT_KIND(WEFT_%s, WEFT_%s, %" PRId64 ")%s", folds[a->fold], family,
+                        type->bytes, a->is_truth ? " + WEFT_TRUTH" : "");
 }
 
 static const char *bits_of(printer *p, const ir_type *type, const char *value)
@@ -186,9 +186,12 @@ void print_folding(printer *p, const ir_stmt *fold)
 
 void print_group_fold_begin(printer *p, const ir_accumulator *a)
 {
-    const char *identity = print_format(p, "weft_identity(%s)", kind_of(p, a));
+    const char *identity =
+        a->type == &ir_loc
+            ? value_of(p, a->type, print_format(p, "weft_identity(%s)", kind_of(p, a)))
+            : print_expr(p, ir_identity(p->unit, a));
     for (int64_t e = 0; e < few_elements(a); e++)
-        print_line(p, "%s = %s;", element_of(p, a, e), value_of(p, a->type, identity));
+        print_line(p, "%s = %s;", element_of(p, a, e), identity);
 }
 
 void print_group_fold_end(printer *p, const ir_accumulator *a)

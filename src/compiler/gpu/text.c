@@ -284,6 +284,7 @@ const char *kernel_text(ir_unit *unit, const gpu_kernel *about, const gpu_dialec
 
     arena_text text;
     printer *p = print_open(unit, &print, &w, arena_open_text(&text));
+    p->is_embedded = true;
     print_kernel(p, &w);
     print_close(p);
     survey_end(&w.survey);

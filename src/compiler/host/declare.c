@@ -142,7 +142,7 @@ static void define_typedef(preamble *p, CXCursor declaration)
     const long long alignment = clang_Type_getAlignOf(clang_getCursorType(declaration));
     if (alignment != clang_Type_getAlignOf(type))
         text = arena_format(p->memory, "%s __attribute__((aligned(%lld)))", text, alignment);
-    add_once(p, arena_format(p->memory, "typedef %s;", text), true);
+    add_type(p, arena_format(p->memory, "typedef %s;", text));
 }
 
 void define_type(preamble *p, CXCursor declaration)
@@ -164,7 +164,7 @@ void define_type(preamble *p, CXCursor declaration)
     if (!clang_isCursorDefinition(declaration))
         fprintf(p->out, "%s;\n", type_name(p, type));
     else if (has_tag(p, declaration) || clang_Cursor_isAnonymous(declaration))
-        add_once(p, arena_format(p->memory, "%s;", body_of(p, declaration, 0)), true);
+        add_type(p, arena_format(p->memory, "%s;", body_of(p, declaration, 0)));
     else
         define_type(p, find_typedef(p, type_name(p, type)));
 }

@@ -1,5 +1,6 @@
 /* Writes each kernel's weft_abi_kernel: all that the runtime knows of it. */
 #include "host/host.h"
+#include "ir/build.h"
 #include "print/print.h"
 #include "stages.h"
 
@@ -10,7 +11,7 @@ static const char *element_kind(const ir_type *type)
     if (type == &ir_loc) return "LOC";
     if (type == &ir_exact) return "EXACT";
     if (type->kind == TYPE_FLOAT) return "FLOATING";
-    if (type->kind == TYPE_BOOL) return "UNSIGNED";
+    if (type->kind == TYPE_BOOL) return "BOOL";
     if (type->kind == TYPE_INT) return type->is_signed ? "SIGNED" : "UNSIGNED";
     return "OTHER";
 }
@@ -76,7 +77,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     fprintf(out, "%s const weft_abi_kernel %s_kernel = {\n", hidden, symbol);
     fputs("    .version = WEFT_ABI_VERSION,\n    .bytes = sizeof(weft_abi_kernel),\n", out);
     fprintf(out, "    .name = %s,\n", print_string(p, function->name));
-    fprintf(out, "    .file = %s,\n", print_string(p, function->place.file));
+    fprintf(out, "    .file = %s,\n", print_string(p, ir_file_name(p->unit, function->place.file)));
     fprintf(out, "    .line = %d,\n", function->place.line);
     fprintf(out, "    .dimensions = %d,\n", kernel->dimensions);
     print_flags(p, kernel);

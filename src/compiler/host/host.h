@@ -6,8 +6,7 @@
 
 #include "driver/words.h"
 #include "fortran/fortran.h"
-#include "host/cursor.h"
-#include "ir/ir.h"
+#include "front/source.h"
 
 typedef struct {
     const char *header;
@@ -16,8 +15,8 @@ typedef struct {
     fortran_kernels for_fortran; /* its cursors last as long as the parsed source */
 } host_interface;
 
-/* For an analysed unit. */
-host_interface describe_interface(ir_unit *unit, CXTranslationUnit source);
+/* For an analysed unit, whose header goes to `folder`. The launchers are for a folder in that. */
+host_interface describe_interface(ir_unit *unit, const c_source *source, const char *folder);
 
 /* The one of own_macros that is known before the file is read. */
 const char *own_source_macro(arena *memory, const char *path);

@@ -1,5 +1,6 @@
-/* Chooses the includes that a header repeats. It names the file that declares a type, by its whole
- * path, and none of the kernel file's others, which may hold what C++ or the host cannot take.
+/* Chooses the includes that a header repeats. It names the file that declares a type, by its path
+ * from the header, and none of the kernel file's others, which may hold what C++ or the host cannot
+ * take.
  *
  * That file may lean on what came before it: an earlier include, or a macro or typedef in the
  * kernel file. So each of its identifiers is looked up, and whatever gave that name earlier in the
@@ -9,6 +10,7 @@
 
 #include <stb_ds.h>
 
+#include "driver/files.h"
 #include "host/preamble.h"
 
 /* A file, and how it was first included. */
@@ -115,12 +117,18 @@ CXCursor find_typedef(preamble *p, const char *name)
     return clang_getNullCursor();
 }
 
-void add_once(preamble *p, const char *text, bool is_type)
+/* Two headers add the same thing if they give the same identity. Returns the guard. */
+static const char *add_once(preamble *p, const char *text, const char *identity)
 {
-    const char *guard = arena_format(p->memory, "WEFT_HAS_%s_", text_hash(p->memory, text));
+    const char *guard = arena_format(p->memory, "WEFT_HAS_%s_", text_hash(p->memory, identity));
     fprintf(p->out, "#if !defined %s && !defined %s\n#define %s\n%s\n#endif\n",
             p->own_macros.items[0], guard, guard, text);
-    if (is_type) WORDS_ADD(p->memory, &p->own_macros, guard);
+    return guard;
+}
+
+void add_type(preamble *p, const char *text)
+{
+    WORDS_ADD(p->memory, &p->own_macros, add_once(p, text, text));
 }
 
 /* ---- What a header leans on ---- */
@@ -193,21 +201,38 @@ static void scan_file(preamble *p, origin *file, const origin *header)
 
 /* ---- Includes ---- */
 
-/* A header name has no escapes, so a path that holds both kinds of quote cannot be written. */
+/* NULL for a file that is gone. */
+static const char *path_from_header(preamble *p, const origin *header)
+{
+    char *path = realpath(take_string(p->memory, clang_getFileName(header->file)), NULL);
+    if (!path) return NULL;
+    const char *from = arena_format(p->memory, "%s/", strcmp(p->folder, "/") ? p->folder : "");
+    size_t shared = 0;
+    for (size_t k = 0; from[k] && from[k] == path[k]; k++)
+        if (from[k] == '/') shared = k + 1;
+    const char *way = arena_format(p->memory, "%s", path + shared);
+    free(path);
+    for (const char *c = from + shared; *c; c++)
+        if (*c == '/') way = arena_format(p->memory, "../%s", way);
+    return way;
+}
+
+/* A header that is installed or moved finds the file as the kernel file did. A header name has no
+ * escapes, so a path with a quote is looked for on the include path, which has the header's folder.
+ */
 static const char *directive_for(preamble *p, const origin *header)
 {
-    const char *name = take_string(p->memory, clang_getFileName(header->file));
-    char *path = header->is_system ? NULL : realpath(name, NULL);
-    const char *text;
-    if (path && !strpbrk(path, "\"\n"))
-        text = arena_format(p->memory, "#include \"%s\"", path);
-    else if (path && !strpbrk(path, ">\n"))
-        text = arena_format(p->memory, "#include <%s>", path);
-    else
-        text =
-            arena_format(p->memory, path ? "#include \"%s\"" : "#include <%s>", header->spelling);
-    free(path);
-    return text;
+    const char *way = header->is_system ? NULL : path_from_header(p, header);
+    if (!way) return arena_format(p->memory, "#include <%s>", header->spelling);
+    if (strpbrk(way, "\"\n"))
+        return strpbrk(way, ">\n") ? arena_format(p->memory, "#include \"%s\"", header->spelling)
+                                   : arena_format(p->memory, "#include <%s>", way);
+    const char *spelling =
+        header->spelling[0] == '/' ? path_name(header->spelling) : header->spelling;
+    return arena_format(p->memory,
+                        "#if __has_include(\"" WAY_TO_HEADER "%1$s\")\n#include \"" WAY_TO_HEADER
+                        "%1$s\"\n#elif !defined WEFT_FRONT_END_\n#include \"%2$s\"\n#endif",
+                        way, spelling);
 }
 
 static bool is_guarded(const preamble *p, const origin *header)
@@ -223,7 +248,7 @@ static void add_include(preamble *p, origin *header)
     if (is_guarded(p, header))
         fprintf(p->out, "%s\n", directive_for(p, header));
     else
-        add_once(p, directive_for(p, header), false);
+        add_once(p, directive_for(p, header), clang_getFileContents(p->source, header->file, NULL));
 }
 
 /* A system header's inner files, and any file without a guard, are parts of their includer. */

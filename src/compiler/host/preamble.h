@@ -6,12 +6,16 @@
 
 #include "host/host.h"
 
+/* In the text, this stands for the way from the file that holds it to the header's folder. */
+#define WAY_TO_HEADER "\1"
+
 typedef struct origin origin;
 typedef struct provider provider;
 
 typedef struct {
     arena *memory;
     CXTranslationUnit source;
+    const char *folder; /* the header's, as a whole path */
     FILE *out;
     words own_macros; /* the first is own_source_macro */
     cursors pending;  /* records that are only pointed to so far */
@@ -39,8 +43,8 @@ bool preamble_visit(preamble *p, CXCursor cursor);
 bool include_declaration(preamble *p, CXCursor declaration);
 /* The typedef of that name, or a null cursor. */
 CXCursor find_typedef(preamble *p, const char *name);
-/* Adds text that may not be read twice, nor by the kernel file itself. */
-void add_once(preamble *p, const char *text, bool is_type);
+/* Adds a definition, which may not be read twice, nor by the kernel file itself. */
+void add_type(preamble *p, const char *text);
 
 /* ---- declare.c ---- */
 

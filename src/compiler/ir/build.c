@@ -1,6 +1,8 @@
 /* Constructors for the typed form's nodes. */
 #include "ir/build.h"
 
+#include <math.h>
+
 ir_var *ir_new_var(ir_unit *unit, const char *name, const ir_type *type, ir_place place)
 {
     const ir_var var = {.id = unit->var_count++, .name = name, .type = type, .place = place};
@@ -114,6 +116,45 @@ ir_expr *ir_select(ir_unit *unit, ir_expr *condition, ir_expr *a, ir_expr *b)
     return expr;
 }
 
+ir_expr *ir_builtin_of(ir_unit *unit, ir_builtin builtin, ir_expr *a, ir_expr *b)
+{
+    ir_expr *expr = ir_new_expr(unit, EXPR_BUILTIN, a->type, a->place);
+    expr->builtin = builtin;
+    LIST_PUSH(unit->memory, expr->arguments, a);
+    LIST_PUSH(unit->memory, expr->arguments, b);
+    return expr;
+}
+
+ir_expr *ir_saturate(ir_unit *unit, ir_expr *value)
+{
+    const ir_type *type = value->type;
+    if (type->bytes < 4 || type == &ir_i32) return ir_convert(unit, value, &ir_i32);
+    if (value->kind == EXPR_CONSTANT) {
+        const int64_t x = !type->is_signed && value->integer < 0 ? INT64_MAX : value->integer;
+        return ir_integer(unit, &ir_i32, x < INT32_MIN ? INT32_MIN : x > INT32_MAX ? INT32_MAX : x);
+    }
+    value = ir_builtin_of(unit, BUILTIN_MAX, value,
+                          ir_integer(unit, type, type->is_signed ? INT32_MIN : 0));
+    return ir_convert(
+        unit, ir_builtin_of(unit, BUILTIN_MIN, value, ir_integer(unit, type, INT32_MAX)), &ir_i32);
+}
+
+static bool is_clamp(const ir_expr *expr, ir_builtin builtin, int64_t limit)
+{
+    return expr->kind == EXPR_BUILTIN && expr->builtin == builtin &&
+           expr->arguments.items[1]->kind == EXPR_CONSTANT &&
+           expr->arguments.items[1]->integer == limit;
+}
+
+ir_expr *ir_unsaturated(ir_expr *value)
+{
+    if (value->kind != EXPR_CONVERT || !is_clamp(value->a, BUILTIN_MIN, INT32_MAX)) return value;
+    const ir_expr *inner = value->a->arguments.items[0];
+    return is_clamp(inner, BUILTIN_MAX, inner->type->is_signed ? INT32_MIN : 0)
+               ? inner->arguments.items[0]
+               : value;
+}
+
 ir_stmt *ir_declare(ir_unit *unit, ir_var *var, ir_expr *value)
 {
     ir_stmt *stmt = ir_new_stmt(unit, STMT_DECLARE, var->place);
@@ -133,6 +174,19 @@ ir_stmt *ir_assign(ir_unit *unit, ir_expr *target, ir_expr *value)
 bool ir_folds_elements(const ir_accumulator *accumulator)
 {
     return accumulator->var->extents.count > 0;
+}
+
+ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
+{
+    const ir_type *type = accumulator->type == &ir_loc ? &ir_f64 : accumulator->type;
+    const ir_fold fold = accumulator->fold;
+    if (type->kind == TYPE_FLOAT && fold == FOLD_SUM)
+        return ir_real(unit, type, accumulator->var->reduction ? 0.0 : -0.0);
+    if (type->kind == TYPE_FLOAT)
+        return ir_real(unit, type, fold == FOLD_MIN ? INFINITY : -INFINITY);
+    if (accumulator->is_truth) return ir_integer(unit, type, fold == FOLD_MIN);
+    const int64_t least = type->is_signed ? INT64_MIN >> (64 - 8 * type->bytes) : 0;
+    return ir_integer(unit, type, fold == FOLD_SUM ? 0 : fold == FOLD_MIN ? ~least : least);
 }
 
 const char *ir_fold_name(ir_unit *unit, const ir_accumulator *accumulator)

@@ -41,6 +41,11 @@ ir_expr *ir_convert(ir_unit *unit, ir_expr *value, const ir_type *type);
 ir_expr *ir_unary(ir_unit *unit, ir_op op, ir_expr *a);
 ir_expr *ir_binary(ir_unit *unit, ir_op op, ir_expr *a, ir_expr *b);
 ir_expr *ir_select(ir_unit *unit, ir_expr *condition, ir_expr *a, ir_expr *b);
+/* A minimum or maximum of two values. */
+ir_expr *ir_builtin_of(ir_unit *unit, ir_builtin builtin, ir_expr *a, ir_expr *b);
+/* The int nearest to an integer, and that integer again; or else the expression itself. */
+ir_expr *ir_saturate(ir_unit *unit, ir_expr *value);
+ir_expr *ir_unsaturated(ir_expr *value);
 ir_stmt *ir_declare(ir_unit *unit, ir_var *var, ir_expr *value);
 ir_stmt *ir_assign(ir_unit *unit, ir_expr *target, ir_expr *value);
 
@@ -48,6 +53,9 @@ ir_stmt *ir_assign(ir_unit *unit, ir_expr *target, ir_expr *value);
 
 /* Whether it is an array, such as a histogram. */
 bool ir_folds_elements(const ir_accumulator *accumulator);
+/* What its partial results start as; of a location, the value. A group's floating sum starts as
+ * -0, which alone changes no sum. */
+ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator);
 /* The support macro that folds one term into it: "weft_fold_sum", "weft_fold_min_loc". */
 const char *ir_fold_name(ir_unit *unit, const ir_accumulator *accumulator);
 
@@ -75,6 +83,9 @@ typedef struct {
 void ir_walk_expr(ir_expr *expr, const ir_visitor *visitor);
 void ir_walk_stmt(ir_stmt *stmt, const ir_visitor *visitor);
 void ir_walk_block(ir_block block, const ir_visitor *visitor);
+
+/* The name of a source file as generated code holds it: __FILE__, after -ffile-prefix-map. */
+const char *ir_file_name(const ir_unit *unit, const char *path);
 
 /* ---- Messages, with file, line, source text and caret, on standard error ---- */
 

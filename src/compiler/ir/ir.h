@@ -227,6 +227,7 @@ typedef struct {
     ir_var *var; /* the parameter, which nothing else mentions, or the group variable */
     ir_fold fold;
     const ir_type *type; /* an integer, a floating type, ir_loc or ir_exact */
+    bool is_truth;       /* it is a bool: a minimum or maximum of bytes that are 0 or 1 */
     bool drops_nan;      /* min or max by fmin or by a comparison: a NaN term changes nothing */
 } ir_accumulator;
 
@@ -292,9 +293,12 @@ typedef struct {
     arena *memory;
     const char *file;
     const char *tag; /* hex digits that set this file's hidden symbols apart from other files' */
-    bool contracts;  /* -ffp-contract=fast */
-    bool debugging;  /* -O0 or -Og: CPU code keeps the source's shape */
-    bool is_x86_64;  /* the program's host, which need not be weftcc's */
+    bool wraps;      /* -fwrapv */
+    bool rounds_dynamically;        /* -frounding-math */
+    bool contracts;                 /* -ffp-contract=fast */
+    bool debugging;                 /* -O0 or -Og: CPU code keeps the source's shape */
+    bool is_x86_64;                 /* the program's host, which need not be weftcc's */
+    LIST(const char *) prefix_maps; /* OLD=NEW, for the names of files that a program holds */
     LIST(ir_kernel *) kernels;
     int var_count, function_count, label_count;
     int error_count;

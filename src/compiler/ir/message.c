@@ -1,4 +1,5 @@
-/* Errors and warnings at the user's source, in the form that compilers and editors use. */
+/* Places in the user's source: their names in generated code, and errors and warnings at them, in
+ * the form that compilers and editors use. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,17 @@ static void report(const ir_unit *unit, ir_place place, const char *severity, co
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     if (place.line) show_source(place);
+}
+
+/* The last map that matches counts, as in GCC. */
+const char *ir_file_name(const ir_unit *unit, const char *path)
+{
+    for (int k = unit->prefix_maps.count - 1; k >= 0; k--) {
+        const char *map = unit->prefix_maps.items[k], *equals = strrchr(map, '=');
+        if (equals && strncmp(path, map, (size_t)(equals - map)) == 0)
+            return arena_format(unit->memory, "%s%s", equals + 1, path + (equals - map));
+    }
+    return path;
 }
 
 void ir_error(ir_unit *unit, ir_place place, const char *format, ...)

@@ -4,6 +4,7 @@
 
 #include <stb_ds.h>
 
+#include "ir/build.h"
 #include "print/state.h"
 
 printer *print_open(ir_unit *unit, const print_dialect *dialect, void *context, FILE *out)
@@ -48,7 +49,8 @@ static void synchronise(printer *p)
     const ir_place wanted = p->state->wanted, believed = p->state->believed;
     if (!wanted.line) return;
     if (!believed.file || strcmp(believed.file, wanted.file) != 0)
-        fprintf(p->out, "#line %d %s\n", wanted.line, print_string(p, wanted.file));
+        fprintf(p->out, "#line %d %s\n", wanted.line,
+                print_string(p, p->is_embedded ? ir_file_name(p->unit, wanted.file) : wanted.file));
     else if (believed.line != wanted.line)
         fprintf(p->out, "#line %d\n", wanted.line);
     p->state->believed = wanted;

@@ -43,6 +43,7 @@ struct printer {
     void *context; /* the target's */
     FILE *out;
     int depth;
+    bool is_embedded; /* the text is kept in the object, so no compiler maps its #line */
     bool holds_place; /* every line, not just the next, is at the place last given */
     struct print_state *state;
 };

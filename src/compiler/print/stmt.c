@@ -153,7 +153,7 @@ static void print_simple(printer *p, const ir_stmt *stmt)
         break;
     case STMT_ASSERT:
         print_line(p, "weft_assert(%s, %s, %d, %s);", print_expr(p, stmt->value),
-                   print_string(p, stmt->place.file), stmt->place.line,
+                   print_string(p, ir_file_name(p->unit, stmt->place.file)), stmt->place.line,
                    print_string(p, stmt->text));
         break;
     default: assert(stmt->kind == STMT_BARRIER && "a fold is the dialect's to print");

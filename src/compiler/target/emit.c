@@ -252,7 +252,7 @@ static void print_descriptors(printer *p)
     print_blank(p);
     print_begin(p, "static const weft_abi_target_assert asserts[] =");
     FOR_EACH(each, w->asserts)
-        print_line(p, "{%s, %s, %d},", print_string(p, (*each)->place.file),
+        print_line(p, "{%s, %s, %d},", print_string(p, ir_file_name(p->unit, (*each)->place.file)),
                    print_string(p, (*each)->text), (*each)->place.line);
     print_line(p, "{0}};");
     p->depth--;

@@ -36,14 +36,9 @@ void define_lane_folds(printer *p)
 
 const char *fold_identity(printer *p, const ir_accumulator *accumulator)
 {
-    const ir_type *type = accumulator->type;
-    const bool is_least = accumulator->fold == FOLD_MIN;
     if (accumulator->fold == FOLD_EXACT_SUM) return "(weft_exact){0}";
-    if (accumulator->fold == FOLD_SUM) return "0";
-    if (type == &ir_loc) return is_least ? "(weft_loc){INFINITY, -1}" : "(weft_loc){-INFINITY, -1}";
-    if (type->kind == TYPE_FLOAT) return is_least ? "INFINITY" : "-INFINITY";
-    const int64_t least = type->is_signed ? INT64_MIN >> (64 - 8 * type->bytes) : 0;
-    return print_integer(p, type, ir_wrap(type, is_least ? ~least : least));
+    const char *number = print_expr(p, ir_identity(p->unit, accumulator));
+    return accumulator->type == &ir_loc ? print_format(p, "(weft_loc){%s, -1}", number) : number;
 }
 
 void print_lane_fold(printer *p, const ir_stmt *fold)

@@ -167,8 +167,8 @@ static void run_assert(vectoriser *v, const ir_stmt *stmt)
 {
     const value *fails = vec_both(v, v->mask, vec_unary(v, OP_NOT, vec_evaluate(v, stmt->value)));
     vec_effect(v, (cost){1, 0}, "weft_assert(!@any(#), %, $, %)", fails,
-               print_string(v->p, stmt->place.file), vec_integer(v, &ir_i32, stmt->place.line),
-               print_string(v->p, stmt->text));
+               print_string(v->p, ir_file_name(v->p->unit, stmt->place.file)),
+               vec_integer(v, &ir_i32, stmt->place.line), print_string(v->p, stmt->text));
     v->epoch++;
 }
 

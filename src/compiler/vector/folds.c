@@ -72,7 +72,6 @@ void vec_run_fold(vectoriser *v, const ir_stmt *fold)
     const value *term = vec_evaluate(v, fold->value);
     const value *other = fold->arguments.count ? vec_evaluate(v, fold->arguments.items[0]) : NULL;
     note_use(v, accumulator);
-    if (term->type == &ir_bool) vec_decline(v, "it reduces a bool");
     if (ir_folds_elements(accumulator)) {
         /* Two folds in an item would be ordered differently at each width. */
         if (vec_keeps_lane_order(accumulator) || !ir_is_arithmetic(accumulator->type) ||

@@ -76,8 +76,10 @@ WEFT_INLINE void weft_copy_digits(int kind, WEFT_GLOBAL const int64_t *cells,
 
 WEFT_INLINE void weft_write_result(int kind, WEFT_GLOBAL void *result, uint64_t k, uint64_t bits)
 {
-    switch (kind >> 4) {
-    case 1: ((WEFT_GLOBAL uint8_t *)result)[k] = (uint8_t)bits; break;
+    switch (WEFT_BYTES(kind)) {
+    case 1:
+        ((WEFT_GLOBAL uint8_t *)result)[k] = kind & WEFT_TRUTH ? bits != 0 : (uint8_t)bits;
+        break;
     case 2: ((WEFT_GLOBAL uint16_t *)result)[k] = (uint16_t)bits; break;
     case 4: ((WEFT_GLOBAL uint32_t *)result)[k] = (uint32_t)bits; break;
     default: ((WEFT_GLOBAL uint64_t *)result)[k] = bits;
