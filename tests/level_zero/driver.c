@@ -25,12 +25,14 @@ static ze_result_t outcome(const char *function)
                                                           : ZE_RESULT_ERROR_DEVICE_LOST;
 }
 
-/* Level Zero's way to ask for a list. Returns how many to write. */
+/* Level Zero's way to ask for a list. Returns how many to write. Given a count that is too large,
+ * Intel's drivers up to 24.26 leave it and read past their own list of devices. */
 static uint32_t settle_count(uint32_t *count, const void *list, uint32_t all)
 {
-    if (*count == 0) list = NULL;
-    if (*count == 0 || *count > all) *count = all;
-    return list ? *count : 0;
+    if (*count > all) abort();
+    if (*count) return list ? *count : 0;
+    *count = all;
+    return 0;
 }
 
 static ze_result_t init(ze_init_flags_t flags)

@@ -1,7 +1,10 @@
 /* Finds and describes devices through Level Zero, and hands each to the OpenCL back end to work.
  *
  * Level Zero takes only SPIR-V and native code, so running source there would need a compiler of
- * Weft's own. The same device's OpenCL driver has one, and the two APIs give it the same UUID. */
+ * Weft's own. The same device's OpenCL driver has one, and the two APIs give it the same UUID.
+ *
+ * Every list is asked for its count first. Whatever the specification says, the loader and Intel's
+ * drivers up to 24.26 take a larger count at its word. */
 #include <dlfcn.h>
 #include <string.h>
 
@@ -26,8 +29,8 @@ static struct {
 } ze;
 
 static const char install_driver[] =
-    "install Intel's GPU drivers (libze-intel-gpu1 and intel-opencl-icd), and check that you may "
-    "use /dev/dri/render*";
+    "install Intel's GPU drivers for Level Zero and OpenCL (on Debian 12, intel-opencl-icd has "
+    "both), and check that you may use /dev/dri/render*";
 
 struct search {
     struct discovery *discovery;
@@ -85,11 +88,14 @@ static bool start(const struct search *search)
 static bool add_memories(ze_device_handle_t device, uint64_t *bytes)
 {
     ze_device_memory_properties_t memories[MAX_MEMORIES];
-    uint32_t count = MAX_MEMORIES;
+    uint32_t count = 0;
+    if (ze.DeviceGetMemoryProperties(device, &count, NULL) != ZE_RESULT_SUCCESS) return false;
+    if (count > MAX_MEMORIES) count = MAX_MEMORIES;
     for (uint32_t m = 0; m < count; m++)
         memories[m] =
             (ze_device_memory_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
-    if (ze.DeviceGetMemoryProperties(device, &count, memories) != ZE_RESULT_SUCCESS) return false;
+    if (count && ze.DeviceGetMemoryProperties(device, &count, memories) != ZE_RESULT_SUCCESS)
+        return false;
     for (uint32_t m = 0; m < count && m < MAX_MEMORIES; m++) *bytes += memories[m].totalSize;
     return true;
 }
@@ -168,6 +174,15 @@ static char *list_extensions(ze_driver_handle_t driver)
     return list;
 }
 
+static bool list_devices(ze_driver_handle_t driver, ze_device_handle_t devices[MAX_DEVICES],
+                         uint32_t *count)
+{
+    *count = 0;
+    if (ze.DeviceGet(driver, count, NULL) != ZE_RESULT_SUCCESS) return false;
+    if (*count > MAX_DEVICES) *count = MAX_DEVICES;
+    return !*count || ze.DeviceGet(driver, count, devices) == ZE_RESULT_SUCCESS;
+}
+
 /* Returns whether it had a device or a refusal to report. */
 static bool add_driver(struct search *search, ze_driver_handle_t handle)
 {
@@ -180,10 +195,9 @@ static bool add_driver(struct search *search, ze_driver_handle_t handle)
 
     ze_driver_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
     ze_device_handle_t devices[MAX_DEVICES];
-    uint32_t count = MAX_DEVICES;
+    uint32_t count = 0;
     if (!has_version || ze.DriverGetProperties(handle, &properties) != ZE_RESULT_SUCCESS ||
-        ze.DeviceGet(handle, &count, devices) != ZE_RESULT_SUCCESS ||
-        !(driver.extensions = list_extensions(handle)))
+        !list_devices(handle, devices, &count) || !(driver.extensions = list_extensions(handle)))
         return !refuse(search, true, install_driver,
                        "a driver failed to describe itself, or memory ran out");
     driver.version = properties.driverVersion;
@@ -200,7 +214,6 @@ static void discover(struct discovery *discovery)
     ze_driver_handle_t drivers[MAX_DRIVERS];
     uint32_t count = 0;
     bool has_reported = false;
-    /* The loader needs the true count, since it shares the array among its drivers. */
     if (ze.DriverGet(&count, NULL) != ZE_RESULT_SUCCESS || count > MAX_DRIVERS ||
         ze.DriverGet(&count, drivers) != ZE_RESULT_SUCCESS)
         count = 0;
