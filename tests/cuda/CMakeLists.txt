@@ -28,6 +28,29 @@ add_test(NAME cuda_variants COMMAND cuda_variants)
 set_tests_properties(cuda_variants PROPERTIES ENVIRONMENT
                      "WEFT_DEVICE=cuda;WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 
+# mock_compiler(MAJOR MINOR SOVERSION TARGETS) builds nvrtcMAJOR.MINOR/lib/libnvrtc.so.SOVERSION.
+function(mock_compiler major minor soversion targets)
+  set(target cuda_nvrtc_${major}_${minor})
+  add_library(${target} SHARED mock_compiler.c)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${target} PRIVATE -Wno-unused-parameter)
+  target_compile_definitions(${target} PRIVATE MOCK_MAJOR=${major} MOCK_MINOR=${minor}
+                                               MOCK_TARGETS=${targets})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME nvrtc SOVERSION ${soversion}
+                        LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/nvrtc${major}.${minor}/lib>)
+  add_dependencies(cuda_launch ${target})
+endfunction()
+
+add_executable(cuda_launch launch.c)
+target_link_libraries(cuda_launch PRIVATE mock_gpu_kernels)
+mock_compiler(11 2 11.2 35,37,50,52,53,60,61,62,70,72,75,80,86)
+mock_compiler(11 4 11.2 35,37,50,52,53,60,61,62,70,72,75,80,86,87)
+mock_compiler(12 9 12 50,52,53,60,61,62,70,72,75,80,86,87,89,90,100,101,103,120,121)
+mock_compiler(13 0 13 75,80,86,87,88,89,90,100,103,110,120,121)
+add_test(NAME cuda_compilers
+         COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/compilers.sh $<TARGET_FILE:cuda_launch>
+                 ${CMAKE_CURRENT_BINARY_DIR} $<TARGET_FILE:vendor_hider>)
+
 # It runs either vendor's compiler with the back end's own code, so it is linked from its objects.
 find_package(Threads REQUIRED)
 find_package(OpenMP COMPONENTS C)

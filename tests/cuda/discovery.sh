@@ -16,7 +16,8 @@ if LD_LIBRARY_PATH="$mock:$LD_LIBRARY_PATH" "$weft" devices 2>&1 | grep -q 'not 
 fi
 says a_gpu_is_the_default "$mock" 'cuda:0 \(default\) name Mock 0.*sm_90'
 says an_old_gpu_is_named "$mock" 'Mock 0.*sm_35' MOCK_CUDA_SM=35
-says a_gpu_newer_than_nvrtc_is_usable "$mock" 'cuda:0 \(default\).*sm_990' MOCK_CUDA_SM=990
+says a_gpu_newer_than_nvrtc_is_usable "$mock" 'cuda:0 \(default\).*sm_990' MOCK_CUDA_SM=990 \
+    MOCK_CUDA_VERSION=13990
 says both_versions_are_named "$mock" 'NVRTC 11|NVRTC 1[2-9]\.[0-9]+ is too new.*CUDA 11\.8' \
     MOCK_CUDA_VERSION=11080
 for rank in 0 1 2 3; do
@@ -24,4 +25,8 @@ for rank in 0 1 2 3; do
         MOCK_CUDA_DEVICES=4 OMPI_COMM_WORLD_LOCAL_RANK=$rank
 done
 says ranks_share_one_visible_gpu "$mock" 'cuda:0 \(default\)' SLURM_LOCALID=3
+says ranks_of_pmix_spread_inside_a_step_of_one_task "$mock" 'cuda:2 \(default\)' \
+    MOCK_CUDA_DEVICES=4 SLURM_PROCID=0 SLURM_LOCALID=0 PMIX_RANK=6
+says a_task_of_slurms_own_keeps_its_local_rank "$mock" 'cuda:0 \(default\)' \
+    MOCK_CUDA_DEVICES=4 SLURM_PROCID=1 SLURM_LOCALID=0 PMIX_RANK=1
 [ $failures = 0 ]

@@ -13,6 +13,7 @@ CUDA_DRIVER_FUNCTIONS(DECLARE_SHARED)
 NVIDIA_DRIVER_FUNCTIONS(DECLARE)
 
 enum { INVALID_VALUE = 1, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, NOT_FOUND = 500 };
+enum { NO_BINARY_FOR_GPU = 209, INVALID_PTX = 218, UNSUPPORTED_PTX_VERSION = 222 };
 enum { HOST_MEMORY = 1 };
 enum { MOST_DEVICES = 16, STATIC_BYTES = 48 << 10, OPT_IN_BYTES = 227 << 10 };
 #define MEMORY_BYTES ((size_t)16 << 30)
@@ -42,6 +43,13 @@ static int setting(const char *name, int otherwise)
 {
     const char *text = getenv(name);
     return text ? atoi(text) : otherwise;
+}
+
+static int capability_of(int device)
+{
+    const char *list = getenv("MOCK_CUDA_SM");
+    for (; list && device > 0 && strchr(list, ','); device--) list = strchr(list, ',') + 1;
+    return list ? atoi(list) : 90;
 }
 
 static int allocate(void *out, size_t bytes, struct allocation kind)
@@ -173,8 +181,8 @@ int cuDeviceGetAttribute(int *value, int which, int device)
     case CUDA_MULTIPROCESSORS: *value = 132; break;
     case CUDA_L2_BYTES: *value = 50 << 20; break;
     case CUDA_COMPUTE_MODE: *value = 0; break;
-    case CUDA_CAPABILITY_MAJOR: *value = setting("MOCK_CUDA_SM", 90) / 10; break;
-    case CUDA_CAPABILITY_MINOR: *value = setting("MOCK_CUDA_SM", 90) % 10; break;
+    case CUDA_CAPABILITY_MAJOR: *value = capability_of(device) / 10; break;
+    case CUDA_CAPABILITY_MINOR: *value = capability_of(device) % 10; break;
     default: return INVALID_VALUE;
     }
     return 0;
@@ -196,13 +204,50 @@ int cuPointerGetAttribute(void *value, int which, cuda_address address)
     return 0;
 }
 
+static int check_assembly(const char *text)
+{
+    int major = 0, minor = 0, target = 0;
+    const char *release = strstr(text, "release "), *line = strstr(text, ".target sm_");
+    if (!release || !line || sscanf(release, "release %d.%d", &major, &minor) != 2 ||
+        sscanf(line, ".target sm_%d", &target) != 1)
+        return INVALID_IMAGE;
+    if (1000 * major + 10 * minor > setting("MOCK_CUDA_VERSION", 13000))
+        return UNSUPPORTED_PTX_VERSION;
+    return target <= capability_of(*current) ? 0 : INVALID_PTX;
+}
+
+/* Xavier and Orin share machine code with no other GPU. */
+static bool runs_binary(const Elf64_Ehdr *elf)
+{
+    enum { FIRST_ABI_WITH_SHIFT = 8 };
+    const int shift = elf->e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SHIFT ? 8 : 0;
+    const int target = (int)(elf->e_flags >> shift & 0xff), own = capability_of(*current);
+    if (own == 72 || own == 87 || target == 72 || target == 87) return target == own;
+    return target / 10 == own / 10 && target <= own;
+}
+
+static int load_assembly(void **out, const char *text)
+{
+    const int result = check_assembly(text);
+    if (result) return result;
+    const size_t bytes = strlen(text) + 1;
+    struct module *module = *out = calloc(1, sizeof *module + bytes);
+    if (!module) return CUDA_OUT_OF_MEMORY;
+    module->dynamic_limit = STATIC_BYTES;
+    mock_cuda.image = memcpy(module->image, text, bytes);
+    mock_cuda.image_bytes = module->bytes = bytes;
+    mock_cuda.modules++;
+    return 0;
+}
+
 /* A CUBIN ends with its two tables of headers, and has a section for a kernel's shared memory. */
 int cuModuleLoadData(void **out, const void *image)
 {
     enum { RESERVED_BYTES = 1024 };
     const Elf64_Ehdr *elf = image;
     if (!current) return INVALID_CONTEXT;
-    if (memcmp(image, ELFMAG, SELFMAG) != 0) return INVALID_IMAGE;
+    if (memcmp(image, ELFMAG, SELFMAG) != 0) return load_assembly(out, image);
+    if (elf->e_machine == EM_CUDA && !runs_binary(elf)) return NO_BINARY_FOR_GPU;
     const size_t programs_end = elf->e_phoff + (size_t)elf->e_phnum * elf->e_phentsize;
     const size_t sections_end = elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize;
     const size_t bytes = programs_end > sections_end ? programs_end : sections_end;
@@ -224,7 +269,8 @@ int cuModuleLoadData(void **out, const void *image)
 int cuModuleGetFunction(void **function, void *handle, const char *name)
 {
     struct module *module = *function = handle;
-    return memmem(module->image, module->bytes, name, strlen(name) + 1) ? 0 : NOT_FOUND;
+    const bool is_binary = memcmp(module->image, ELFMAG, SELFMAG) == 0;
+    return memmem(module->image, module->bytes, name, strlen(name) + is_binary) ? 0 : NOT_FOUND;
 }
 
 int cuFuncSetAttribute(void *function, int which, int value)

@@ -4,7 +4,7 @@
  *   MOCK_CUDA_DEVICES   how many GPUs, 1 unless set
  *   MOCK_CUDA_VERSION   as cuDriverGetVersion gives it, 13000 unless set
  *   MOCK_CUDA_START     what cuInit returns, 0 unless set
- *   MOCK_CUDA_SM        90 unless set */
+ *   MOCK_CUDA_SM        90 unless set; "90,70" makes all but the first GPU sm_70 */
 #ifndef WEFT_TESTS_CUDA_MOCK_H
 #define WEFT_TESTS_CUDA_MOCK_H
 

@@ -17,7 +17,7 @@ function(forwarder folder library major)
   add_library(${target} SHARED ${ARGN})
   target_link_libraries(${target} PRIVATE hip_to_cuda)
   target_compile_definitions(${target} PRIVATE FORWARD_MAJOR=${major}
-    FORWARD_PROPERTIES=hipGetDeviceProperties$<$<EQUAL:${major},6>:R0600>)
+    FORWARD_PROPERTIES=hipGetDeviceProperties$<$<NOT:$<EQUAL:${major},5>>:R0600>)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library} SOVERSION ${major}
                         C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY $<1:${all}/${folder}/lib>)
   add_dependencies(hip_forwarders ${target})
@@ -27,17 +27,14 @@ add_custom_target(hip_forwarders)
 forwarder(rocm5 amdhip64 5 forward.c forward_compiler.c)
 forwarder(rocm6 amdhip64 6 forward.c)
 forwarder(rocm6 hiprtc 6 forward_compiler.c)
+forwarder(rocm7 amdhip64 7 forward.c)
+forwarder(rocm7 hiprtc 7 forward_compiler.c)
 forwarder(lacking amdhip64 6 forward.c)
 target_compile_definitions(hip_lacking_amdhip64 PRIVATE hipGraphExecDestroy=absent)
 
-add_library(hip_hider MODULE hider.c)
-target_compile_options(hip_hider PRIVATE -Wno-unused-parameter -fno-sanitize=all)
-target_link_options(hip_hider PRIVATE -fno-sanitize=all)
-set_target_properties(hip_hider PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${all}>)
-
 add_test(NAME hip_headers COMMAND sh ${here}/headers.sh ${PROJECT_SOURCE_DIR})
 add_test(NAME hip_discovery COMMAND sh ${here}/discovery.sh $<TARGET_FILE:weft-cli>
-                                    $<TARGET_FILE_DIR:cuda_mock> ${all})
+                                    $<TARGET_FILE_DIR:cuda_mock> ${all} $<TARGET_FILE:vendor_hider>)
 
 find_program(WEFT_LLVM_OBJDUMP NAMES llvm-objdump-19 llvm-objdump-20 llvm-objdump-21 llvm-objdump-18
                                      llvm-objdump-17 llvm-objdump PATHS /opt/rocm/llvm/bin)
@@ -46,7 +43,7 @@ add_test(NAME hip_instructions COMMAND sh ${here}/instructions.sh $<TARGET_FILE:
 
 add_executable(hip_variants variants.c)
 target_link_libraries(hip_variants PRIVATE mock_gpu_kernels ${CMAKE_DL_LIBS})
-foreach(case 6.wave64 6.wave32 5.wave64)
+foreach(case 7.wave64 6.wave32 5.wave64)
   string(SUBSTRING ${case} 0 1 major)
   add_test(NAME hip_variants.rocm${case} COMMAND sh ${here}/variants.sh $<TARGET_FILE:hip_variants>
            $<TARGET_FILE:weft-cli> $<TARGET_FILE_DIR:cuda_mock> ${all} ${major})

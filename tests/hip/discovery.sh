@@ -1,8 +1,14 @@
 #!/bin/sh
-# discovery.sh WEFT MOCK_CUDA FOLDER: what `weft devices` says of each kind of ROCm under FOLDER.
-weft=$1 mock=$2 all=$3
+# discovery.sh WEFT MOCK_CUDA FOLDER HIDER: what `weft devices` says of each kind of ROCm under FOLDER.
+weft=$1 mock=$2 all=$3 hider=$4
 . "$(dirname "$0")/../harness/devices.sh"
 unset ROCM_PATH HIP_PATH
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+ln -s "$all"/rocm? "$all/lacking" "$scratch"
+# The machine's own ROCm stays out of sight.
+all=$scratch
+export LD_AUDIT="$hider" HIDE=libamdhip64 HIDE_EXCEPT="$scratch"
 
 rocm6=$all/rocm6/lib:$mock
 says rocm_6_is_usable "$rocm6" 'hip:0 (.default. )?name Mock 0.*HIP 6\.2.*gfx90a:sramecc\+:xnack-'
@@ -17,8 +23,15 @@ says an_old_runtime_is_named "$rocm6" 'HIP 5\.1\.20531.*ROCm 5\.2' FORWARD_VERSI
 says a_missing_symbol_is_named "$all/lacking/lib:$mock" 'libamdhip64.so.6 lacks hipGraphExecDestroy'
 says the_cpu_works_without_rocm "$all/lacking/lib" 'openmp'
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+rocm7=$all/rocm7/lib:$mock
+says rocm_5_is_usable "$all/rocm5/lib:$mock" 'hip:0 (.default. )?name Mock 0.*HIP 5\.2.*gfx90a'
+says rocm_7_is_usable "$rocm7" 'hip:0 (.default. )?name Mock 0.*HIP 7\.2.*hipRTC 7.*gfx90a:sramecc'
+says rocm_7_is_found_by_its_path "$mock" 'hip:0 .*HIP 7\.2.*hipRTC 7' ROCM_PATH="$all/rocm7"
+says the_newest_comes_first "$rocm6:$rocm7" 'hip:0 .*HIP 7\.2'
+says a_newer_rocm_does_not_displace_a_named_one "$rocm7" 'hip:0 .*HIP 6\.2' ROCM_PATH="$all/rocm6"
+says the_compiler_is_found_beside_the_programs_own_runtime "$rocm6" 'hip:0 .*HIP 7\.2.*hipRTC 7' \
+    LD_PRELOAD="$all/rocm7/lib/libamdhip64.so.7"
+
 mkdir "$scratch/broken" "$scratch/alone"
 echo "no library" >"$scratch/broken/libamdhip64.so.6"
 cp "$all/rocm6/lib/libamdhip64.so.6" "$scratch/alone"
@@ -26,15 +39,6 @@ cp "$mock/libcuda.so.1" "$scratch/alone/libhiprtc.so.6"
 says a_compiler_without_a_symbol_is_named "$scratch/alone:$mock" 'libhiprtc.so.6 lacks hiprtc'
 : >"$scratch/alone/libhiprtc.so.6"
 says a_missing_compiler_is_named "$scratch/alone:$mock" 'hipRTC, which compiles the kernels, was not'
-
-# The loader would go on to the machine's own ROCm 6, if it has one.
-if OCL_ICD_VENDORS=/nonexistent LD_DEBUG=libs "$weft" devices 2>&1 |
-    grep -q 'calling init: .*libamdhip64.so.6'; then
-    echo "skipped: the rest needs a machine without ROCm 6"
-else
-    says rocm_5_is_usable "$all/rocm5/lib:$mock" 'hip:0 (.default. )?name Mock 0.*HIP 5\.2.*gfx90a'
-    echo "no library" >"$scratch/broken/libamdhip64.so.5"
-    says a_broken_runtime_is_named "$scratch/broken" 'cannot be loaded: .*libamdhip64.so.6: file too short'
-    says a_missing_runtime_is_named "" 'no ROCm: neither.*ROCM_PATH' LD_AUDIT="$all/libhip_hider.so"
-fi
+says a_broken_runtime_is_named "$scratch/broken" 'cannot be loaded: .*libamdhip64.so.6: file too short'
+says a_missing_runtime_is_named "" 'no ROCm: neither libamdhip64.so.7.*ROCM_PATH'
 [ "$failures" = 0 ]

@@ -1,5 +1,5 @@
 /* What the hip back end compiles and launches, seen through the forwarder and the mock driver. The
- * compiler is AMD's own under ROCm 6, and NVRTC under ROCm 5. */
+ * compiler is AMD's own from ROCm 6 on, and NVRTC under ROCm 5. */
 #include <dlfcn.h>
 #include <elf.h>
 #include <stdlib.h>
@@ -12,16 +12,24 @@
 
 enum { N = 1 << 20 };
 
-static bool is_rocm_5(void)
+/* '5' for ROCm 5. */
+static char major_version(void)
 {
     weft_device_properties device = {.size = sizeof device};
     assert_ok(weft_device_get_properties(weft_queue_device(test_queue), &device));
-    return strncmp(device.driver, "HIP 5", 5) == 0;
+    return device.driver[strlen("HIP ")];
+}
+
+static bool is_rocm_5(void)
+{
+    return major_version() == '5';
 }
 
 static void *hip_function(const char *name)
 {
-    return dlsym(dlopen(is_rocm_5() ? "libamdhip64.so.5" : "libamdhip64.so.6", RTLD_NOW), name);
+    char library[32];
+    snprintf(library, sizeof library, "libamdhip64.so.%c", major_version());
+    return dlsym(dlopen(library, RTLD_NOW), name);
 }
 
 static int wave(void)

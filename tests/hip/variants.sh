@@ -16,16 +16,17 @@ skip() {
 }
 
 if [ "$5" = 5 ]; then
-    [ -z "$(loaded libamdhip64.so.6)" ] || skip "this machine's ROCm 6 would come first"
     [ -n "$(LD_LIBRARY_PATH=$mock:$LD_LIBRARY_PATH loaded libnvrtc)" ] || skip "there is no NVRTC"
 else
-    # AMD's runtime holds hipRTC too, and takes the place of the forwarder's.
+    # AMD's hipRTC takes the place of the forwarder's. Before ROCm 7 it is in the runtime.
     real=$(loaded libamdhip64)
+    case $real in *.so.[7-9]) real=$(dirname "$real")/libhiprtc.so.${real##*.} ;; esac
     [ -n "$real" ] || skip "there is no hipRTC"
-    ln -s "$real" "$scratch/libhiprtc.so.6"
+    ln -s "$real" "$scratch/libhiprtc.so.$5"
+    ln -s "$folder/libamdhip64.so.$5" "$scratch"
 fi
 export LD_LIBRARY_PATH="$scratch:$folder:$LD_LIBRARY_PATH" WEFT_CACHE_DIR="$scratch/cache"
-export WEFT_DEVICE=hip MOCK_CUDA_DEVICES=2
+export ROCM_PATH="$4/rocm$5" WEFT_DEVICE=hip MOCK_CUDA_DEVICES=2
 "$program"
 WEFT_LOG=info "$program" >"$scratch/log" 2>&1
 grep -q 'from the cache' "$scratch/log"

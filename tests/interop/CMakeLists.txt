@@ -23,7 +23,7 @@ weft_test_on_devices(interop_streams DEVICES cuda hip COMMAND interop_streams)
 
 # On two GPUs of the mock CUDA driver, and through the libraries that forward HIP's calls to it.
 foreach(name sharing streams)
-  foreach(way mock rocm5 rocm6)
+  foreach(way mock rocm5 rocm7)
     set(device cuda:0)
     set(folders $<TARGET_FILE_DIR:cuda_mock>)
     if(NOT way STREQUAL mock)

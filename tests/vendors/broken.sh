@@ -9,7 +9,7 @@ mkdir "$folder/empty" "$folder/lacking"
 unset WEFT_DEVICE
 built=$("$weft" devices | tr -s ' ')
 
-for pair in cuda=libcuda.so.1 hip=libamdhip64.so.6 level-zero=libze_loader.so.1 \
+for pair in cuda=libcuda.so.1 hip=libamdhip64.so.7 level-zero=libze_loader.so.1 \
     opencl=libOpenCL.so.1; do
     backend=${pair%=*} library=${pair#*=}
     : > "$folder/empty/$library"
@@ -19,7 +19,8 @@ for pair in cuda=libcuda.so.1 hip=libamdhip64.so.6 level-zero=libze_loader.so.1 
         continue
     fi
     end="cure: .* $backend cannot be used .*serial usable"
-    # A ROCm 5 that the machine has would take the place of a ROCm 6 that is not a library.
+    # An older ROCm that the machine has would take the place of a ROCm 7 that is not a library.
+    : > "$folder/empty/libamdhip64.so.6"
     : > "$folder/empty/libamdhip64.so.5"
     devices_say "${backend}_names_a_library_that_does_not_load" "$backend [^ ].*empty/$library.*$end" \
         LD_LIBRARY_PATH="$folder/empty:$LD_LIBRARY_PATH" ROCM_PATH= HIP_PATH=

@@ -39,6 +39,16 @@ bool cuda_search(const char *const *roots, size_t count,
     return false;
 }
 
+/* Drivers read the list up to the first entry that is no index or UUID, such as "-1" or Slurm's
+ * "NoDevFiles". */
+bool cuda_shows_gpus(const char *visible)
+{
+    if (!visible) return true;
+    visible += strspn(visible, " ");
+    return strspn(visible, "0123456789") > 0 || strncmp(visible, "GPU-", 4) == 0 ||
+           strncmp(visible, "MIG-", 4) == 0;
+}
+
 weft_status cuda_failure(const struct cuda_api *api, int result, const char *action)
 {
     char text[512];

@@ -171,6 +171,9 @@ const char *cuda_bind(void *library, const struct cuda_symbol *symbols);
 bool cuda_search(const char *const *roots, size_t count,
                  bool (*attempt)(const char *folder, int major), int major);
 
+/* Whether a value of CUDA_VISIBLE_DEVICES or its like, NULL if unset, leaves any GPU in sight. */
+bool cuda_shows_gpus(const char *visible);
+
 /* `action` completes "cuda: cannot ...". */
 weft_status cuda_failure(const struct cuda_api *api, int result, const char *action);
 

@@ -49,7 +49,8 @@ void cuda_discover(struct cuda_api *api, struct discovery *discovery)
     if (!api->load_driver(&refusal))
         discovery_refuse(discovery, NULL, api->has_gpu(), refusal.reason, refusal.cure);
     else if (api->device_count(&count) != 0 || count <= 0)
-        discovery_refuse(discovery, NULL, false, "the driver sees no GPU", api->listing_cure);
+        discovery_refuse(discovery, NULL, api->has_gpu(), "the driver sees no GPU",
+                         api->listing_cure);
     else if (!api->load_compiler(&refusal))
         discovery_refuse(discovery, NULL, true, refusal.reason, refusal.cure);
     else if (!(api->devices = calloc(count, sizeof *api->devices)))

@@ -7,32 +7,17 @@
 #include "backends/cuda/cuda.h"
 
 enum {
-    OLDEST_CAPABILITY = 60, /* the first to add doubles atomically */
     USUAL_PARAMETER_BYTES = 4096,
     LARGE_PARAMETER_BYTES = 32764,
     LARGE_PARAMETER_VERSION = 12010,
     LARGE_PARAMETER_CAPABILITY = 70,
     MINIMAL_VERSION = 12040,
-    NO_CACHE_VERSION = 12090,
-    MOST_TARGETS = 64
+    NO_CACHE_VERSION = 12090
 };
 
-/* The latest that the GPU can run, or 0. */
-static int choose_target(int capability)
-{
-    int count = 0, targets[MOST_TARGETS], best = 0;
-    if (nvidia.target_count(&count) != 0 || count > MOST_TARGETS || nvidia.targets(targets) != 0)
-        return 0;
-    for (int k = 0; k < count; k++)
-        if (targets[k] <= capability && targets[k] > best) best = targets[k];
-    return best;
-}
-
-/* A driver refuses PTX that is newer than itself, so NVRTC makes machine code where it can. That
- * runs on later GPUs of the same generation. */
 void nvidia_aim(struct cuda_target *target, int capability, int compiled_for)
 {
-    const bool is_binary = compiled_for / 10 == capability / 10;
+    const bool is_binary = nvidia_runs_binary(capability, compiled_for);
     target->code_bytes = is_binary ? nvidia_api.compiler.binary_bytes : nvidia.assembly_bytes;
     target->code = is_binary ? nvidia_api.compiler.binary : nvidia.assembly;
     snprintf(target->architecture, sizeof target->architecture, "--gpu-architecture=%s_%d",
@@ -72,18 +57,21 @@ static bool examine(struct cuda_device *device, struct cuda_refusal *refusal)
 {
     const int capability = 10 * cuda_attribute(device, CUDA_CAPABILITY_MAJOR) +
                            cuda_attribute(device, CUDA_CAPABILITY_MINOR);
-    if (capability < OLDEST_CAPABILITY)
+    if (capability < NVIDIA_OLDEST_CAPABILITY)
         return cuda_refuse(refusal, "use it through OpenCL",
                            "it is sm_%d, and Weft needs sm_%d or later", capability,
-                           OLDEST_CAPABILITY);
+                           NVIDIA_OLDEST_CAPABILITY);
     if (cuda_attribute(device, CUDA_COMPUTE_MODE) == CUDA_COMPUTE_PROHIBITED)
         return cuda_refuse(refusal, "have an administrator run nvidia-smi -c DEFAULT",
                            "its compute mode is prohibited");
-    const int target = choose_target(capability);
+    const int target = nvidia_choose_target(capability);
     if (!target)
         return cuda_refuse(
-            refusal, "put an older NVRTC on LD_LIBRARY_PATH; CUDA 12's goes back to sm_50",
-            "it is sm_%d, for which %s cannot compile", capability, nvidia_api.compiler_name);
+            refusal,
+            "put an NVRTC that knows this GPU, or one that is no newer than the "
+            "driver, on LD_LIBRARY_PATH; CUDA 12's goes back to sm_50",
+            "it is sm_%d, for which %s cannot compile anything that a driver for %s loads",
+            capability, nvidia_api.compiler_name, nvidia_api.driver_name);
     nvidia_aim(&device->target, capability, target);
     snprintf(device->architecture, sizeof device->architecture, "sm_%d", capability);
     device->limits = limits_of(device, target);
@@ -93,7 +81,7 @@ static bool examine(struct cuda_device *device, struct cuda_refusal *refusal)
 
 static bool has_gpu(void)
 {
-    return access("/dev/nvidiactl", F_OK) == 0 && !getenv("CUDA_VISIBLE_DEVICES");
+    return access("/dev/nvidiactl", F_OK) == 0 && cuda_shows_gpus(getenv("CUDA_VISIBLE_DEVICES"));
 }
 
 /* A block gets more than the usual shared memory only if its function asks. */

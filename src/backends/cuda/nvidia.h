@@ -6,6 +6,8 @@
 
 enum { CUDA_STUB_LIBRARY = 34, CUDA_MISALIGNED_ADDRESS = 716, CUDA_INVALID_ADDRESS_SPACE = 717 };
 
+enum { NVIDIA_OLDEST_CAPABILITY = 60 }; /* the first to add doubles atomically */
+
 enum {
     CUDA_MAX_THREADS = 1,
     CUDA_MAX_GRID_X = 5, /* y and z follow */
@@ -57,12 +59,18 @@ extern struct nvidia {
 
 #define CUDA_VERSION_PARTS(version) (version) / 1000, (version) % 1000 / 10
 
-/* Members of nvidia_api. The compiler is one whose code the driver can load. */
+/* Members of nvidia_api. The compiler is the one that serves most of the driver's GPUs. */
 bool nvidia_load_driver(struct cuda_refusal *refusal);
 bool nvidia_load_compiler(struct cuda_refusal *refusal);
 void nvidia_explain(int result, char *text, size_t bytes);
 
-/* Sets the target for a GPU of this capability, such as 90 for sm_90. */
+/* Capabilities are numbers such as 90 for sm_90. Whether a GPU runs the machine code of a target:
+ */
+bool nvidia_runs_binary(int capability, int target);
+/* The compiler's best target for the GPU, or 0 if the driver would load none. */
+int nvidia_choose_target(int capability);
+
+/* Sets the options for that target. */
 struct cuda_target;
 void nvidia_aim(struct cuda_target *target, int capability, int compiled_for);
 

@@ -72,10 +72,12 @@ static bool examine(struct cuda_device *device, struct cuda_refusal *refusal)
     return true;
 }
 
+/* ROCr filters the GPUs, and HIP filters the rest, by CUDA's variable only if its own is unset. */
 static bool has_gpu(void)
 {
-    return access("/dev/kfd", F_OK) == 0 && !getenv("ROCR_VISIBLE_DEVICES") &&
-           !getenv("HIP_VISIBLE_DEVICES") && !getenv("CUDA_VISIBLE_DEVICES");
+    const char *own = getenv("HIP_VISIBLE_DEVICES");
+    return access("/dev/kfd", F_OK) == 0 && cuda_shows_gpus(getenv("ROCR_VISIBLE_DEVICES")) &&
+           cuda_shows_gpus(own ? own : getenv("CUDA_VISIBLE_DEVICES"));
 }
 
 /* HIP has a current device where CUDA has a current context. The number goes up by one, to stay

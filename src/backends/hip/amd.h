@@ -6,7 +6,7 @@
 
 enum { HIP_INVALID_DEVICE = 101, HIP_INVALID_HANDLE = 400 };
 
-/* ROCm 6 has renumbered the types of memory. */
+/* ROCm 6 has renumbered the types of memory. Here and below, ROCm 7 is as 6. */
 enum { HIP_5_DEVICE_MEMORY = 1, HIP_6_DEVICE_MEMORY = 2 };
 
 enum {

@@ -8,7 +8,7 @@
 
 struct amd amd;
 
-enum { OLDEST_MAJOR = 5, OLDEST_MINOR = 2, NEWEST_MAJOR = 6 };
+enum { OLDEST_MAJOR = 5, OLDEST_MINOR = 2, NEWEST_MAJOR = 7 };
 enum { MINOR_UNIT = 100000, MAJOR_UNIT = 100 * MINOR_UNIT };
 
 #define DRIVER_SYMBOL(name, cuda_symbol, symbol, parameters) {#symbol, &amd_api.name},
@@ -21,13 +21,12 @@ static const struct cuda_symbol calls[] = {
     {NULL, NULL}};
 
 static void *runtime;
-static bool is_programs_own; /* it was loaded already */
-static char runtime_folder[PATH_MAX / 2];
+static bool is_programs_own;      /* it was loaded already */
 static char runtime_trouble[256]; /* the loader's words for a library that is there, but broken */
 
 static void *open_library(const char *folder, const char *name, int major, int flags)
 {
-    char path[PATH_MAX];
+    char path[PATH_MAX + NAME_MAX];
     snprintf(path, sizeof path, "%s%s.so.%d", folder, name, major);
     return dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
 }
@@ -39,22 +38,34 @@ static bool open_runtime_in(const char *folder, int major)
     if (error && !*runtime_trouble &&
         !(strstr(error, "libamdhip64") && strstr(error, "cannot open")))
         snprintf(runtime_trouble, sizeof runtime_trouble, "%s", error);
-    if (runtime) snprintf(runtime_folder, sizeof runtime_folder, "%s", folder);
     return runtime;
 }
 
+static bool has_runtime(const char *folder, int major)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%slibamdhip64.so.%d", folder, major);
+    return *folder && access(path, F_OK) == 0;
+}
+
 /* Returns the major version, or 0. One that the program has loaded comes first, since two runtimes
- * cannot share a GPU's streams and memory. */
+ * cannot share a GPU's streams and memory. Then comes the version that the user has named, so that
+ * a newer one on the machine does not displace it. */
 static int open_runtime(void)
 {
-    const char *const roots[] = {getenv("ROCM_PATH"), getenv("HIP_PATH"), "/opt/rocm"};
+    enum { NAMED_ROOTS = 2, ROOTS };
+    const char *const roots[ROOTS] = {getenv("ROCM_PATH"), getenv("HIP_PATH"), "/opt/rocm"};
     for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--) {
         runtime = open_library("", "libamdhip64", major, RTLD_NOLOAD);
         is_programs_own = runtime;
         if (runtime) return major;
     }
     for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
-        if (cuda_search(roots, sizeof roots / sizeof *roots, open_runtime_in, major)) return major;
+        if (cuda_search(roots, NAMED_ROOTS, has_runtime, major) &&
+            cuda_search(roots, NAMED_ROOTS, open_runtime_in, major))
+            return major;
+    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
+        if (cuda_search(roots, ROOTS, open_runtime_in, major)) return major;
     return 0;
 }
 
@@ -132,9 +143,10 @@ bool amd_load_driver(struct cuda_refusal *refusal)
                            "ROCm's runtime cannot be loaded: %s", runtime_trouble);
     if (!amd.major)
         return cuda_refuse(refusal,
-                           "on a machine with an AMD GPU, install ROCm 5 or 6, and set ROCM_PATH "
+                           "on a machine with an AMD GPU, install ROCm, and set ROCM_PATH "
                            "or LD_LIBRARY_PATH to find it",
-                           "no ROCm: neither libamdhip64.so.6 nor libamdhip64.so.5 was found");
+                           "no ROCm: neither libamdhip64.so.%d nor any back to .so.%d was found",
+                           NEWEST_MAJOR, OLDEST_MAJOR);
     if (!bind_runtime(refusal)) return false;
     amd_api.device_memory_type = amd.major == 5 ? HIP_5_DEVICE_MEMORY : HIP_6_DEVICE_MEMORY;
 
@@ -146,7 +158,16 @@ bool amd_load_driver(struct cuda_refusal *refusal)
     return true;
 }
 
-/* Most releases have hipRTC inside the runtime, and the earliest nowhere else. */
+/* The program may have found its runtime by an rpath, which does not serve this library. */
+static void *open_compiler(void)
+{
+    char folder[PATH_MAX + 1] = "";
+    if (dlinfo(runtime, RTLD_DI_ORIGIN, folder) == 0) folder[strlen(folder)] = '/';
+    void *library = open_library(folder, "libhiprtc", amd.major, 0);
+    return library ? library : open_library("", "libhiprtc", amd.major, 0);
+}
+
+/* Before ROCm 7 the runtime has hipRTC inside it, and the earliest releases nowhere else. */
 bool amd_load_compiler(struct cuda_refusal *refusal)
 {
     static const struct cuda_symbol symbols[] = {
@@ -154,7 +175,7 @@ bool amd_load_compiler(struct cuda_refusal *refusal)
     snprintf(amd_api.compiler_name, sizeof amd_api.compiler_name, "hipRTC %d", amd.major);
     if (!cuda_bind(runtime, symbols)) return true;
     static const char cure[] = "install all of ROCm's HIP runtime, which includes hipRTC";
-    void *library = open_library(runtime_folder, "libhiprtc", amd.major, 0);
+    void *library = open_compiler();
     if (!library)
         return cuda_refuse(refusal, cure, "hipRTC, which compiles the kernels, was not found: %s",
                            dlerror());
