@@ -26,7 +26,20 @@ static bool read_number(const char *text, size_t length, long *number)
     return true;
 }
 
-/* Slurm comes last: under mpirun inside an allocation, its variable is the launcher's own. */
+/* -1 if it has none. */
+static long rank_in(const char *variable)
+{
+    const char *value = getenv(variable);
+    long rank;
+    if (!value || !*value) return -1;
+    if (read_number(value, strlen(value), &rank)) return rank;
+    log_warning("ignoring %s=\"%s\", which is not a rank", variable, value);
+    return -1;
+}
+
+/* Slurm comes last: under mpirun inside an allocation, its variables are the launcher's own, which
+ * is the first task of its node. PMIx gives only the rank in the whole job, which spreads ranks as
+ * well if each node has a run of them. */
 static long local_rank(void)
 {
     static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
@@ -34,16 +47,15 @@ static long local_rank(void)
                                             "MPI_LOCALRANKID",
                                             "PALS_LOCAL_RANKID",
                                             "PMI_LOCAL_RANK",
-                                            "FLUX_TASK_LOCAL_ID",
-                                            "SLURM_LOCALID"};
+                                            "FLUX_TASK_LOCAL_ID"};
     for (size_t v = 0; v < COUNT_OF(variables); v++) {
-        const char *value = getenv(variables[v]);
-        long rank;
-        if (!value || !*value) continue;
-        if (read_number(value, strlen(value), &rank)) return rank;
-        log_warning("ignoring %s=\"%s\", which is not a rank", variables[v], value);
+        const long rank = rank_in(variables[v]);
+        if (rank >= 0) return rank;
     }
-    return 0;
+    const long task = rank_in("SLURM_LOCALID");
+    if (task > 0) return task;
+    const long rank = rank_in("PMIX_RANK");
+    return rank > 0 && rank != rank_in("SLURM_PROCID") ? rank : 0;
 }
 
 static bool is_word(const char *text, size_t length, const char *word)

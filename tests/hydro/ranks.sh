@@ -127,6 +127,29 @@ a_batch_script_is_not_a_launcher() {
     has clover.out '^   Task Count      1$'
 }
 
+# Open MPI's ranks need only PMIx to meet, and a launcher such as prterun sets nothing else.
+ranks_with_no_count_meet_inside_a_step_of_one_task() {
+    local uncounted=(env -u OMPI_COMM_WORLD_RANK -u OMPI_COMM_WORLD_SIZE)
+    small_deck >clover.in
+    SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 launch -n 2 "${uncounted[@]}" "$program"
+    has clover.out '^   Task Count      2$'
+    count_is stdout '^weft-hydro: ' 1
+}
+
+a_step_of_one_task_is_alone_unless_it_runs_a_launcher() {
+    local variable
+    small_deck >clover.in
+    : >libweft_mpi.so.0
+    export SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1
+    PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0 OMPI_MCA_pml=absent hydro
+    PMI_RANK=0 PMI_SIZE=1 OMPI_MCA_pml=absent hydro
+    export LD_LIBRARY_PATH=$PWD
+    for variable in PMIX_RANK PALS_RANKID PMI_ID; do
+        (export "$variable=1" && refused 'one of several ranks')
+    done
+    PMI_RANK=0 PMI_SIZE=1 PMIX_RANK=1 refused 'one of several ranks'
+}
+
 mpi_is_needed_only_under_a_launcher() {
     small_deck >clover.in
     : >libweft_mpi.so.0
@@ -143,4 +166,6 @@ run_tests \
     what_all_ranks_find_wrong_is_said_once \
     a_failure_on_one_rank_ends_all \
     a_batch_script_is_not_a_launcher \
+    ranks_with_no_count_meet_inside_a_step_of_one_task \
+    a_step_of_one_task_is_alone_unless_it_runs_a_launcher \
     mpi_is_needed_only_under_a_launcher
