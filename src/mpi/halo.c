@@ -146,7 +146,21 @@ static weft_status plan_post(weft_mpi_halo *halo, const weft_mpi_mesh *mesh, int
 
 /* ---- The halo ---- */
 
-/* Open MPI, MPICH and their descendants answer these; an MPI that lacks them knows no GPU. */
+/* MPICH, Cray's too, and Open MPI from 5 say what they can do in this run. Open MPI before that,
+ * Spectrum MPI and MVAPICH2 say how they were built, even where their GPU support is switched off.
+ * A wrong yes is a crash and a wrong no only a copy, so no other MPI is believed. */
+static bool mpi_answers_for_this_run(void)
+{
+    static const char open_mpi[] = "Open MPI v";
+    char name[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
+    int length;
+    MPI_Get_library_version(name, &length);
+    name[strcspn(name, "\n")] = '\0';
+    if (strncmp(name, open_mpi, strlen(open_mpi)) != 0) return strstr(name, "MPICH");
+    return strtol(name + strlen(open_mpi), NULL, 10) >= 5 && !strstr(name, "Spectrum");
+}
+
+/* An MPI that lacks these functions knows no GPU. */
 static bool mpi_takes_memory_of(const weft_device_properties *device)
 {
     static const struct {
@@ -158,7 +172,7 @@ static bool mpi_takes_memory_of(const weft_device_properties *device)
         int (*query)(void);
         *(void **)&query = dlsym(RTLD_DEFAULT, questions[k].function);
         if (strcmp(device->backend, questions[k].backend) == 0 && query && query() == 1)
-            return true;
+            return mpi_answers_for_this_run();
     }
     return false;
 }

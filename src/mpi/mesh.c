@@ -71,8 +71,11 @@ static weft_status describe(MPI_Comm comm, weft_range cells, uint32_t flags, gri
         if (cells.lo[d] >= cells.hi[d] || cells.lo[d] < -largest || cells.hi[d] > largest)
             return weft_error_set(WEFT_ERROR_INVALID,
                                   "weft_mpi_mesh_create: index %d runs over [%" PRId64 ", %" PRId64
-                                  "), which is empty or too large",
-                                  d + 1, cells.lo[d], cells.hi[d]);
+                                  "), which is empty or too large%s",
+                                  d + 1, cells.lo[d], cells.hi[d],
+                                  cells.dimensions > 1 ? "; a range is made from lo, hi, lo, hi, "
+                                                         "and not with all lower bounds first"
+                                                       : "");
         g->periodic[d] = flags >> d & 1;
         if (d < cells.dimensions)
             sprintf(shape + strlen(shape), "%s%" PRId64, d ? " x " : "", cells.hi[d] - cells.lo[d]);

@@ -15,6 +15,16 @@ foreach(device opencl cuda hip)
   weft_add_mpi_test(mpi_library.2.${device} RANKS 2 DEVICE ${device} COMMAND $<TARGET_FILE:mpi_library>)
 endforeach()
 
+add_executable(mpi_device_memory device_memory.c)
+target_include_directories(mpi_device_memory PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(mpi_device_memory PRIVATE weft_mpi cuda_mock cuda_nvrtc_13_0)
+target_link_options(mpi_device_memory PRIVATE LINKER:--disable-new-dtags,--no-as-needed)
+set_target_properties(mpi_device_memory PROPERTIES ENABLE_EXPORTS ON)
+weft_add_mpi_test(mpi_device_memory RANKS 2 DEVICE serial COMMAND $<TARGET_FILE:mpi_device_memory>)
+# What the mock NVRTC makes must not reach a cache that the real one fills.
+set_property(TEST mpi_device_memory APPEND PROPERTY ENVIRONMENT
+             WEFT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/mock-cache)
+
 # The example's total is an exact sum, so any number of ranks prints what a plain loop does.
 foreach(ranks 1 6)
   weft_add_mpi_test(example_heat_mpi.${ranks} RANKS ${ranks} DEVICE serial COMMAND $<TARGET_FILE:heat_mpi>)

@@ -10,6 +10,7 @@ void bad_meshes_fail_on_all_ranks(void)
     weft_queue *other = NULL;
     CHECK_REFUSED(weft_mpi_mesh_create(all, weft_range2(0, 5, 3, 3), 0, &mesh),
                   "index 2 runs over [3, 3)");
+    CHECK_REFUSED(weft_mpi_mesh_create(all, weft_range2(0, 0, 20, 30), 0, &mesh), "lo, hi, lo, hi");
     CHECK_REFUSED(weft_mpi_mesh_create(all, weft_range1(0, 50), WEFT_MPI_PERIODIC_J, &mesh),
                   "periodic");
     CHECK_REFUSED(weft_mpi_mesh_create(MPI_COMM_NULL, weft_range1(0, 50), 0, &mesh),
