@@ -14,6 +14,7 @@ typedef struct weft_range {
     int64_t dimensions;
 } weft_range;
 
+/* Each index has its two bounds in turn, lo, hi, lo, hi, and not all the lower ones first. */
 static inline weft_range weft_range3(int64_t i_lo, int64_t i_hi, int64_t j_lo, int64_t j_hi,
                                      int64_t k_lo, int64_t k_hi)
 {

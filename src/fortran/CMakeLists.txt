@@ -59,7 +59,7 @@ endfunction()
 
 _weft_add_binding(weft_fortran fortran weft.f90 weft_buffers.f90 weft_device_lists.f90 weft_errors.f90
                   weft_interop.f90 weft_profiler.f90 weft_queues.f90 weft_support.f90 weft_types.f90
-                  arrays.h buffers.c launch.c support.c)
+                  arrays.h buffers.c launch.c logicals.c support.c)
 target_link_libraries(weft_fortran PUBLIC weft)
 # Threads may call it, so no local variable may be static, nor a second entry be taken for recursion.
 target_compile_options(weft_fortran PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)
@@ -67,6 +67,18 @@ target_compile_options(weft_fortran PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>
 if(TARGET weft_mpi)
   find_package(MPI QUIET COMPONENTS C Fortran)
   if(MPI_Fortran_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
+    file(READ weft_mpi_comm.inc.in comm_template)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS weft_mpi_comm.inc.in)
+    set(comm "type(MPI_Comm)")
+    set(suffix "")
+    string(CONFIGURE "${comm_template}" for_type @ONLY)
+    set(comm "integer(c_int)")
+    set(suffix _integer)
+    string(CONFIGURE "${comm_template}" for_integer @ONLY)
+    file(CONFIGURE OUTPUT weft_mpi_comm.inc CONTENT "${for_type}${for_integer}" @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/weft_mpi_comm.inc DESTINATION share/weft/fortran
+            COMPONENT development)
+
     _weft_add_binding(weft_mpi_fortran mpi_fortran weft_mpi.f90 halos.c ranks.c ranks.h)
     target_link_libraries(weft_mpi_fortran PUBLIC weft_fortran weft_mpi MPI::MPI_Fortran)
   else()

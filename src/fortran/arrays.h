@@ -3,6 +3,7 @@
 #define WEFT_FORTRAN_ARRAYS_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include <ISO_Fortran_binding.h>
 
@@ -47,6 +48,29 @@ static inline bool is_contiguous(const CFI_cdesc_t *array)
         bytes *= array->dim[d].extent;
     }
     return true;
+}
+
+/* The standard has a code only for logical(c_bool). flang gives other kinds those of int_leastN_t.
+ */
+static inline bool is_logical(const CFI_cdesc_t *array)
+{
+#ifdef CFI_type_Logical
+    return (array->type & CFI_type_mask) == CFI_type_Logical;
+#else
+    return array->type == CFI_type_Bool || array->type == CFI_type_int_least32_t;
+#endif
+}
+
+/* The host is little-endian, so the first byte of a logical of any kind tells its value. */
+static inline bool logical_read(const void *logical)
+{
+    return *(const unsigned char *)logical != 0;
+}
+
+static inline void logical_write(void *logical, size_t bytes, bool value)
+{
+    memset(logical, 0, bytes);
+    *(unsigned char *)logical = value;
 }
 
 #define NOT_CONTIGUOUS \

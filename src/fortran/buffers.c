@@ -29,13 +29,29 @@ static weft_status read_bounds(const char *name, const CFI_cdesc_t *given, int r
         return weft_error_set(
             WEFT_ERROR_INVALID,
             "weft_buffer_alloc: \"%s\" must be one integer, or one for each of the "
-            "array's %d dimensions",
+            "array's %d dimensions; all lower bounds come first, as in (a, [1, 1], [nx, ny])",
             name, rank);
     for (int d = 0; d < rank; d++) {
         const void *bound = (char *)given->base_addr + (given->rank ? d * given->dim[0].sm : 0);
         bounds[d] = is_wide ? *(const int64_t *)bound : *(const int32_t *)bound;
     }
     return WEFT_OK;
+}
+
+/* Whether the bounds were given as for a range, as in ([1, nx], [1, ny]): they make at most one
+ * element, but read in pairs they make a proper array with one lower bound. */
+static bool is_in_pairs(const CFI_index_t *lo, const CFI_index_t *hi, int rank)
+{
+    bool is_empty = false, is_single = true;
+    for (int d = 0; d < rank; d++) {
+        const int first = 2 * d, second = first + 1;
+        const CFI_index_t lower = first < rank ? lo[first] : hi[first - rank];
+        const CFI_index_t upper = second < rank ? lo[second] : hi[second - rank];
+        if (lower != lo[0] || upper <= lower || upper - 1 == lower) return false;
+        is_empty |= hi[d] < lo[d];
+        is_single &= hi[d] == lo[d];
+    }
+    return is_empty || is_single;
 }
 
 static weft_status allocate(CFI_cdesc_t *array, const CFI_cdesc_t *lower, const CFI_cdesc_t *upper)
@@ -47,6 +63,12 @@ static weft_status allocate(CFI_cdesc_t *array, const CFI_cdesc_t *lower, const 
     if (array->rank && !(lower && upper))
         return weft_error_set(WEFT_ERROR_INVALID,
                               "weft_buffer_alloc: an array needs both \"lower\" and \"upper\"");
+    if (array->rank > 1 && is_in_pairs(lo, hi, array->rank))
+        return weft_error_set(WEFT_ERROR_INVALID,
+                              "weft_buffer_alloc: dimension 2 would run from %td to %td, so the "
+                              "bounds seem to be in a range's order of lo, hi, lo, hi; give all "
+                              "lower bounds first, as in (a, [1, 1], [nx, ny])",
+                              lo[1], hi[1]);
 
     CFI_dim_t dimensions[CFI_MAX_RANK];
     CFI_index_t bytes = (CFI_index_t)array->elem_len;
@@ -167,12 +189,13 @@ WEFT_API void weft_fortran_transfers(weft_transfers *transfers, const CFI_cdesc_
 /* ---- Copies and fills ---- */
 
 static weft_status check_pair(const char *call, const CFI_cdesc_t *destination, const char *name,
-                              const CFI_cdesc_t *source, size_t source_count)
+                              const CFI_cdesc_t *source, size_t source_count, bool converts)
 {
     weft_status status = check_sized(call, "destination", destination);
     if (status == WEFT_OK) status = check_sized(call, name, source);
     if (status != WEFT_OK) return status;
-    if (destination->type != source->type || destination->elem_len != source->elem_len)
+    if (!converts &&
+        (destination->type != source->type || destination->elem_len != source->elem_len))
         return weft_error_set(WEFT_ERROR_INVALID,
                               "%s: \"%s\" must have the type and kind of \"destination\"", call,
                               name);
@@ -186,7 +209,7 @@ WEFT_API void weft_fortran_copy(weft_queue *const *queue, const CFI_cdesc_t *des
                                 const CFI_cdesc_t *source, weft_status *stat)
 {
     weft_status status =
-        check_pair("weft_copy", destination, "source", source, element_count(destination));
+        check_pair("weft_copy", destination, "source", source, element_count(destination), false);
     if (status == WEFT_OK && bytes_of(source))
         status = weft_copy(*queue, destination->base_addr, source->base_addr, bytes_of(source));
     conclude(status, stat);
@@ -195,9 +218,13 @@ WEFT_API void weft_fortran_copy(weft_queue *const *queue, const CFI_cdesc_t *des
 WEFT_API void weft_fortran_fill(weft_queue *const *queue, const CFI_cdesc_t *destination,
                                 const CFI_cdesc_t *value, weft_status *stat)
 {
-    weft_status status = check_pair("weft_fill", destination, "value", value, 1);
-    if (status == WEFT_OK && bytes_of(destination))
-        status = weft_fill(*queue, destination->base_addr, bytes_of(destination), value->base_addr,
-                           value->elem_len);
+    const bool converts = is_logical(destination) && is_logical(value);
+    weft_status status = check_pair("weft_fill", destination, "value", value, 1, converts);
+    if (status == WEFT_OK && bytes_of(destination)) {
+        char logical[converts ? destination->elem_len : 1];
+        if (converts) logical_write(logical, sizeof logical, logical_read(value->base_addr));
+        status = weft_fill(*queue, destination->base_addr, bytes_of(destination),
+                           converts ? logical : value->base_addr, destination->elem_len);
+    }
     conclude(status, stat);
 }

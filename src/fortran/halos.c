@@ -51,6 +51,7 @@ WEFT_API void weft_mpi_fortran_mesh_create(const MPI_Fint *handle, const weft_ra
     *out = state;
     conclude_together(comm, status, stat);
 }
+ALSO_FOR_INTEGER(weft_mpi_fortran_mesh_create);
 
 WEFT_API weft_range weft_mpi_fortran_mesh_part(const mesh_state *const *mesh, const int32_t *rank)
 {

@@ -1,5 +1,6 @@
 /* Where every launch from Fortran arrives. Fortran knows more of an array than its address, so this
- * refuses what C cannot see: gaps between elements, and a shape that is not the kernel's. */
+ * refuses what C cannot see: gaps between elements, and a shape that is not the kernel's. It also
+ * catches a range whose bounds are in the order that Fortran's weft_buffer_alloc takes. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -48,11 +49,15 @@ static weft_status judge_misfit(const weft_abi_kernel *kernel, const weft_abi_ar
         needs[d] = extents[array->rank - 1 - d];
         if (needs[d] <= 0) return WEFT_OK;
     }
-    return weft_error_set(WEFT_ERROR_BOUNDS,
-                          "%s: parameter \"%s\" has the shape (%s), but the kernel's extents make "
-                          "it (%s); only the last dimension may be larger",
-                          kernel->name, array->name, shape_text(has, array->rank).text,
-                          shape_text(needs, array->rank).text);
+    return weft_error_set(
+        WEFT_ERROR_BOUNDS,
+        "%s: parameter \"%s\" has the shape (%s), but the kernel's extents make "
+        "it (%s); only the last dimension may be larger%s",
+        kernel->name, array->name, shape_text(has, array->rank).text,
+        shape_text(needs, array->rank).text,
+        array->rank > 1 && has[0] == 1 && needs[0] > 1
+            ? ". If it is from weft_buffer_alloc, that takes all lower bounds first"
+            : "");
 }
 
 /* Out of line, so that the usual launch does not pay for its frame. */
@@ -83,6 +88,41 @@ static bool is_exactly(const CFI_cdesc_t *given, const int64_t *extents, int ran
     return true;
 }
 
+/* Whether these bounds, read with all the lower ones first, cover the array but for the same ghosts
+ * in each dimension. */
+static bool would_cover(const int64_t *bounds, const int64_t *extents, int rank)
+{
+    enum { MOST_GHOSTS = 8 };
+    int64_t ghosts[3] = {0}, length;
+    for (int d = 0; d < rank; d++)
+        if (bounds[d] != bounds[0] ||
+            __builtin_sub_overflow(bounds[rank + d], bounds[d], &length) || length < 2 ||
+            __builtin_sub_overflow(extents[rank - 1 - d], length, &ghosts[d]) ||
+            ghosts[d] != ghosts[0])
+            return false;
+    return ghosts[0] >= -1 && ghosts[0] <= MOST_GHOSTS;
+}
+
+/* weft_range2(1, 1, nx, ny) is empty, and would run nothing in silence. Empty ranges are allowed,
+ * so it is refused only if an array's extents show what was meant. */
+__attribute__((noinline)) static weft_status
+check_order(const weft_abi_kernel *kernel, const weft_abi_reach *reach, const weft_range *range)
+{
+    const int rank = (int)range->dimensions;
+    int64_t bounds[6] = {0}, meant[6] = {0};
+    for (int k = 0; k < 2 * rank; k++) bounds[k] = k % 2 ? range->hi[k / 2] : range->lo[k / 2];
+    for (int k = 0; k < 2 * rank; k++) meant[k] = bounds[k % 2 * rank + k / 2];
+    for (uint32_t a = 0; a < kernel->array_count; a++)
+        if (kernel->arrays[a].rank == rank && would_cover(bounds, reach[a].extents, rank))
+            return weft_error_set(
+                WEFT_ERROR_INVALID,
+                "%s: weft_range%d(%s) is empty, and seems to have all lower bounds "
+                "first; a range takes lo, hi, lo, hi, as in weft_range%d(%s)",
+                kernel->name, rank, shape_text(bounds, 2 * rank).text, rank,
+                shape_text(meant, 2 * rank).text);
+    return WEFT_OK;
+}
+
 static int32_t check_arrays(const weft_abi_kernel *kernel, const weft_abi_reach *reach,
                             void *context)
 {
@@ -94,7 +134,8 @@ static int32_t check_arrays(const weft_abi_kernel *kernel, const weft_abi_reach 
         const weft_status status = check_unusual(kernel, array, reach[a].extents, given, c);
         if (status != WEFT_OK) return status;
     }
-    return WEFT_OK;
+    if (c->range->lo[0] != c->range->hi[0] || c->range->dimensions == 1) return WEFT_OK;
+    return check_order(kernel, reach, c->range);
 }
 
 void weft_fortran_launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,

@@ -78,3 +78,13 @@ DEFINE_REDUCTION(max, "values")
 DEFINE_REDUCTION(sum_exact, "sums")
 DEFINE_REDUCTION(loc_min, "locations")
 DEFINE_REDUCTION(loc_max, "locations")
+
+ALSO_FOR_INTEGER(weft_mpi_fortran_agree);
+ALSO_FOR_INTEGER(weft_mpi_fortran_check);
+ALSO_FOR_INTEGER(weft_mpi_fortran_queue_create);
+ALSO_FOR_INTEGER(weft_mpi_fortran_sum);
+ALSO_FOR_INTEGER(weft_mpi_fortran_min);
+ALSO_FOR_INTEGER(weft_mpi_fortran_max);
+ALSO_FOR_INTEGER(weft_mpi_fortran_sum_exact);
+ALSO_FOR_INTEGER(weft_mpi_fortran_loc_min);
+ALSO_FOR_INTEGER(weft_mpi_fortran_loc_max);

@@ -1,10 +1,15 @@
-/* What the C side of weft_mpi.f90 shares. An mpi_f08 communicator arrives as its one integer. */
+/* What the C side of weft_mpi.f90 shares. A communicator arrives as an integer, which is also all
+ * that an mpi_f08 one holds. */
 #ifndef WEFT_FORTRAN_RANKS_H
 #define WEFT_FORTRAN_RANKS_H
 
 #include <weft/mpi.h>
 
 #include "arrays.h"
+
+/* Fortran wants a label of its own for each type of communicator. */
+#define ALSO_FOR_INTEGER(function) \
+    WEFT_API __attribute__((alias(#function))) extern __typeof__(function) function##_integer
 
 bool is_mpi_running(void);
 

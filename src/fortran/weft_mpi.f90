@@ -1,5 +1,5 @@
-! <weft/mpi.h> for mpi_f08 communicators. ranks.c and halos.c hold the code. Without `stat`, a
-! failure that all ranks share is printed by one, and ends them all.
+! <weft/mpi.h> for the communicators of mpi_f08, mpi and mpif.h. ranks.c and halos.c hold the code.
+! Without `stat`, a failure that all ranks share is printed by one, and ends them all.
 module weft_mpi
   use, intrinsic :: iso_c_binding
   use mpi_f08, only: MPI_Comm
@@ -37,85 +37,9 @@ module weft_mpi
     end function
   end interface
 
-  ! The reductions cannot share an abstract interface: gfortran 12 would then pass a descriptor
-  ! only in a file's first call of each.
+  include "weft_mpi_comm.inc"
+
   interface
-    subroutine weft_mpi_sum(comm, values, stat) bind(c, name="weft_mpi_fortran_sum")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      real(c_double), intent(inout) :: values(..)
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    subroutine weft_mpi_min(comm, values, stat) bind(c, name="weft_mpi_fortran_min")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      real(c_double), intent(inout) :: values(..)
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    subroutine weft_mpi_max(comm, values, stat) bind(c, name="weft_mpi_fortran_max")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      real(c_double), intent(inout) :: values(..)
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    subroutine weft_mpi_loc_min(comm, locations, stat) bind(c, name="weft_mpi_fortran_loc_min")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      type(weft_loc), intent(inout) :: locations(..)
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    subroutine weft_mpi_loc_max(comm, locations, stat) bind(c, name="weft_mpi_fortran_loc_max")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      type(weft_loc), intent(inout) :: locations(..)
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    subroutine weft_mpi_sum_exact(comm, sums, stat) bind(c, name="weft_mpi_fortran_sum_exact")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      type(weft_exact), intent(inout) :: sums(..)
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    ! If `stat` is a failure on any rank, it becomes the lowest such rank's on all.
-    subroutine weft_mpi_agree(comm, stat) bind(c, name="weft_mpi_fortran_agree")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      integer(c_int32_t), intent(inout) :: stat
-    end subroutine
-
-    ! If `stat` is a failure on any rank, all end, with one message.
-    subroutine weft_mpi_check(comm, stat) bind(c, name="weft_mpi_fortran_check")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      integer(c_int32_t), intent(in) :: stat
-    end subroutine
-
-    subroutine weft_mpi_queue_create(comm, queue, selector, flags, stat) &
-        bind(c, name="weft_mpi_fortran_queue_create")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      type(weft_queue), intent(out) :: queue
-      character(*, c_char), intent(in), optional :: selector
-      integer(c_int32_t), intent(in), optional :: flags
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
-    subroutine weft_mpi_mesh_create(comm, cells, mesh, flags, stat) &
-        bind(c, name="weft_mpi_fortran_mesh_create")
-      import
-      type(MPI_Comm), intent(in) :: comm
-      type(weft_range), intent(in) :: cells
-      type(weft_mpi_mesh), intent(out) :: mesh
-      integer(c_int32_t), intent(in), optional :: flags
-      integer(c_int32_t), intent(out), optional :: stat
-    end subroutine
-
     ! The cells of that rank, or else of this one.
     function weft_mpi_mesh_part(mesh, rank) result(cells) bind(c, name="weft_mpi_fortran_mesh_part")
       import

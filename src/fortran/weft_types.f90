@@ -50,6 +50,7 @@ module weft_types
     module procedure range1_32, range1_64, range1_32_64, range1_64_32
   end interface
 
+  ! The order is lo, hi, lo, hi. It is weft_buffer_alloc that takes all lower bounds first.
   interface weft_range2
     module procedure range2_32, range2_64
   end interface

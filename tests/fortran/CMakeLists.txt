@@ -8,7 +8,7 @@ add_compile_options(-O0 "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-g;-fcheck=all;-Wn
 add_library(fortran_checks STATIC checks.f90)
 weft_add_kernels(fortran_checks kernels.c)
 
-add_executable(fortran_interface interface.f90 launches.f90 runtime.f90)
+add_executable(fortran_interface interface.f90 launches.f90 logicals.f90 runtime.f90)
 target_link_libraries(fortran_interface PRIVATE fortran_checks)
 weft_test_on_devices(fortran_interface DEVICES serial openmp opencl cuda hip
                      COMMAND skip_without_device $<TARGET_FILE:fortran_interface>)
@@ -30,6 +30,11 @@ if(TARGET weft_mpi_fortran)
   set_tests_properties(fortran_ranks.failure PROPERTIES
                        PASS_REGULAR_EXPRESSION "weft: [^\n]*the deck is missing"
                        FAIL_REGULAR_EXPRESSION "is missing.*is missing;went on")
+
+  add_executable(fortran_integer_ranks integer_ranks.f90)
+  target_link_libraries(fortran_integer_ranks PRIVATE fortran_checks weft_mpi_fortran)
+  weft_add_mpi_test(fortran_integer_ranks RANKS 3 DEVICE serial
+                    COMMAND $<TARGET_FILE:fortran_integer_ranks>)
 else()
   add_test(NAME fortran_ranks COMMAND sh -c "echo 'no MPI with mpi_f08 was found'; exit 77")
   set_tests_properties(fortran_ranks PROPERTIES SKIP_RETURN_CODE 77)

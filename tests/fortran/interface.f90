@@ -1,7 +1,8 @@
-! Runs the tests of launches.f90 and runtime.f90 on $WEFT_DEVICE.
+! Runs the tests of launches.f90, logicals.f90 and runtime.f90 on $WEFT_DEVICE.
 program interface
   use checks
   use launches
+  use logicals
   use runtime
   use weft
   implicit none
@@ -12,9 +13,14 @@ program interface
   call sections_with_gaps_are_refused()
   call contiguous_sections_are_used_in_place()
   call wrong_shapes_are_refused()
+  call bounds_in_the_wrong_order_are_named()
   call reductions_come_back()
   call structs_keep_their_members()
   call a_bare_pointer_counts_from_an_element()
+
+  call logicals_may_be_of_any_kind()
+  call logicals_may_be_buffers()
+  call what_is_no_logical_is_refused()
 
   call buffers_are_arrays_with_bounds()
   call bad_buffer_calls_are_refused()

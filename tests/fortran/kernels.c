@@ -55,3 +55,9 @@ WEFT_KERNEL void follow(weft_index i, plan p, unsigned char extra)
     p.to[i].mass = p.way * p.from[i] * p.inner.weights[1] + p.inner.offset + extra;
     p.to[i].at[1][0] = 7;
 }
+
+WEFT_KERNEL void mark(weft_index i, weft_index j, int n, int m, bool inverts, bool is_on,
+                      const bool from[m][n], bool to[m][n])
+{
+    if (is_on) to[j][i] = from[j][i] != inverts;
+}

@@ -119,6 +119,32 @@ contains
     call expect(stat == WEFT_OK .and. longer(3, 3) == 10, "the last dimension may be larger")
   end subroutine
 
+  subroutine bounds_in_the_wrong_order_are_named()
+    integer, parameter :: n = 6, m = 9
+    real(c_double) :: a(n + 4, m + 4), b(n + 4, m + 4)
+    real(c_double), pointer :: p(:, :), cube(:, :, :)
+    integer :: stat, j
+    a = 1
+    call smooth_launch(queue, weft_range2(1, 1, n + 1, m + 1), n, m, a, b, stat)
+    call expect_refusal(stat, WEFT_ERROR_INVALID, "lo, hi, lo, hi, as in weft_range2(1, 7, 1, 10)")
+    do j = 1, n
+      call smooth_launch(queue, weft_range2(1, 1, j, m + 1), n, m, a, b, stat)
+      call expect(stat == WEFT_OK, "an empty strip is allowed")
+    end do
+
+    call weft_buffer_alloc(p, [1, m], [1, n], stat)
+    call expect_refusal(stat, WEFT_ERROR_INVALID, "from 9 to 6, so the bounds seem to be in a range's order")
+    call weft_buffer_alloc(p, [0, n], [0, n], stat)
+    call expect_refusal(stat, WEFT_ERROR_INVALID, "give all lower bounds first")
+    call weft_buffer_alloc(cube, [1, n, 1], [m, 1, 4], stat)
+    call expect_refusal(stat, WEFT_ERROR_INVALID, "give all lower bounds first")
+    call weft_buffer_alloc(p, [-1, n + 2], [-1, m + 2])
+    call expect(all(shape(p) == [1, 4]), "a strip may be meant")
+    call smooth_launch(queue, weft_range2(1, n + 1, 1, m + 1), n, m, a, p, stat)
+    call expect_refusal(stat, WEFT_ERROR_BOUNDS, "weft_buffer_alloc, that takes all lower bounds first")
+    call weft_buffer_free(p)
+  end subroutine
+
   subroutine reductions_come_back()
     real(c_double), parameter :: x(4) = [1d0, 1d100, -1d100, 2d0]
     type(weft_loc) :: most

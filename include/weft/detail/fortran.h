@@ -12,6 +12,19 @@ weft_fortran_launch(struct weft_queue *queue, const weft_abi_kernel *kernel,
                     const weft_range *range, void *arguments, const void *const *descriptors,
                     int32_t *stat);
 
+/* A parameter of type bool, for which Fortran may give a logical of any kind. */
+typedef struct weft_fortran_logical {
+    const char *name;
+    const void *descriptor;
+    uint32_t offset; /* in the block: of the value, or of the pointer to an array or a result */
+} weft_fortran_logical;
+
+/* The same, for a kernel with such parameters. It completes the block and `descriptors`. */
+__attribute__((__weak__, __visibility__("default"))) void
+weft_fortran_launch_logicals(struct weft_queue *queue, const weft_abi_kernel *kernel,
+                             const weft_range *range, void *arguments, const void **descriptors,
+                             const weft_fortran_logical *logicals, uint32_t count, int32_t *stat);
+
 /* A linker drops a library that only weak symbols name, as when C made the queue and the range. */
 #define WEFT_NEED_FORTRAN_()                                                                       \
     if (!weft_fortran_launch)                                                                      \

@@ -18,10 +18,52 @@ const char *fortran_symbol(arena *memory, const char *kernel, const char *hash)
                             arena_format(memory, "%s_%s", symbol, text_hash(memory, kernel)));
 }
 
+/* An array without extents has no size to convert. */
+bool takes_any_logical(const ir_var *parameter)
+{
+    if (parameter->type->kind != TYPE_POINTER) return parameter->type->kind == TYPE_BOOL;
+    return parameter->type->element->kind == TYPE_BOOL &&
+           (parameter->reduction || parameter->extents.count);
+}
+
 bool has_fortran_descriptor(const ir_var *parameter)
 {
-    return parameter->type->kind == TYPE_POINTER &&
-           (!parameter->reduction || parameter->extents.count);
+    return takes_any_logical(parameter) || (parameter->type->kind == TYPE_POINTER &&
+                                            (!parameter->reduction || parameter->extents.count));
+}
+
+static int count_logicals(const ir_kernel *kernel)
+{
+    int count = 0;
+    FOR_EACH(parameter, kernel->function->parameters) count += takes_any_logical(*parameter);
+    return count;
+}
+
+/* The hash of a signature does not say how a bool is passed, and a module that passes its address
+ * must not link. */
+const char *fortran_label(arena *memory, const fortran_kernel *kernel)
+{
+    if (!count_logicals(kernel->kernel)) return kernel->symbol;
+    return fortran_spelling(memory, arena_format(memory, "%s_logical", kernel->symbol));
+}
+
+static void write_launch(const ir_unit *unit, const ir_kernel *kernel, FILE *out)
+{
+    const char *arguments =
+        arena_format(unit->memory, "*queue, &weft_%s_%s_kernel, range, weft_block, descriptors",
+                     unit->tag, kernel->function->name);
+    if (!count_logicals(kernel)) {
+        fprintf(out, "    weft_fortran_launch(%s, stat);\n", arguments);
+        return;
+    }
+    fputs("    const weft_fortran_logical logicals[] = {\n", out);
+    FOR_EACH(each, kernel->function->parameters) {
+        if (takes_any_logical(*each))
+            fprintf(out, "        {\"%s\", p%d, %ld},\n", (*each)->name, (*each)->id,
+                    (long)(*each)->offset);
+    }
+    fprintf(out, "    };\n    weft_fortran_launch_logicals(%s, logicals, %d, stat);\n", arguments,
+            count_logicals(kernel));
 }
 
 void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, const char *visibility,
@@ -30,10 +72,10 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
     const ir_function *function = kernel->kernel->function;
     const int first = kernel->kernel->dimensions;
     fprintf(out, "%svoid %s(weft_queue *const *queue, const weft_range *range", visibility,
-            kernel->symbol);
+            fortran_label(unit->memory, kernel));
     for (int k = first; k < function->parameters.count; k++)
         fprintf(out, ",\n    const void *p%d", function->parameters.items[k]->id);
-    fputs(", weft_status *stat)\n{\n    const void *const descriptors[] = {", out);
+    fputs(", weft_status *stat)\n{\n    const void *descriptors[] = {", out);
     FOR_EACH(array, kernel->kernel->arrays) {
         if (has_fortran_descriptor(array->parameter))
             fprintf(out, "p%d, ", array->parameter->id);
@@ -43,14 +85,13 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
     fprintf(out, "NULL};\n    WEFT_BLOCK_(%ld);\n", (long)kernel->kernel->argument_bytes);
     for (int k = first; k < function->parameters.count; k++) {
         const ir_var *parameter = function->parameters.items[k];
+        if (parameter->type->kind == TYPE_BOOL) continue;
         const bool is_result = parameter->reduction && !has_fortran_descriptor(parameter);
         fprintf(out, "    __builtin_memcpy(weft_block + %ld, %sp%d, %ld);\n",
                 (long)parameter->offset, is_result ? "&" : "", parameter->id,
                 (long)parameter->type->bytes);
     }
-    fprintf(out,
-            "    WEFT_NEED_FORTRAN_();\n"
-            "    weft_fortran_launch(*queue, &weft_%s_%s_kernel, range, weft_block, descriptors, "
-            "stat);\n}\n",
-            unit->tag, function->name);
+    fputs("    WEFT_NEED_FORTRAN_();\n", out);
+    write_launch(unit, kernel->kernel, out);
+    fputs("}\n", out);
 }

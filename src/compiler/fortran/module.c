@@ -90,12 +90,16 @@ static void declare_dummy(const fortran_types *known, const launcher *l, int k,
                       : is_read_only(parameter_at(l, k))    ? "intent(in), target"
                                                             : "intent(inout), target";
     note_renaming(name, 6, out);
-    declare_in_fortran(
-        6, arena_format(memory, "%s, %s", fortran_type_name(known, element_at(l, k)), use),
-        arena_format(memory, "%s%s", name->text, shape_of(memory, parameter)), out);
+    const bool is_logical = takes_any_logical(parameter);
+    const char *type = is_logical ? "type(*)" : fortran_type_name(known, element_at(l, k));
+    if (is_logical)
+        fprintf(out, "      ! A logical%s of any kind:\n",
+                parameter->extents.count ? " array" : "");
+    declare_in_fortran(6, arena_format(memory, "%s, %s", type, use),
+                       arena_format(memory, "%s%s", name->text, shape_of(memory, parameter)), out);
 }
 
-static void write_heading(const launcher *l, const fortran_scope *dummies, FILE *out)
+static void write_heading(arena *memory, const launcher *l, const fortran_scope *dummies, FILE *out)
 {
     note_renaming(l->name, 4, out);
     int column = fprintf(out, "    subroutine %s(queue, range,", l->name->text);
@@ -105,7 +109,7 @@ static void write_heading(const launcher *l, const fortran_scope *dummies, FILE 
         column =
             (wraps ? -3 : column) + fprintf(out, wraps ? " &\n        %s," : " %s,", (*name)->text);
     }
-    fprintf(out, " stat) &\n        bind(c, name=\"%s\")\n", l->source->symbol);
+    fprintf(out, " stat) &\n        bind(c, name=\"%s\")\n", fortran_label(memory, l->source));
 }
 
 static void write_interface(const fortran_types *known, const launcher *l, FILE *out)
@@ -122,7 +126,7 @@ static void write_interface(const fortran_types *known, const launcher *l, FILE 
     scope_spell(memory, &dummies);
 
     fprintf(out, "  public :: %s\n  interface\n", l->name->text);
-    write_heading(l, &dummies, out);
+    write_heading(memory, l, &dummies, out);
     fputs("      import\n"
           "      type(weft_queue), intent(in) :: queue\n"
           "      type(weft_range), intent(in) :: range\n",
