@@ -121,6 +121,12 @@ enum {
     WEFT_ABI_CONTRACTS = 1 << 5 /* built with -ffp-contract=fast */
 };
 
+/* The bytes of one item's local arrays and structs, with those of its helpers. */
+typedef struct weft_abi_locals {
+    uint64_t live_bytes;  /* the most that are in scope at once */
+    uint64_t total_bytes; /* if each call is inlined, and no two share memory */
+} weft_abi_locals;
+
 typedef struct weft_abi_kernel {
     uint32_t version;
     uint32_t bytes; /* of this struct, when the kernel was built */
@@ -143,6 +149,7 @@ typedef struct weft_abi_kernel {
     void **state;                          /* one pointer, at first NULL, for the runtime's use */
     const struct weft_check_kernel *check; /* see <weft/detail/check.h> */
     const struct weft_abi_target_kernel *target; /* see <weft/abi_target.h>; or NULL */
+    weft_abi_locals locals;
 } weft_abi_kernel;
 
 struct weft_queue;

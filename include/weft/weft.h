@@ -145,7 +145,8 @@ WEFT_API weft_status weft_queue_create(const char *selector, uint32_t flags, wef
  * on the queue return it. */
 WEFT_API weft_status weft_queue_wait(weft_queue *queue);
 
-/* Waits for the queue's work, and drops a recording in progress. NULL is allowed. */
+/* Waits for the queue's work, and drops a recording in progress. A failure that no call has
+ * returned is logged as a warning, here or at exit. NULL is allowed. */
 WEFT_API void weft_queue_release(weft_queue *queue);
 
 /* NULL for a NULL queue. */
@@ -167,7 +168,8 @@ WEFT_API void *weft_buffer_alloc(size_t bytes);
  * that weft_buffer_alloc did not return is left alone, with a warning. */
 WEFT_API void weft_buffer_free(void *base);
 
-/* Makes the caller's memory a buffer until it is unwrapped. It may not overlap another. */
+/* Makes the caller's memory a buffer until it is unwrapped. It may not overlap another. Zero bytes
+ * overlap nothing, and may be at any address, even NULL. */
 WEFT_API weft_status weft_buffer_wrap(void *memory, size_t bytes);
 
 /* Waits for the buffer's work and brings its data home, to the memory that was wrapped or adopted.

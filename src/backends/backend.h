@@ -8,7 +8,10 @@
  *
  * Any function may be called from any thread. Calls that put work on one queue never overlap, but
  * record and wait may overlap them. No call is made in a child of fork. A function that fails
- * returns fail(...). */
+ * returns fail(...).
+ *
+ * The runtime shields the process (runtime/shield.h) from discover, open and a kernel's first
+ * launch. A back end does so itself where it compiles. */
 #ifndef WEFT_BACKEND_H
 #define WEFT_BACKEND_H
 
@@ -44,6 +47,13 @@ struct launch {
     const struct binding *bindings; /* one for each array, like reach */
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
 };
+
+/* Zeros for a descriptor from before it had them. */
+static inline weft_abi_locals kernel_locals(const weft_abi_kernel *kernel)
+{
+    return kernel->bytes > offsetof(weft_abi_kernel, locals) ? kernel->locals
+                                                             : (weft_abi_locals){0};
+}
 
 /* The host's copy of a buffer, and what the program may now do with it. */
 struct host_copy {
@@ -87,14 +97,15 @@ struct discovery;
 struct backend {
     const char *name;
     bool drains_at_exit;    /* its driver may crash if the process exits with work in flight */
+    bool is_programs_own;   /* so is its library, and what that does to threads is not undone */
     size_t largest_pattern; /* that fill takes, if more than 4 bytes: a power of two */
 
     /* Called at most once, when first needed. Reports each device, GPUs first, with discovery_add,
      * and whatever cannot be used with discovery_refuse. It should create no context. */
     void (*discover)(struct discovery *discovery);
 
-    /* Optional. Called before a device's first queue or memory, and again only if it failed. The
-     * runtime never closes a device. */
+    /* Optional, and not for a device with host memory. Called before a device's first queue or
+     * memory, and again only if it failed. The runtime never closes a device. */
     weft_status (*open)(void *device);
 
     /* Optional. Refuses a kernel that the device cannot run, whatever its arguments. The runtime

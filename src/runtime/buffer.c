@@ -17,6 +17,10 @@ static struct buffer **table;
 static size_t table_count, table_capacity;
 static uint64_t buffers_made;
 
+/* Wraps of no bytes. They may lie anywhere, even within another buffer, so they are kept apart. */
+static struct buffer **empties;
+static size_t empty_count, empty_capacity;
+
 static struct buffer *graves[GRAVES]; /* oldest first */
 static size_t grave_count, graveyard_bytes;
 
@@ -34,15 +38,31 @@ static size_t table_search(uintptr_t address)
     return low;
 }
 
-struct buffer *buffer_at(size_t index)
+static struct buffer *table_at(size_t index)
 {
     return index < table_count ? table[index] : NULL;
 }
 
+struct buffer *buffer_at(size_t index)
+{
+    if (index < table_count) return table[index];
+    return index - table_count < empty_count ? empties[index - table_count] : NULL;
+}
+
+static struct buffer *empty_at(const void *pointer)
+{
+    for (size_t e = 0; e < empty_count; e++)
+        if (empties[e]->base == pointer && !empties[e]->freed) return empties[e];
+    return NULL;
+}
+
 struct buffer *buffer_near(const void *pointer)
 {
-    struct buffer *buffer = buffer_at(table_search((uintptr_t)pointer));
-    return buffer && (uintptr_t)pointer - (uintptr_t)buffer->base <= buffer->bytes ? buffer : NULL;
+    struct buffer *buffer = table_at(table_search((uintptr_t)pointer));
+    if (buffer && (uintptr_t)pointer - (uintptr_t)buffer->base > buffer->bytes) buffer = NULL;
+    if (buffer && (!buffer->wrapped || buffer_bytes_from(buffer, pointer))) return buffer;
+    struct buffer *empty = empty_at(pointer);
+    return empty ? empty : buffer;
 }
 
 struct buffer *buffer_holding(const void *pointer)
@@ -56,7 +76,7 @@ struct buffer *buffer_overlapping(const void *start, size_t bytes)
     if (bytes == 0) return NULL;
     size_t index = table_search((uintptr_t)start + bytes - 1);
     while (index < table_count && table[index]->bytes == 0) index++;
-    struct buffer *buffer = buffer_at(index);
+    struct buffer *buffer = table_at(index);
     return buffer && (uintptr_t)buffer->base + buffer->bytes > (uintptr_t)start ? buffer : NULL;
 }
 
@@ -80,15 +100,22 @@ weft_status buffer_find_by_base(const char *call, const void *base, struct buffe
                 base, (const char *)base - (*out)->base, (void *)(*out)->base);
 }
 
+static weft_status make_room(struct buffer ***list, size_t count, size_t *capacity)
+{
+    if (count < *capacity) return WEFT_OK;
+    const size_t more = 2 * *capacity + 64;
+    struct buffer **grown = realloc(*list, more * sizeof *grown);
+    if (!grown) return fail_out_of_memory();
+    *list = grown;
+    *capacity = more;
+    return WEFT_OK;
+}
+
 static weft_status table_add(char *base, size_t bytes, struct pages pages)
 {
-    if (table_count == table_capacity) {
-        const size_t capacity = 2 * table_capacity + 64;
-        struct buffer **grown = realloc(table, capacity * sizeof *grown);
-        if (!grown) return fail_out_of_memory();
-        table = grown;
-        table_capacity = capacity;
-    }
+    const bool is_empty_wrap = !pages.start && !bytes;
+    TRY(is_empty_wrap ? make_room(&empties, empty_count, &empty_capacity)
+                      : make_room(&table, table_count, &table_capacity));
     struct buffer *buffer = malloc(sizeof *buffer);
     if (!buffer) return fail_out_of_memory();
     *buffer = (struct buffer){.base = base,
@@ -98,7 +125,10 @@ static weft_status table_add(char *base, size_t bytes, struct pages pages)
                               .pages = pages,
                               .references = 1,
                               .host_current = true};
-
+    if (is_empty_wrap) {
+        empties[empty_count++] = buffer;
+        return WEFT_OK;
+    }
     const size_t index = table_search((uintptr_t)base);
     memmove(&table[index + 1], &table[index], (table_count++ - index) * sizeof *table);
     table[index] = buffer;
@@ -115,8 +145,14 @@ void buffer_unreference(struct buffer *buffer)
 
 static void table_remove(struct buffer *buffer)
 {
-    const size_t index = table_search((uintptr_t)buffer->base);
-    memmove(&table[index], &table[index + 1], (--table_count - index) * sizeof *table);
+    if (buffer->wrapped && !buffer->bytes) {
+        size_t index = 0;
+        while (empties[index] != buffer) index++;
+        empties[index] = empties[--empty_count];
+    } else {
+        const size_t index = table_search((uintptr_t)buffer->base);
+        memmove(&table[index], &table[index + 1], (--table_count - index) * sizeof *table);
+    }
     pages_unmap(&buffer->pages);
     buffer_unreference(buffer);
 }
@@ -226,12 +262,12 @@ void weft_buffer_free(void *base)
 
 static weft_status wrap(char *memory, size_t bytes)
 {
+    if (!bytes) return table_add(memory, 0, (struct pages){0});
     if (!memory) return fail(WEFT_ERROR_INVALID, "weft_buffer_wrap: the memory is NULL");
     if (bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)memory)
         return fail(WEFT_ERROR_INVALID, "weft_buffer_wrap: %zu bytes cannot be at %p", bytes,
                     (void *)memory);
-    const size_t reach = bytes ? bytes : 1;
-    const struct buffer *other = buffer_at(table_search((uintptr_t)memory + reach - 1));
+    const struct buffer *other = table_at(table_search((uintptr_t)memory + bytes - 1));
     if (other && (other->base >= memory || other->base + other->bytes > memory))
         return fail(WEFT_ERROR_INVALID,
                     "weft_buffer_wrap: the %zu bytes at %p overlap the %sbuffer of %zu bytes at %p",
@@ -261,9 +297,22 @@ static weft_status return_to_device(struct buffer *buffer)
     return mirror_refresh(buffer, device);
 }
 
+/* If other wrapped memory starts at the same address, the caller may mean that. So its data comes
+ * home too, though it stays a buffer until the next call. */
+static weft_status unwrap_empty(struct buffer *empty)
+{
+    const char *base = empty->base;
+    retire(empty);
+    table_remove(empty);
+    struct buffer *other = buffer_holding(base);
+    if (!other || !other->wrapped || other->base != base) return WEFT_OK;
+    return use_grant(&(struct use){other, .writes = true}, NULL);
+}
+
 static weft_status unwrap(void *base)
 {
-    struct buffer *buffer;
+    struct buffer *buffer = empty_at(base);
+    if (buffer) return unwrap_empty(buffer);
     TRY(buffer_find_by_base("weft_buffer_unwrap", base, &buffer));
     if (!buffer->wrapped && !buffer->adopted_on)
         return fail(WEFT_ERROR_INVALID,
@@ -292,5 +341,6 @@ weft_status weft_buffer_unwrap(void *base)
 
 void buffers_after_fork(void)
 {
-    for (size_t index = 0; index < table_count; index++) table[index]->moving = false;
+    struct buffer *buffer;
+    for (size_t index = 0; (buffer = buffer_at(index)); index++) buffer->moving = false;
 }

@@ -5,6 +5,8 @@
  * uses are settled in passes, until one pass finds nothing to do; the caller then commits them
  * before it lets go of the lock. The first pass moves nothing, so that work which is refused for
  * one buffer leaves the others with the host, which may go on writing them. */
+#include <string.h>
+
 #include "runtime/buffer.h"
 #include "runtime/process.h"
 #include "runtime/queue.h"
@@ -21,6 +23,10 @@ weft_status buffer_check_live(const struct buffer *buffer)
 weft_status buffer_check_sound(const struct buffer *buffer)
 {
     if (buffer->failure.status == WEFT_OK) return WEFT_OK;
+    struct failure *queues = buffer->writer.queue ? &buffer->writer.queue->timeline.failure : NULL;
+    if (queues && queues->status != WEFT_OK &&
+        strcmp(failure_message(queues), failure_message(&buffer->failure)) == 0)
+        queues->is_reported = true;
     return fail(buffer->failure.status, "the buffer at %p was written by work that failed: %s",
                 (void *)buffer->base, failure_message(&buffer->failure));
 }

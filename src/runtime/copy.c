@@ -59,7 +59,7 @@ weft_status copy_perform(const struct work *work, struct lane *lane)
     return backend->copy(lane->native, to, between, bytes);
 }
 
-static weft_status read_from_elsewhere(const weft_queue *queue, const struct operand *sides)
+static weft_status read_from_elsewhere(weft_queue *queue, const struct operand *sides)
 {
     struct buffer *buffer = sides[1].buffer;
     TRY(timeline_check_sound(queue));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "runtime/process.h"
+#include "runtime/shield.h"
 #include "runtime/text.h"
 
 /* A back end that is not in the build leaves its weak symbol NULL. */
@@ -25,9 +26,7 @@ static struct discovery discoveries[] = {
     {.name = "opencl",
      .backend = &opencl_backend,
      .to_build = "build Weft with OpenCL's headers (Debian's opencl-c-headers)"},
-    {.name = "openmp",
-     .backend = &openmp_backend,
-     .to_build = "build Weft with a compiler that has OpenMP"},
+    {.name = "openmp", .backend = &openmp_backend},
     {.name = "tbb",
      .backend = &tbb_backend,
      .to_build = "build Weft with oneTBB (Debian's libtbb-dev) and a C++ compiler"},
@@ -98,6 +97,15 @@ const char *weft_backend_name(size_t index)
     return index < COUNT_OF(discoveries) ? discoveries[index].name : NULL;
 }
 
+static void discover(struct discovery *discovery)
+{
+    const struct backend *backend = discovery->backend;
+    struct shield shield;
+    if (!backend->is_programs_own) shield_raise(&shield);
+    backend->discover(discovery);
+    if (!backend->is_programs_own) shield_lower(&shield);
+}
+
 const struct discovery *backend_discover(size_t index)
 {
     struct discovery *discovery = &discoveries[index];
@@ -105,7 +113,7 @@ const struct discovery *backend_discover(size_t index)
     pthread_mutex_lock(&discovery_lock);
     if (!discovery->done) {
         if (discovery->backend)
-            discovery->backend->discover(discovery);
+            discover(discovery);
         else
             discovery_refuse(discovery, NULL, false, "this build of Weft does not have it",
                              discovery->to_build ? discovery->to_build : "choose another back end");
@@ -127,12 +135,11 @@ weft_status device_check_alive(const weft_device *device)
                 device->properties.selector);
 }
 
-static weft_status open_once(weft_device *device)
+static weft_status start_driver(weft_device *device)
 {
     const struct backend *backend = device->backend;
     if (!device->open && backend->open) TRY(backend->open(device->native));
     device->open = true;
-    if (device_is_host(device)) return WEFT_OK;
 
     void *made;
     if (!device->mover) {
@@ -146,13 +153,30 @@ static weft_status open_once(weft_device *device)
     return WEFT_OK;
 }
 
+static weft_status open_once(weft_device *device)
+{
+    if (device_is_host(device)) {
+        if (!device->open) process_watch_exit();
+        device->open = true;
+        return WEFT_OK;
+    }
+    if (device->nowhere) return WEFT_OK;
+    if (!device_is_on_cpu(device))
+        TRY(process_check_running(device->properties.selector, "open the device"));
+    struct shield shield;
+    shield_raise(&shield);
+    const weft_status status = start_driver(device);
+    shield_lower(&shield);
+    return status;
+}
+
 weft_status device_open(weft_device *device)
 {
     TRY(device_check_alive(device));
     pthread_mutex_lock(&device->lock);
     const weft_status status = open_once(device);
     pthread_mutex_unlock(&device->lock);
-    if (status == WEFT_OK && device->backend->drains_at_exit) process_drain_at_exit();
+    if (status == WEFT_OK && device->backend->drains_at_exit) process_drain_ahead_of_exit();
     return status;
 }
 

@@ -66,7 +66,7 @@ void message_restore(const struct saved_message *saved)
 
 void failure_keep(struct failure *failure, weft_status status, const char *message)
 {
-    if (failure->status == WEFT_OK) *failure = (struct failure){status, strdup(message)};
+    if (failure->status == WEFT_OK) *failure = (struct failure){status, .message = strdup(message)};
 }
 
 const char *failure_message(const struct failure *failure)

@@ -39,6 +39,7 @@ void message_restore(const struct saved_message *saved);
 struct failure {
     weft_status status;
     char *message;
+    bool is_reported; /* a call has returned it, or the log has had it */
 };
 
 /* Keeps the first failure it is given. */

@@ -109,7 +109,7 @@ weft_status weft_queue_adopt(const char *selector, void *native, uint32_t flags,
 
 /* ---- Buffers. The static functions need the queue's turn and the lock. ---- */
 
-static weft_status check_queue(const char *call, const weft_queue *queue, const char *api)
+static weft_status check_queue(const char *call, weft_queue *queue, const char *api)
 {
     TRY(check_api(call, queue->lane.device, api));
     if (!queue->recording) return timeline_check_sound(queue);

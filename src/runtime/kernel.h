@@ -2,6 +2,8 @@
 #ifndef WEFT_RUNTIME_KERNEL_H
 #define WEFT_RUNTIME_KERNEL_H
 
+#include <stdatomic.h>
+
 #include "runtime/lane.h"
 
 struct kernel_state {
@@ -10,6 +12,7 @@ struct kernel_state {
     const weft_device *device;
     void *cache;       /* the back end's */
     bool is_preparing; /* a thread is using the cache with the lock dropped */
+    atomic_bool has_run;
 };
 
 /* Fails for a descriptor that this runtime cannot read. */

@@ -38,9 +38,10 @@ weft_status lane_grow_staging(struct lane *lane, size_t bytes)
 
     void *memory;
     const weft_status status = device->backend->alloc(device->native, bytes, &memory);
-    if (status != WEFT_OK)
+    if (status == WEFT_ERROR_MEMORY)
         return fail(status, "%s has no room for a temporary copy of %zu bytes: %s",
                     device->properties.selector, bytes, weft_error_message());
+    TRY(status);
     lane->staging = memory;
     lane->staging_bytes = bytes;
     return WEFT_OK;

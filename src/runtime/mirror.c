@@ -89,6 +89,7 @@ weft_status mirror_reserve(struct buffer *buffer, weft_device *device)
         device->backend->alloc(device->native, mirror_bytes(buffer), &mirror->place.memory);
     if (status != WEFT_OK) {
         free(mirror);
+        if (status != WEFT_ERROR_MEMORY) return status;
         return fail(status, "%s cannot hold a buffer of %zu bytes: %s", device->properties.selector,
                     buffer->bytes, weft_error_message());
     }

@@ -1,18 +1,22 @@
 /* The runtime's lock, and what happens at fork and exit.
  *
- * Nothing is torn down at exit, so that a program's own exit handlers may still free buffers. */
+ * Nothing is torn down at exit, so that a program's own exit handlers may still use Weft. Drivers
+ * do tear themselves down, and ahead of any handler that is older than they are. */
 #include "runtime/process.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "runtime/buffer.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
+#include "runtime/shield.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static int sleepers;
 static bool is_child;
+static atomic_bool is_exiting, drains_at_exit;
 
 void runtime_lock(void)
 {
@@ -48,6 +52,7 @@ static void after_fork_in_child(void)
     sleepers = 0;
     pthread_cond_init(&changed, NULL);
     log_after_fork();
+    shield_after_fork();
     devices_after_fork();
     buffers_after_fork();
     queues_after_fork();
@@ -71,25 +76,49 @@ bool process_is_child(void)
     return is_child;
 }
 
-static void drain_as_thread_ends(void *unused)
+static void begin_exit(void)
 {
-    (void)unused;
-    queues_drain_for_exit();
+    is_exiting = true;
+    if (drains_at_exit) queues_drain_for_exit();
 }
 
-/* A driver that compiles on its own threads registers destructors as it goes, and these run before
- * any handler that was registered earlier. The exiting thread's own destructors run before all. */
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+void process_watch_exit(void)
+{
+    atexit(begin_exit);
+}
 
 void process_drain_at_exit(void)
 {
-    static bool has_handler, has_destructor;
-    runtime_lock();
-    const bool needs_handler = !has_handler;
-    const bool needs_destructor = !has_destructor && gettid() == getpid();
-    has_handler = true;
-    has_destructor |= needs_destructor;
-    runtime_unlock();
-    if (needs_handler) atexit(queues_drain_for_exit);
-    if (needs_destructor) __cxa_thread_atexit_impl(drain_as_thread_ends, NULL, &lock);
+    if (!drains_at_exit) drains_at_exit = true;
+}
+
+static void begin_exit_as_thread_ends(void *unused)
+{
+    (void)unused;
+    begin_exit();
+}
+
+/* The exiting thread's own destructors run before all handlers. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+
+void process_drain_ahead_of_exit(void)
+{
+    static atomic_bool has_destructor;
+    process_drain_at_exit();
+    if (gettid() == getpid() && !atomic_exchange(&has_destructor, true))
+        __cxa_thread_atexit_impl(begin_exit_as_thread_ends, NULL, &lock);
+}
+
+bool process_is_exiting(void)
+{
+    return is_exiting;
+}
+
+weft_status process_check_running(const char *subject, const char *action)
+{
+    if (!is_exiting) return WEFT_OK;
+    return fail(WEFT_ERROR_DEVICE,
+                "%s: cannot %s: the process is exiting, and the driver may have shut down; do this "
+                "before exit or the end of main, or on the CPU",
+                subject, action);
 }

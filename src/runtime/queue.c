@@ -121,6 +121,7 @@ static void close_queue(weft_queue *queue)
     if (queue->is_shared) timeline_close_marks(queue);
     timeline_await((struct mark){queue, timeline->issued});
     while (timeline->waiters) runtime_sleep();
+    timeline_report_failure(queue, "a queue is released");
     timers_collect(queue);
     if (queue->worker) worker_destroy(queue);
     runtime_unlock();
@@ -168,13 +169,26 @@ void queues_collect_timers(void)
     }
 }
 
+/* Work that a caller is still handing over is left: that caller may be the thread that exits. */
+static uint64_t last_needed_at_exit(const weft_queue *queue)
+{
+    const struct timeline *timeline = &queue->timeline;
+    if (queue->worker) return timeline->last_asserting;
+    if (queue->lane.device->backend->drains_at_exit ||
+        timeline->last_asserting > timeline->submitted)
+        return timeline->submitted;
+    return timeline->last_asserting;
+}
+
 void queues_drain_for_exit(void)
 {
     runtime_lock();
     queues_collect_timers();
-    for (weft_queue *queue = all_queues; queue; queue = queue->next)
-        if (queue->live && queue->lane.device->backend->drains_at_exit)
-            timeline_await((struct mark){queue, queue->timeline.submitted});
+    for (weft_queue *queue = all_queues; queue; queue = queue->next) {
+        if (!queue->live) continue;
+        timeline_await((struct mark){queue, last_needed_at_exit(queue)});
+        if (!queue->blocking) timeline_report_failure(queue, "the process exits");
+    }
     runtime_unlock();
 }
 
@@ -191,5 +205,6 @@ void queues_after_fork(void)
                           timeline->completed + 1);
         timeline->submitted = timeline->completed = timeline->issued;
         timeline->waiters = 0;
+        timeline->failure.is_reported = timeline->failure.status != WEFT_OK; /* by the parent */
     }
 }

@@ -79,6 +79,7 @@ static weft_status admit(weft_queue *queue, const struct work *work)
         if (timeline->last_asserting <= timeline->completed)
             timeline->first_asserting = mark.ticket;
         timeline->last_asserting = mark.ticket;
+        if (!queue->blocking) process_drain_at_exit();
     }
     return WEFT_OK;
 }
@@ -98,6 +99,12 @@ static weft_status finish(weft_queue *queue, const struct work *work)
     return status;
 }
 
+/* Once the process is exiting, no later call may come to find a failure. */
+static bool is_waited_for(const weft_queue *queue, const struct work *work)
+{
+    return queue->blocking || work->borrows || process_is_exiting();
+}
+
 static weft_status perform_here(weft_queue *queue, const struct work *work)
 {
     struct timeline *timeline = &queue->timeline;
@@ -111,7 +118,10 @@ static weft_status perform_here(weft_queue *queue, const struct work *work)
     if (device_is_host(queue->lane.device)) timeline->completed = timeline->issued;
     if (status != WEFT_OK) timeline_fail(queue, status, queue->lane.ticket);
     runtime_announce();
-    if (queue->blocking || work->borrows) status = finish(queue, work);
+    if (is_waited_for(queue, work))
+        status = finish(queue, work);
+    else if (status != WEFT_OK)
+        status = timeline_check_sound(queue);
     if (status == WEFT_OK && crosses) work_conclude(work, &queue->lane, start);
     return status;
 }
@@ -124,5 +134,5 @@ weft_status queue_submit(weft_queue *queue, struct work *work)
     const weft_status status = admit(queue, work);
     if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
     if (!queue->worker) return perform_here(queue, work);
-    return work->borrows ? finish(queue, work) : WEFT_OK;
+    return is_waited_for(queue, work) ? finish(queue, work) : WEFT_OK;
 }

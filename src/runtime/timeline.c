@@ -39,11 +39,21 @@ void timeline_close_marks(weft_queue *queue)
     }
 }
 
-weft_status timeline_check_sound(const weft_queue *queue)
+weft_status timeline_check_sound(weft_queue *queue)
 {
-    const struct failure *failure = &queue->timeline.failure;
+    struct failure *failure = &queue->timeline.failure;
     if (failure->status == WEFT_OK) return WEFT_OK;
+    failure->is_reported = true;
     return fail(failure->status, "%s", failure_message(failure));
+}
+
+void timeline_report_failure(weft_queue *queue, const char *occasion)
+{
+    struct failure *failure = &queue->timeline.failure;
+    if (failure->status == WEFT_OK || failure->is_reported) return;
+    failure->is_reported = true;
+    log_warning("%s with a failure that no call has returned: %s", occasion,
+                failure_message(failure));
 }
 
 void timeline_fail(weft_queue *queue, weft_status status, uint64_t ticket)

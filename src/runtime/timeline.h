@@ -66,7 +66,10 @@ void timeline_separate(weft_queue *queue, double cost);
 /* Sticks this thread's last failure to the queue, and to what its work from `ticket` on wrote. */
 void timeline_fail(weft_queue *queue, weft_status status, uint64_t ticket);
 
-/* Fails if the queue has. */
-weft_status timeline_check_sound(const weft_queue *queue);
+/* Fails if the queue has, which counts as reporting it. */
+weft_status timeline_check_sound(weft_queue *queue);
+
+/* Logs a failure of the queue's that has not been reported. `occasion` is what is now happening. */
+void timeline_report_failure(weft_queue *queue, const char *occasion);
 
 #endif

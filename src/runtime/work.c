@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "runtime/graph.h"
+#include "runtime/kernel.h"
 #include "runtime/profile.h"
+#include "runtime/shield.h"
 
 static struct use *use_of(const struct work *work, const struct buffer *buffer)
 {
@@ -136,12 +138,30 @@ weft_status work_bind(struct work *work, struct lane *lane)
     return WEFT_OK;
 }
 
+static weft_status launch_step(const struct step *step, const struct lane *lane)
+{
+    return lane->device->backend->launch(lane->native, step->launches, step->count, step->prepared);
+}
+
+/* A driver may leave some of its starting or compiling until now. */
+__attribute__((noinline)) static weft_status launch_first(const struct step *step,
+                                                          const struct lane *lane)
+{
+    step->works[0]->kernel_state->has_run = true;
+    if (device_is_on_cpu(lane->device)) return launch_step(step, lane);
+    struct shield shield;
+    shield_raise(&shield);
+    const weft_status status = launch_step(step, lane);
+    shield_lower(&shield);
+    return status;
+}
+
 weft_status step_perform_plainly(const struct step *step, struct lane *lane)
 {
     const struct work *head = step->works[0];
     if (head->kind == WORK_COPY) return copy_perform(head, lane);
     if (head->kind == WORK_FILL) return fill_perform(head, lane);
-    return lane->device->backend->launch(lane->native, step->launches, step->count, step->prepared);
+    return head->kernel_state->has_run ? launch_step(step, lane) : launch_first(step, lane);
 }
 
 weft_status step_perform(const struct step *step, struct lane *lane)

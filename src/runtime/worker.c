@@ -3,11 +3,11 @@
  * Jobs wait in a ring of fixed size, so a steady loop allocates nothing, and a caller that gets
  * thousands of launches ahead waits for room. Each job lists the work of other queues that it must
  * follow, and the worker does that waiting. */
-#include <signal.h>
 #include <string.h>
 
 #include "runtime/process.h"
 #include "runtime/queue.h"
+#include "runtime/shield.h"
 #include "runtime/work.h"
 
 enum { RING_BYTES = 2 << 20, JOB_ALIGNMENT = 64 };
@@ -57,7 +57,9 @@ static size_t gap_before(const struct worker *worker, size_t bytes)
 static weft_status check_job(weft_queue *queue, const struct job *job)
 {
     for (size_t e = 0; e < job->earlier_count; e++) timeline_await(job->earlier[e]);
-    TRY(timeline_check_sound(queue));
+    /* No caller is told here. */
+    const struct failure *failure = &queue->timeline.failure;
+    if (failure->status != WEFT_OK) return fail(failure->status, "%s", failure_message(failure));
     for (size_t u = 0; u < job->work->use_count; u++)
         if (!job->work->uses[u].overwrites) TRY(buffer_check_sound(job->work->uses[u].buffer));
     return WEFT_OK;
@@ -85,6 +87,7 @@ static void run_job(weft_queue *queue, const struct job *job)
 static void *run_worker(void *context)
 {
     weft_queue *queue = context;
+    affinity_widen(&(struct affinity){0});
     runtime_lock();
     struct worker *worker = queue->worker;
     while (!worker->stopping) {
@@ -101,13 +104,11 @@ static void *run_worker(void *context)
     return NULL;
 }
 
-/* The program's signals are for its own threads; faults cannot be put off. */
+/* The program's signals are for its own threads. */
 static weft_status start_thread(weft_queue *queue)
 {
     sigset_t blocked, before;
-    sigfillset(&blocked);
-    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
-    for (size_t f = 0; f < COUNT_OF(faults); f++) sigdelset(&blocked, faults[f]);
+    signals_fill_deferrable(&blocked);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     const int error = pthread_create(&queue->worker->thread, NULL, run_worker, queue);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -1,6 +1,6 @@
 foreach(subject accesses atomics contraction debugging divergence exact_maths exact_sums group_folds
-                groups integers parameters ranges reductions refusals sum_order transcendentals
-                tuned_access)
+                groups integers locals parameters ranges reductions refusals sum_order
+                transcendentals tuned_access)
   weft_add_device_test(conformance_${subject} KERNELS ${subject}.c)
   weft_test_on_devices(conformance_${subject} DEVICES tbb COMMAND conformance_${subject})
   # Six billion items take too long one by one.
@@ -24,6 +24,7 @@ target_compile_options(conformance_group_folds PRIVATE -w)
 target_link_libraries(conformance_sum_order PRIVATE weft_algorithms)
 find_package(Threads REQUIRED)
 target_link_libraries(conformance_groups PRIVATE Threads::Threads)
+target_link_libraries(conformance_locals PRIVATE Threads::Threads)
 
 weft_test_on_devices(conformance_sums_ignore_threads_and_instruction_sets DEVICES serial openmp
                      COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh

@@ -131,6 +131,25 @@ static void wrapped_memory_comes_home(void **state)
     assert_refused(number_launch(test_queue, weft_range1(0, N), 5, memory + 1), "not in a buffer");
 }
 
+static void zero_bytes_may_be_wrapped_anywhere(void **state)
+{
+    static uint32_t memory[8];
+    uint32_t *const places[] = {NULL, NULL, memory, memory, memory + 3, memory + 8};
+    enum { PLACES = sizeof places / sizeof *places };
+    for (int p = 0; p < 3; p++) assert_ok(weft_buffer_wrap(places[p], 0));
+    assert_ok(weft_buffer_wrap(memory, sizeof memory));
+    for (int p = 3; p < PLACES; p++) assert_ok(weft_buffer_wrap(places[p], 0));
+    for (int p = 0; p < PLACES; p++) assert_ok(weft_buffer_access(places[p], WEFT_READ));
+
+    assert_ok(number_launch(test_queue, weft_range1(0, 8), 0, memory));
+    /* Whichever of the wraps at this address is meant, the data is home. */
+    assert_ok(weft_buffer_unwrap(memory));
+    assert_int_equal(memory[7], 7);
+    for (int p = 0; p < PLACES; p++) assert_ok(weft_buffer_unwrap(places[p]));
+    assert_refused(weft_buffer_unwrap(memory), "not in a buffer");
+    assert_refused(weft_buffer_unwrap(NULL), "not in a buffer");
+}
+
 static void wraps_may_touch_but_not_overlap(void **state)
 {
     char memory[300];
@@ -236,6 +255,7 @@ TEST_MAIN(cmocka_unit_test(a_new_buffer_is_aligned_zeros_with_no_pages),
           cmocka_unit_test(a_discarded_buffer_is_not_copied),
           cmocka_unit_test(a_kernel_may_index_either_way_from_an_interior_pointer),
           cmocka_unit_test(wrapped_memory_comes_home),
+          cmocka_unit_test(zero_bytes_may_be_wrapped_anywhere),
           cmocka_unit_test(wraps_may_touch_but_not_overlap),
           cmocka_unit_test(wrong_buffer_calls_are_refused),
           cmocka_unit_test(a_wrong_free_warns_and_harms_nothing),

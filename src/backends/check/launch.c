@@ -68,7 +68,9 @@ static weft_status run_stand_in(struct check_run *run)
     }
     run->check.elements = elements;
 
-    weft_abi_kernel kernel = *launch->kernel;
+    weft_abi_kernel kernel = {0};
+    memcpy(&kernel, launch->kernel,
+           launch->kernel->bytes < sizeof kernel ? launch->kernel->bytes : sizeof kernel);
     for (int set = 0; set < WEFT_ABI_INSTRUCTION_SETS; set++) kernel.cpu[set] = run_task;
     struct launch stand_in = *launch;
     stand_in.kernel = &kernel;

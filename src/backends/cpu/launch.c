@@ -1,10 +1,12 @@
 /* Turns a launch, or a fused run of launches, into a run for a team of threads.
  *
- * A queue's scratch memory holds the threads' claims, then each one's partial results and group
+ * A queue's scratch memory holds the threads' shares, then each one's partial results and group
  * arrays, and after those a set of floating-point partial sums for each chunk. */
 #include <inttypes.h>
 
+#include "backends/cpu/crowding.h"
 #include "backends/cpu/run.h"
+#include "backends/cpu/stack.h"
 #include "runtime/profile.h"
 #include "runtime/range.h"
 #include "runtime/reduction.h"
@@ -31,6 +33,7 @@ struct cpu_queue {
     struct notice notices[1 << NOTICE_BITS];
     struct pace paces[1 << PACE_BITS];
     struct outcome outcome;
+    struct crowding crowding;
     const struct cpu_device *device;
     char *scratch;
     size_t scratch_bytes;
@@ -56,6 +59,17 @@ static int64_t group_bytes(const struct launch *launch)
 {
     const weft_abi_kernel *kernel = launch->kernel;
     return kernel->cpu_scratch_bytes ? kernel->cpu_scratch_bytes(launch->arguments) : 0;
+}
+
+/* The compiler makes copies of its own. Vector code holds a small array once for each lane, in each
+ * of several loops. */
+static size_t stack_bytes(const weft_abi_kernel *kernel)
+{
+    enum { COPIES = 2, LANE_COPIES = 128, MOST_IN_LANES = 256 << 10 };
+    const uint64_t bytes = kernel_locals(kernel).total_bytes;
+    if (!bytes) return 0;
+    return STACK_MARGIN_BYTES + COPIES * bytes +
+           LANE_COPIES * (bytes < MOST_IN_LANES ? bytes : MOST_IN_LANES);
 }
 
 static size_t round_up(size_t bytes, size_t unit)
@@ -94,9 +108,9 @@ static weft_status lay_out_scratch(struct cpu_queue *queue, struct run *run, siz
         run->chunk_bytes = round_up(run->chunk_bytes, SEPARATION_BYTES);
     const size_t for_threads = (size_t)run->schedule.threads * run->thread_bytes;
     const int claims = run->schedule.claimed_chunks ? run->schedule.threads : 0;
-    const size_t for_claims = (size_t)claims * sizeof *run->claims;
+    const size_t for_shares = (size_t)run->schedule.threads * sizeof *run->shares;
     const size_t bytes =
-        for_claims + for_threads + (size_t)run->schedule.ordered_chunks * run->chunk_bytes;
+        for_shares + for_threads + (size_t)run->schedule.ordered_chunks * run->chunk_bytes;
     if (bytes > queue->scratch_bytes || !queue->scratch) {
         char *grown = aligned_alloc(SEPARATION_BYTES, round_up(bytes + 1, SEPARATION_BYTES));
         if (!grown)
@@ -106,9 +120,9 @@ static weft_status lay_out_scratch(struct cpu_queue *queue, struct run *run, siz
         queue->scratch = grown;
         queue->scratch_bytes = bytes;
     }
-    run->claims = (struct claims *)queue->scratch;
-    for (int c = 0; c < claims; c++) atomic_init(&run->claims[c].taken, 0);
-    run->for_threads = queue->scratch + for_claims;
+    run->shares = (struct share *)queue->scratch;
+    for (int c = 0; c < claims; c++) atomic_init(&run->shares[c].taken, 0);
+    run->for_threads = queue->scratch + for_shares;
     run->for_chunks = run->for_threads + for_threads;
     return WEFT_OK;
 }
@@ -151,8 +165,37 @@ static struct run *post(struct notice *notice, struct run *run, const struct lau
 static weft_status run_alone(struct cpu_queue *queue, struct run *run, size_t group_bytes)
 {
     TRY(lay_out_scratch(queue, run, group_bytes));
-    run_share(run, 0, 1);
+    run_share_alone(run, 0);
     return WEFT_OK;
+}
+
+/* While the team rests, the caller takes one share after another. It calls the team after all if
+ * that goes on for longer than the team would be late. */
+static weft_status run_in_turn(struct cpu_queue *queue, struct run *run, double start)
+{
+    const int threads = run->schedule.threads;
+    for (int share = 0; share < threads; share++) {
+        if (share && share < threads - 1 && profile_now() - start > queue->crowding.delay) {
+            run->shares_done = (size_t)share;
+            return queue->device->team_run(threads, run);
+        }
+        run_share_alone(run, share);
+    }
+    return WEFT_OK;
+}
+
+/* Against the caller alone. To read the others' times costs a cache miss each, so a short run goes
+ * by the caller's own, and is never held against the team. */
+static double seconds_saved(const struct run *run, double seconds)
+{
+    const int threads = run->outcome->threads ? run->outcome->threads : run->schedule.threads;
+    double work = 0;
+    if (seconds < CROWDING_LEAST_DELAY) {
+        work = threads * run->shares[0].seconds;
+        return work > seconds ? work - seconds : 0;
+    }
+    for (int thread = 0; thread < threads; thread++) work += run->shares[thread].seconds;
+    return work - seconds;
 }
 
 /* The runtime's own kernels place pages, and have no arrays to tell their runs apart. */
@@ -160,15 +203,23 @@ static weft_status run_in_team(struct cpu_queue *queue, struct run *run,
                                const struct launch *launches, size_t group_bytes)
 {
     const uint64_t key = key_of(launches);
+    const int threads = run->schedule.threads;
+    const double items = (double)range_items(&launches->range), start = profile_now();
     struct pace *pace = &queue->paces[key >> (64 - PACE_BITS)];
-    if (launches->kernel->version)
-        schedule_balance(&run->schedule, launches, run->stage_count,
-                         pace->key == key ? pace->item_seconds : 0);
+    const double item_seconds =
+        launches->kernel->version && pace->key == key ? pace->item_seconds : 0;
+    const bool rests =
+        start < queue->crowding.rest_end && items * item_seconds < 2 * queue->crowding.delay;
+    if (launches->kernel->version && !rests)
+        schedule_balance(&run->schedule, launches, run->stage_count, item_seconds);
     TRY(lay_out_scratch(queue, run, group_bytes));
-    const double start = profile_now();
-    TRY(queue->device->team_run(run->schedule.threads,
-                                post(&queue->notices[key >> (64 - NOTICE_BITS)], run, launches)));
-    *pace = (struct pace){key, (profile_now() - start) / (double)range_items(&launches->range)};
+
+    struct notice *notice = &queue->notices[key >> (64 - NOTICE_BITS)];
+    TRY(rests ? run_in_turn(queue, run, start)
+              : queue->device->team_run(threads, post(notice, run, launches)));
+    const double end = profile_now(), seconds = end - start;
+    *pace = (struct pace){key, seconds / items / (rests && !run->shares_done ? threads : 1)};
+    if (!rests) crowding_book(&queue->crowding, threads, seconds_saved(run, seconds), end);
     return WEFT_OK;
 }
 
@@ -179,6 +230,11 @@ static weft_status execute(struct cpu_queue *queue, struct run *run, const struc
     *outcome = (struct outcome){0};
     TRY(run->schedule.threads == 1 ? run_alone(queue, run, group_bytes)
                                    : run_in_team(queue, run, launches, group_bytes));
+    if (atomic_load(&outcome->lacks_stack))
+        return fail(WEFT_ERROR_MEMORY,
+                    "cannot allocate %zu bytes of stack for each thread; make its local arrays "
+                    "smaller, or pass a buffer for scratch",
+                    run->stack_bytes);
     if (atomic_load(&outcome->failed))
         return fail(WEFT_ERROR_ASSERT, "%s:%" PRIu32 ": assertion `%s` failed", outcome->file,
                     outcome->line, outcome->condition);
@@ -203,6 +259,8 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
                                    launch->arguments, run.fold_count};
         add_folds(&run, launch);
         if (bytes > most_group_bytes) most_group_bytes = bytes;
+        const size_t stack = stack_bytes(launch->kernel);
+        if (stack > run.stack_bytes) run.stack_bytes = stack;
         run.asserts |= (launch->kernel->flags & WEFT_ABI_ASSERTS) != 0;
     }
     schedule_make(&run.schedule, device, launches, count, run.chunk_bytes, run.group_offset);

@@ -1,9 +1,9 @@
 /* Describes the host: its name, caches and instruction set. */
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "backends/cpu/cpu.h"
+#include "runtime/affinity.h"
 #include "runtime/process.h"
 
 #ifdef __x86_64__
@@ -105,13 +105,13 @@ static long read_cache_number(int cpu, int index, const char *attribute)
  * only for systems that do not list their caches. A cache is known by its first CPU. */
 static void measure_caches(struct cpu_device *device, bool whole_team)
 {
-    cpu_set_t allowed, counted;
-    CPU_ZERO(&allowed);
+    struct affinity allowed;
+    cpu_set_t counted;
     CPU_ZERO(&counted);
-    sched_getaffinity(0, sizeof allowed, &allowed);
+    affinity_of_program(&allowed);
     long core = 0, last = 0;
     for (int cpu = 0, index = -1; cpu < CPU_SETSIZE && (whole_team || !last); cpu++) {
-        if (!CPU_ISSET(cpu, &allowed)) continue;
+        if (!CPU_ISSET(cpu, allowed.cpus)) continue;
         for (long level; !last && (level = read_cache_number(cpu, index + 1, "level")) > 0; index++)
             if (level == 2) core = 1024 * read_cache_number(cpu, index + 1, "size");
         const long first = read_cache_number(cpu, index, "shared_cpu_list");

@@ -8,6 +8,8 @@
 #include <setjmp.h>
 
 #include "backends/cpu/floating.h"
+#include "backends/cpu/stack.h"
+#include "runtime/profile.h"
 #include "runtime/reduction.h"
 
 /* Where a failed assert leaves this thread's task for. */
@@ -82,7 +84,7 @@ static void run_claimed_chunks(const struct run *run, int thread, void **partial
     for (int64_t turn = 0; turn < shares; turn++) {
         const int64_t share = (thread + turn) % shares, first = chunks * share / shares;
         const int64_t count = chunks * (share + 1) / shares - first;
-        _Atomic int64_t *taken = &run->claims[share].taken;
+        _Atomic int64_t *taken = &run->shares[share].taken;
         while (atomic_load_explicit(taken, memory_order_relaxed) < count) {
             const int64_t claimed = atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
             if (claimed < count) run_chunk(run, chunks, first + claimed, partials, scratch);
@@ -116,14 +118,46 @@ static void run_chunks_guarded(const struct run *run, int thread, int threads)
     escape = NULL;
 }
 
+struct turn {
+    const struct run *run;
+    int thread, threads;
+};
+
+static void take_turn(void *context)
+{
+    const struct turn *turn = context;
+    const floating_mode before = floating_enter();
+    if (turn->run->asserts)
+        run_chunks_guarded(turn->run, turn->thread, turn->threads);
+    else
+        run_chunks(turn->run, turn->thread, turn->threads);
+    floating_leave(before);
+}
+
+static void run_on_stack(const struct run *run, int thread, int threads)
+{
+    struct turn turn = {run, thread, threads};
+    if (!run->stack_bytes)
+        take_turn(&turn);
+    else if (!stack_call(run->stack_bytes, take_turn, &turn))
+        atomic_store(&run->outcome->lacks_stack, true);
+}
+
+void run_share_alone(const struct run *run, int share)
+{
+    run_on_stack(run, share, run->schedule.threads);
+}
+
 void run_share(const struct run *run, int thread, int threads)
 {
-    const floating_mode before = floating_enter();
-    if (run->asserts)
-        run_chunks_guarded(run, thread, threads);
-    else
-        run_chunks(run, thread, threads);
-    floating_leave(before);
+    if (run->shares_done) {
+        for (int s = (int)run->shares_done + thread; s < run->schedule.threads; s += threads)
+            run_share_alone(run, s);
+        return;
+    }
+    const double start = profile_now();
+    run_on_stack(run, thread, threads);
+    run->shares[thread].seconds = profile_now() - start;
     if (thread == 0 && threads != run->schedule.threads) run->outcome->threads = threads;
 }
 

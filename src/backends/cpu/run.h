@@ -25,7 +25,7 @@ struct stage {
 /* What the threads tell the caller. They write it only when something unusual happens. */
 struct outcome {
     int threads; /* if the team turned out smaller than planned */
-    atomic_bool failed;
+    atomic_bool failed, lacks_stack;
     const char *file, *condition;
     uint32_t line;
 };
@@ -33,9 +33,10 @@ struct outcome {
 /* What threads write is kept two lines apart, since processors fetch lines in pairs. */
 enum { LINE_BYTES = 64, SEPARATION_BYTES = 2 * LINE_BYTES };
 
-/* How many chunks of one thread's share have been taken, by it or by others. */
-struct claims {
-    alignas(SEPARATION_BYTES) _Atomic int64_t taken;
+/* One thread's share. */
+struct share {
+    alignas(SEPARATION_BYTES) _Atomic int64_t taken; /* of its chunks, by that thread or others */
+    double seconds;                                  /* that the thread worked, in a team */
 };
 
 struct run {
@@ -44,13 +45,18 @@ struct run {
     size_t stage_count;
     struct fold *folds;
     size_t fold_count;
-    struct claims *claims; /* for each thread, if chunks are claimed */
+    struct share *shares;
+    size_t shares_done; /* by the caller, before it called the team */
+    size_t stack_bytes; /* that a thread needs, or 0 if any will do */
     char *for_threads, *for_chunks;
     size_t thread_bytes, chunk_bytes;
     size_t group_offset; /* in a thread's memory, after its partials */
     struct outcome *outcome;
     size_t asserts; /* likewise */
 };
+
+/* Does one share of a run whose chunks are not claimed, in the stead of its thread. */
+void run_share_alone(const struct run *run, int share);
 
 /* Combines the partials in order, and writes each reduction's result. */
 void run_deliver_results(const struct run *run);

@@ -52,7 +52,12 @@ bool cuda_shows_gpus(const char *visible)
 weft_status cuda_failure(const struct cuda_api *api, int result, const char *action)
 {
     char text[512];
-    api->explain(result, text, sizeof text);
+    if (result == CUDA_DEINITIALISED)
+        snprintf(text, sizeof text,
+                 "the process is exiting, and the driver has shut down; do this before exit or the "
+                 "end of main");
+    else
+        api->explain(result, text, sizeof text);
     return fail(result == CUDA_OUT_OF_MEMORY ? WEFT_ERROR_MEMORY : WEFT_ERROR_DEVICE,
                 "%s: cannot %s: %s", api->backend, action, text);
 }

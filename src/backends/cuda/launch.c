@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "backends/cuda/cuda.h"
+#include "runtime/process.h"
+#include "runtime/shield.h"
 
 enum { LEAST_RESERVE_BYTES = 256 << 10 };
 
@@ -30,11 +32,21 @@ static weft_status reserve(struct cuda_queue *q, struct cuda_reserve *reserve, s
     return cuda_check(q->api, result, "reserve a launch's scratch memory");
 }
 
+static weft_status build(const struct cuda_device *device, struct gpu_program *program)
+{
+    struct shield shield;
+    TRY(process_check_running(program->variant.parts[0]->name, "compile it"));
+    shield_raise(&shield);
+    const weft_status status = cuda_build(device, program);
+    shield_lower(&shield);
+    return status;
+}
+
 static weft_status acquire(struct cuda_queue *q, struct gpu_program *program,
                            const struct launch *launches)
 {
     const struct gpu_variant *variant = &program->variant;
-    if (!program->code) TRY(cuda_build(q->device, program));
+    if (!program->code) TRY(build(q->device, program));
     if (variant->first_fault) TRY(cuda_reserve_fault(q));
     if (variant->arguments_in_memory) TRY(reserve(q, &q->arguments, variant->argument_bytes));
     struct gpu_plan plan;
@@ -126,5 +138,6 @@ weft_status cuda_launch(void *queue, const struct launch *launches, size_t count
     if (result == 0) return WEFT_OK;
     char action[128];
     snprintf(action, sizeof action, "launch %s", launches->kernel->name);
-    return cuda_failure(q->api, result, action);
+    const weft_status status = cuda_failure(q->api, result, action);
+    return result == CUDA_DEINITIALISED ? status : gpu_blame_locals(status, launches->kernel);
 }

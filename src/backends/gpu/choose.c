@@ -1,5 +1,6 @@
 /* Picks the variant for a launch, from what its range and its actual buffers allow. The choices are
  * few, so a kernel has a bounded number of variants, and the last of them assumes nothing. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,9 @@ enum {
     MOST_BINS_A_BLOCK = 2048, /* to finish, before a second launch is quicker */
     MOST_SIZED_VARIANTS = 8,
     FIXED_PARAMETER_BYTES = sizeof(weft_abi_gpu_launch),
-    FIXED_POINTERS = 4
+    FIXED_POINTERS = 4,
+    LARGE_LOCALS_BYTES = 16 << 10,
+    MOST_LOCALS_BYTES = 512 << 10 /* NVIDIA's limit. Where it is lower, the compiler says so */
 };
 
 static int64_t value_at(const void *arguments, weft_abi_gpu_value value)
@@ -195,8 +198,26 @@ struct gpu_program *gpu_find(const struct gpu_limits *limits, const struct launc
     return choose_one(limits, launch, &choices) == WEFT_OK ? find_one(launch, &choices) : NULL;
 }
 
+#define LOCALS_CURE "make them smaller, pass a buffer for scratch, or run it on the CPU"
+
+weft_status gpu_blame_locals(weft_status status, const weft_abi_kernel *kernel)
+{
+    const uint64_t bytes = kernel_locals(kernel).live_bytes;
+    if (status == WEFT_OK || bytes < LARGE_LOCALS_BYTES) return status;
+    return fail(status,
+                "%s. Its local arrays take %" PRIu64 " bytes for each thread that the device can "
+                "hold; if that is too much, " LOCALS_CURE,
+                weft_error_message(), bytes);
+}
+
 weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel)
 {
+    const uint64_t bytes = kernel_locals(kernel).live_bytes;
+    if (!limits->stack_bytes && bytes > MOST_LOCALS_BYTES)
+        return fail(WEFT_ERROR_UNSUPPORTED,
+                    "%s: its local arrays take %" PRIu64
+                    " bytes, and a GPU's thread has at most %d; " LOCALS_CURE,
+                    kernel->name, bytes, MOST_LOCALS_BYTES);
     if (kernel->gpu && kernel->gpu->version <= WEFT_ABI_GPU_VERSION &&
         kernel->gpu->version >= limits->oldest_version &&
         limits->dialect < kernel->gpu->source_count)

@@ -17,6 +17,7 @@ struct gpu_limits {
     uint32_t blocks[3];        /* in a grid */
     size_t static_local_bytes; /* of a block */
     size_t local_bytes;        /* static and dynamic together */
+    size_t stack_bytes;        /* of the thread that runs a block, on a CPU; otherwise 0 */
     size_t parameter_bytes;
     size_t pointer_bytes; /* of them, for each WEFT_POINTER_PARAMETER */
     bool finishes_apart;  /* weft_fence cannot be relied on, so reductions take a second launch */
@@ -30,7 +31,8 @@ struct gpu_program {
     void *code; /* the back end's; at first NULL */
 };
 
-/* For a back end's `supports`: refuses a kernel that has no source for the device. */
+/* For a back end's `supports`: refuses a kernel that has no source for the device, or whose local
+ * arrays no GPU can hold. */
 weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel);
 
 /* Finds or adds the program for these launches, in launches[0].cache. Declines a run that cannot be
@@ -71,6 +73,9 @@ static inline struct place gpu_slot(const struct gpu_program *program,
     const struct gpu_slot *s = &program->variant.slots[slot];
     return launches[s->part].bindings[s->array].place;
 }
+
+/* Adds to the failure of a launch that large local arrays may be its cause, if it has them. */
+weft_status gpu_blame_locals(weft_status status, const weft_abi_kernel *kernel);
 
 /* The failure that a fault word other than 0 stands for. */
 weft_status gpu_fault(uint32_t fault);

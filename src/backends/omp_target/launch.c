@@ -1,12 +1,17 @@
 /* Cuts a launch into tasks, runs its one target region, and combines the partial results on the
  * host, which costs less than a second region would. <weft/abi_target.h> has the layout. */
+#include <dlfcn.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "backends/cpu/events.h"
 #include "backends/cpu/floating.h"
+#include "backends/cpu/stack.h"
 #include "backends/omp_target/omp_target.h"
+#include "runtime/process.h"
 #include "runtime/range.h"
 #include "runtime/reduction.h"
+#include "runtime/shield.h"
 #include "runtime/text.h"
 
 enum {
@@ -20,6 +25,7 @@ enum {
     LEAST_CPU_TASK_COST = 1 << 14,
     LEAST_ITEMS_FOR_EACH_PARTIAL_WORD = 256,
     MOST_COMMON_COPIES = 32,
+    MOST_GPU_LOCALS_BYTES = 512 << 10,
     MEMORY_BUDGET = 1 << 28 /* for partial results, and again for groups' variables */
 };
 
@@ -152,16 +158,52 @@ static weft_status reserve(struct target_queue *queue, const struct layout *layo
     return WEFT_OK;
 }
 
+static size_t host_stack_bytes(const weft_abi_kernel *kernel)
+{
+    return kernel_locals(kernel).total_bytes + STACK_MARGIN_BYTES;
+}
+
+/* OpenMP would end the process. A device with one lane is the host, under LLVM's library. */
+static weft_status check_locals(const weft_abi_kernel *kernel, int32_t lanes)
+{
+    const uint64_t bytes = kernel_locals(kernel).live_bytes;
+    if (lanes > 1 && bytes > MOST_GPU_LOCALS_BYTES)
+        return fail(WEFT_ERROR_UNSUPPORTED,
+                    "%s: its local arrays take %" PRIu64 " bytes, and a GPU's thread has at most "
+                    "%d; make them smaller, pass a buffer for scratch, or run it on the CPU",
+                    kernel->name, bytes, MOST_GPU_LOCALS_BYTES);
+    size_t (*stack_bytes)(void) = dlsym(RTLD_DEFAULT, "kmp_get_stacksize_s");
+    if (lanes > 1 || !bytes || !stack_bytes || host_stack_bytes(kernel) <= stack_bytes())
+        return WEFT_OK;
+    return fail(
+        WEFT_ERROR_UNSUPPORTED,
+        "%s: its local arrays need %zu bytes of stack, and OpenMP's threads have %zu; raise "
+        "OMP_STACKSIZE, pass a buffer for scratch, or run it on openmp",
+        kernel->name, host_stack_bytes(kernel), stack_bytes());
+}
+
 /* A kernel that has code for the device gets its count of lanes. */
 static weft_status probe(const struct target_device *device, const weft_abi_kernel *kernel,
                          int32_t *lanes)
 {
+    struct shield shield;
+    shield_raise(&shield);
     *lanes = kernel->target->runtime->lanes(device->number);
-    if (*lanes > 0) return nvidia_deepen_stack(kernel);
+    shield_lower(&shield);
+    if (*lanes > 0) {
+        TRY(check_locals(kernel, *lanes));
+        return nvidia_deepen_stack(kernel);
+    }
     return fail(WEFT_ERROR_UNSUPPORTED,
                 "%s: OpenMP would run it on the host, and not on omp-target:%d; build %s for that "
                 "device, link with the same offload flags, and check OMP_TARGET_OFFLOAD",
                 kernel->name, device->number, kernel->file);
+}
+
+/* Once its library has shut down, a target region is skipped in silence, or ends the process. */
+static weft_status check_running(const weft_abi_kernel *kernel)
+{
+    return process_check_running(kernel->name, "run it on omp-target");
 }
 
 weft_status target_prepare(void *native, const struct launch *launches, size_t count,
@@ -169,6 +211,7 @@ weft_status target_prepare(void *native, const struct launch *launches, size_t c
 {
     struct target_queue *queue = native;
     if (count > 1) return fail(WEFT_ERROR_UNSUPPORTED, "omp-target does not fuse launches");
+    TRY(check_running(launches->kernel));
     if (!*launches->cache) {
         int32_t lanes = 0, *kept;
         TRY(probe(queue->device, launches->kernel, &lanes));
@@ -225,9 +268,18 @@ static weft_status collect_failure(struct target_queue *queue, const weft_abi_ke
     return assertion_keep(&queue->assertion, text.string);
 }
 
-static void run(const struct target_queue *queue, const struct launch *launch,
-                struct layout *layout)
+struct region {
+    const struct target_queue *queue;
+    const struct launch *launch;
+    struct layout *layout;
+};
+
+static void run(void *context)
 {
+    const struct region *region = context;
+    const struct target_queue *queue = region->queue;
+    const struct launch *launch = region->launch;
+    struct layout *layout = region->layout;
     const weft_abi_kernel *kernel = launch->kernel;
     char arguments[kernel->argument_bytes + 1];
     if (kernel->argument_bytes) memcpy(arguments, launch->arguments, kernel->argument_bytes);
@@ -251,6 +303,7 @@ weft_status target_launch(void *native, const struct launch *launch, size_t coun
     const int32_t lanes = *(const int32_t *)prepared;
     const bool asserts = launch->kernel->flags & WEFT_ABI_ASSERTS;
     struct layout layout;
+    TRY(check_running(launch->kernel));
     lay_out(launch, lanes, &layout);
     TRY(reserve(queue, &layout));
     if (asserts)
@@ -261,7 +314,12 @@ weft_status target_launch(void *native, const struct launch *launch, size_t coun
             has_common_bins(&launch->kernel->arrays[layout.arrays[r]], lanes))
             TRY(start_common_bins(queue, launch, &layout, r));
 
-    run(queue, launch, &layout);
+    /* On the host, the caller is one of the workers. */
+    struct region region = {queue, launch, &layout};
+    if (lanes > 1)
+        run(&region);
+    else if (!stack_call(host_stack_bytes(launch->kernel), run, &region))
+        return fail_out_of_memory();
     for (int r = 0; r < layout.reduction_count; r++)
         if (layout.partials[r].elements) TRY(finish_reduction(queue, launch, &layout, r));
     return asserts ? collect_failure(queue, launch->kernel) : WEFT_OK;

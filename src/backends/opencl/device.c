@@ -72,6 +72,20 @@ static const char *why_unusable(struct inquiry *q)
     return NULL;
 }
 
+/* A CPU's driver starts its threads with the default, which is `ulimit -s` unless that is
+ * unlimited. */
+static size_t default_stack_bytes(struct inquiry *q)
+{
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    if (pthread_getattr_default_np(&attributes) == 0) {
+        pthread_attr_getstacksize(&attributes, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    q->has_failed |= !bytes;
+    return bytes;
+}
+
 static struct gpu_limits limits_of(struct inquiry *q)
 {
     size_t widths[16] = {0};
@@ -88,6 +102,8 @@ static struct gpu_limits limits_of(struct inquiry *q)
                                .blocks = {INT32_MAX / MAX_THREADS, UINT16_MAX, UINT16_MAX},
                                .static_local_bytes = local_bytes,
                                .local_bytes = local_bytes,
+                               .stack_bytes =
+                                   q->type == WEFT_DEVICE_CPU ? default_stack_bytes(q) : 0,
                                .parameter_bytes = ask_number(q, CL_DEVICE_MAX_PARAMETER_SIZE),
                                .pointer_bytes = sizeof(cl_mem) + sizeof(cl_ulong),
                                .finishes_apart = true,

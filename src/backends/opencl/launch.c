@@ -1,5 +1,9 @@
 /* Passes a launch, as the shared GPU planner lays it out, to an OpenCL kernel. */
+#include <inttypes.h>
+
+#include "backends/cpu/stack.h"
 #include "backends/opencl/opencl.h"
+#include "runtime/process.h"
 
 enum { LARGEST_PATTERN_BYTES = 128, LEAST_LOCAL_BYTES = 16 };
 
@@ -10,9 +14,40 @@ static bool reports(const struct launch *launches, size_t count)
     return flags & (WEFT_ABI_ASSERTS | WEFT_ABI_PRINTS);
 }
 
+/* What one thread of a block takes of a CPU's stack. The driver inlines all, and overlays nothing.
+ */
+static uint64_t thread_stack_bytes(const weft_abi_kernel *kernel)
+{
+    const weft_abi_gpu_kernel *gpu = kernel->gpu;
+    const uint64_t items = (uint64_t)gpu->width * gpu->rows * gpu->depth;
+    return kernel_locals(kernel).total_bytes * (items + 1);
+}
+
+static bool fits_stack(const struct gpu_limits *limits, uint64_t bytes)
+{
+    return !bytes || bytes + STACK_MARGIN_BYTES <= limits->stack_bytes;
+}
+
+static uint64_t run_stack_bytes(const struct launch *launches, size_t count)
+{
+    uint64_t bytes = 0;
+    for (size_t part = 0; part < count; part++) bytes += thread_stack_bytes(launches[part].kernel);
+    return bytes;
+}
+
+static weft_status check_stack(const struct opencl_device *device, const char *name, uint64_t bytes)
+{
+    if (!device->is_cpu || fits_stack(&device->limits, bytes)) return WEFT_OK;
+    return fail(WEFT_ERROR_UNSUPPORTED,
+                "%s: its local arrays need %" PRIu64
+                " bytes of stack on %s, whose threads have %zu; "
+                "raise `ulimit -s` to a number, pass a buffer for scratch, or run it on openmp",
+                name, bytes + STACK_MARGIN_BYTES, device->name, device->limits.stack_bytes);
+}
+
 /* On a CPU, a kernel that would have barriers gets one thread a block, and needs none. Its item
  * loops are then plain loops. PoCL takes exponential time over conditional barriers, and gets some
- * of them wrong. */
+ * of them wrong. The same goes for one whose block's local arrays would not fit one stack. */
 static struct gpu_limits limits_for(const struct opencl_device *device,
                                     const struct launch *launches, size_t count)
 {
@@ -23,6 +58,8 @@ static struct gpu_limits limits_for(const struct opencl_device *device,
         for (uint32_t k = 0; k < kernel->array_count; k++)
             if (kernel->arrays[k].reduction) limits.threads = 1;
     }
+    if (device->is_cpu && !fits_stack(&limits, run_stack_bytes(launches, count) * limits.threads))
+        limits.threads = 1;
     return limits;
 }
 
@@ -49,11 +86,28 @@ weft_status opencl_supports(void *opaque, const weft_abi_kernel *kernel)
 {
     const struct opencl_device *device = opaque;
     TRY(gpu_supports(&device->limits, kernel));
+    TRY(check_stack(device, kernel->name, thread_stack_bytes(kernel)));
     if (device->has_atomics_64 || !gpu_needs_atomics_64(kernel)) return WEFT_OK;
     return fail(WEFT_ERROR_UNSUPPORTED,
                 "%s: an exact sum, or a reduction into an array of floating or 64-bit elements, "
                 "needs 64-bit atomics, which %s lacks; choose another device",
                 kernel->name, device->name);
+}
+
+/* PoCL compiles a kernel again as it first runs, and once more for a grid of the other size. */
+static bool *has_run(const struct gpu_program *program, const uint32_t blocks[3])
+{
+    enum { LARGE_GRID = 65535 };
+    const bool is_large = (uint64_t)program->variant.threads * blocks[0] >= LARGE_GRID ||
+                          blocks[1] >= LARGE_GRID || blocks[2] >= LARGE_GRID;
+    return &((struct opencl_code *)program->code)->has_run[is_large];
+}
+
+/* The driver's compiler crashes once its destructors have run. */
+static weft_status check_compiler(const struct gpu_program *program, const struct gpu_plan *plan)
+{
+    if (!process_is_exiting() || (program->code && *has_run(program, plan->blocks))) return WEFT_OK;
+    return process_check_running(program->variant.parts[0]->name, "compile it for this launch");
 }
 
 weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t count,
@@ -62,11 +116,13 @@ weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t c
     struct opencl_queue *queue = opaque;
     const struct gpu_limits limits = limits_for(queue->device, launches, count);
     struct gpu_program *program;
+    struct gpu_plan plan;
+    if (count > 1) TRY(check_stack(queue->device, "the run", run_stack_bytes(launches, count)));
     TRY(gpu_choose(&limits, launches, count, &program));
+    gpu_plan(&limits, program, launches, &plan);
+    TRY(check_compiler(program, &plan));
     if (!program->code) TRY(opencl_compile(queue->device, &limits, program));
 
-    struct gpu_plan plan;
-    gpu_plan(&limits, program, launches, &plan);
     TRY(reserve(queue, &queue->zeroed, plan.zeroed_bytes));
     TRY(reserve(queue, &queue->scratch, plan.scratch_bytes));
     if (program->variant.arguments_in_memory)
@@ -123,12 +179,10 @@ static cl_int enqueue(const struct opencl_queue *queue, cl_kernel kernel, size_t
 }
 
 static cl_int run(const struct opencl_queue *queue, const struct gpu_program *program,
-                  const struct launch *launches, cl_kernel kernel)
+                  const struct launch *launches, struct gpu_plan plan)
 {
-    struct gpu_plan plan;
-    const struct gpu_limits limits =
-        limits_for(queue->device, launches, program->variant.part_count);
-    gpu_plan(&limits, program, launches, &plan);
+    cl_kernel kernel = ((const struct opencl_code *)program->code)->kernel;
+    *has_run(program, plan.blocks) = true;
     parameters to = {kernel, 0, CL_SUCCESS};
     pass(&to, &plan.launch, sizeof plan.launch);
     pass_arguments(&to, queue, program, launches);
@@ -157,10 +211,15 @@ weft_status opencl_launch(void *opaque, const struct launch *launches, size_t co
     struct opencl_queue *queue = opaque;
     const struct gpu_program *program = prepared;
     struct opencl_code *code = program->code;
+    const struct gpu_limits limits = limits_for(queue->device, launches, count);
+    struct gpu_plan plan;
+    gpu_plan(&limits, program, launches, &plan);
+    TRY(check_compiler(program, &plan)); /* a graph may have been prepared long ago */
+
     const bool uses_report = reports(launches, count);
     if (uses_report) pthread_mutex_lock(&queue->report.lock);
     pthread_mutex_lock(&code->lock);
-    cl_int result = run(queue, program, launches, code->kernel);
+    cl_int result = run(queue, program, launches, plan);
     pthread_mutex_unlock(&code->lock);
     if (uses_report) {
         queue->report.is_unread = true;
@@ -168,7 +227,8 @@ weft_status opencl_launch(void *opaque, const struct launch *launches, size_t co
     }
     /* A driver may hold work back until it is flushed, while the host expects it to run. */
     if (result == CL_SUCCESS) result = cl.Flush(queue->commands);
-    const weft_status status = opencl_check(result, "launch it");
+    const weft_status status =
+        gpu_blame_locals(opencl_check(result, "launch it"), launches->kernel);
     return status == WEFT_OK ? WEFT_OK
                              : fail(status, "%s: %s", launches->kernel->name, weft_error_message());
 }

@@ -47,6 +47,7 @@ struct opencl_queue {
 struct opencl_code {
     pthread_mutex_t lock; /* arguments are set on the kernel itself, which all queues share */
     cl_kernel kernel;
+    bool has_run[2]; /* on a small grid, and on a large one */
 };
 
 extern const struct backend opencl_backend;

@@ -2,6 +2,7 @@
  * from source. */
 #include "backends/opencl/opencl.h"
 #include "runtime/cache.h"
+#include "runtime/shield.h"
 
 typedef struct {
     const struct opencl_device *device;
@@ -97,8 +98,11 @@ weft_status opencl_compile(const struct opencl_device *device, const struct gpu_
     TRY(gpu_source(limits, program, &source, &b.entry));
     b.source = source;
     choose_options(&b, &program->variant);
-    struct opencl_code *code = malloc(sizeof *code);
+    struct opencl_code *code = calloc(1, sizeof *code);
+    struct shield shield;
+    shield_raise(&shield);
     const weft_status status = code ? make_kernel(&b, &code->kernel) : fail_out_of_memory();
+    shield_lower(&shield);
     free(source);
     if (status != WEFT_OK) {
         free(code);

@@ -3,7 +3,6 @@
  * libweft. */
 #include <dlfcn.h>
 #include <limits.h>
-#include <stdatomic.h>
 
 #include "backends/cpu/cpu.h"
 #include "backends/tbb/pool.h"
@@ -11,18 +10,12 @@
 #include "runtime/text.h"
 
 static const struct pool *pool;
-static atomic_bool is_exiting;
 
-/* Exit handlers older than this one run after oneTBB's destructors, and may still launch. */
-static void note_exit(void)
-{
-    is_exiting = true;
-}
-
-/* A child of fork has none of the pool's threads, and may have locks that they held. */
+/* A child of fork has none of the pool's threads, and may have locks that they held. An exit
+ * handler may run after oneTBB's destructors. */
 static int team_size(void)
 {
-    return process_is_child() || is_exiting ? 1 : pool->size();
+    return process_is_child() || process_is_exiting() ? 1 : pool->size();
 }
 
 static weft_status team_run(int threads, struct run *run)
@@ -53,7 +46,6 @@ static void discover(struct discovery *discovery)
     if (pool && pool->start(why)) {
         char platform[64];
         snprintf(platform, sizeof platform, "oneTBB %s", pool->version());
-        atexit(note_exit);
         cpu_discover(discovery, &device, platform);
         return;
     }

@@ -116,6 +116,79 @@ static void measure_block(meter *m, ir_block block)
     }
 }
 
+/* ---- Local arrays and structs ---- */
+
+typedef struct {
+    struct {
+        const ir_function *key;
+        ir_locals value;
+    } *known;
+    ir_locals inner; /* of the blocks and calls within the block that is being walked */
+} tally;
+
+static ir_locals locals_of_function(tally *t, const ir_function *function);
+
+/* Calls that fan out multiply the total, so it saturates. */
+static int64_t add_bytes(int64_t a, int64_t b)
+{
+    const int64_t most = (int64_t)1 << 40;
+    return a + b < most ? a + b : most;
+}
+
+static int64_t bytes_in_memory(const ir_type *type)
+{
+    return type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD ? type->bytes : 0;
+}
+
+static void add_inner(tally *t, ir_locals inner)
+{
+    if (inner.live_bytes > t->inner.live_bytes) t->inner.live_bytes = inner.live_bytes;
+    t->inner.total_bytes = add_bytes(t->inner.total_bytes, inner.total_bytes);
+}
+
+static ir_locals with_own(ir_locals inner, int64_t bytes)
+{
+    return (ir_locals){add_bytes(inner.live_bytes, bytes), add_bytes(inner.total_bytes, bytes)};
+}
+
+static bool tally_call(ir_expr *expr, void *context)
+{
+    if (expr->kind == EXPR_CALL) add_inner(context, locals_of_function(context, expr->function));
+    return true;
+}
+
+/* What a group's threads share has a place of its own on every device. */
+static ir_locals locals_of_block(tally *t, ir_block block)
+{
+    const ir_visitor visitor = {.expr = tally_call, .context = t};
+    const ir_locals outer = t->inner;
+    int64_t own = 0;
+    t->inner = (ir_locals){0};
+    FOR_STATEMENTS(stmt, block) {
+        if (stmt->kind == STMT_DECLARE && !stmt->var->is_shared)
+            own = add_bytes(own, bytes_in_memory(stmt->var->type));
+        ir_walk_expr(stmt->target, &visitor);
+        ir_walk_expr(stmt->value, &visitor);
+        FOR_EACH(argument, stmt->arguments) ir_walk_expr(*argument, &visitor);
+        add_inner(t, locals_of_block(t, stmt->body));
+        add_inner(t, locals_of_block(t, stmt->other));
+    }
+    const ir_locals locals = with_own(t->inner, own);
+    t->inner = outer;
+    return locals;
+}
+
+static ir_locals locals_of_function(tally *t, const ir_function *function)
+{
+    if (hmgeti(t->known, function) >= 0) return hmget(t->known, function);
+    ir_locals locals = locals_of_block(t, function->body);
+    locals.total_bytes = add_bytes(locals.total_bytes, bytes_in_memory(function->result));
+    FOR_EACH(parameter, function->parameters)
+        locals = with_own(locals, bytes_in_memory((*parameter)->type));
+    hmput(t->known, function, locals);
+    return locals;
+}
+
 void measure_kernel(ir_kernel *kernel)
 {
     meter m = {.kernel = kernel};
@@ -124,4 +197,8 @@ void measure_kernel(ir_kernel *kernel)
     FOR_EACH(accumulator, kernel->accumulators)
         kernel->uses_fp64 |= (*accumulator)->fold == FOLD_EXACT_SUM;
     hmfree(m.seen);
+
+    tally t = {0};
+    kernel->locals = locals_of_function(&t, kernel->function);
+    hmfree(t.known);
 }

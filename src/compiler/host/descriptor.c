@@ -82,6 +82,8 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     fprintf(out, "    .dimensions = %d,\n", kernel->dimensions);
     print_flags(p, kernel);
     fprintf(out, "    .item_cost = %u,\n", kernel->item_cost);
+    fprintf(out, "    .locals = {%ld, %ld},\n", (long)kernel->locals.live_bytes,
+            (long)kernel->locals.total_bytes);
     fprintf(out, "    .argument_bytes = %ld,\n", (long)kernel->argument_bytes);
     if (kernel->arrays.count)
         fprintf(out, "    .array_count = %d,\n    .arrays = %s_arrays,\n    .reach = %s_reach,\n",

@@ -277,6 +277,11 @@ typedef struct {
     struct access_set *accesses; /* see analysis/analysis.h */
 } ir_array;
 
+/* analysis: as weft_abi_locals. */
+typedef struct {
+    int64_t live_bytes, total_bytes;
+} ir_locals;
+
 typedef struct {
     ir_function *function; /* its own: a kernel that another calls is lowered again as a helper */
     int dimensions;        /* how many leading parameters are indices */
@@ -285,6 +290,7 @@ typedef struct {
     /* analysis */
     bool has_groups, uses_fp64, uses_atomics_64, prints, asserts;
     uint32_t item_cost;
+    ir_locals locals;
     LIST(ir_array) arrays;
     LIST(ir_accumulator *) accumulators; /* the kernel's reductions in order, then groups' */
 } ir_kernel;

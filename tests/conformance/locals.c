@@ -1,0 +1,128 @@
+/* Large local arrays give the plain loop's values. A device that cannot hold them says so. */
+#include <pthread.h>
+
+#include <weft/kernel.h>
+
+#include "harness.h"
+
+enum { ITEMS = 600, SMALL = 1000, MEDIUM = 10000, VAST = 3000000, USED = 200 };
+
+/* Touches both ends of the array, and reads it back in an order that the compiler cannot know. */
+static int64_t shuffle(int64_t *cells, int64_t length, int used, int64_t seed)
+{
+    int64_t sum = 0;
+    for (int k = 0; k < used; k++) cells[(length - 1) * k / (used - 1)] = seed * k + 1;
+    for (int k = 0; k < used; k++)
+        sum += k * cells[(length - 1) * ((k + seed) % used) / (used - 1)];
+    return sum;
+}
+
+WEFT_KERNEL void in_lanes(weft_index i, int used, int64_t *out)
+{
+    int cells[SMALL];
+    for (int k = 0; k < used; k++) cells[k] = (int)i * k;
+    int64_t sum = 0;
+    for (int k = 0; k < used; k++) sum += k * cells[used - 1 - k];
+    out[i] = sum;
+}
+
+WEFT_KERNEL void in_kernel(weft_index i, int used, int64_t *out)
+{
+    int64_t cells[MEDIUM];
+    out[i] = shuffle(cells, MEDIUM, used, i);
+}
+
+static int64_t with_own_array(int used, int64_t seed)
+{
+    struct {
+        int64_t cells[SMALL];
+    } record;
+    return shuffle(record.cells, SMALL, used, seed);
+}
+
+WEFT_KERNEL void in_helpers(weft_index i, int used, int64_t *out)
+{
+    out[i] = with_own_array(used, i) - with_own_array(used, i + 1) + with_own_array(used, 2 * i);
+}
+
+WEFT_KERNEL void in_items(weft_index group, int used, int64_t *out)
+{
+    WEFT_FOR_ITEMS(item, 0, 4) {
+        int64_t cells[MEDIUM];
+        out[4 * group + item] = shuffle(cells, MEDIUM, used, group + item);
+    }
+}
+
+WEFT_KERNEL void vast(weft_index i, int used, int64_t *out)
+{
+    int64_t cells[VAST];
+    out[i] = shuffle(cells, VAST, used, i);
+}
+
+#include "locals.weft.h"
+
+static void kernels_helpers_and_items_may_have_large_arrays(void **state)
+{
+    int64_t *out = TEST_ARRAY(int64_t, 4 * ITEMS);
+    assert_like_loop1(in_lanes, weft_range1(0, ITEMS), USED, out);
+    assert_like_loop1(in_kernel, weft_range1(0, ITEMS), USED, out);
+    assert_like_loop1(in_helpers, weft_range1(0, ITEMS), USED, out);
+    assert_like_loop1(in_items, weft_range1(0, ITEMS), USED, out);
+}
+
+static bool runs_on_wefts_threads(void)
+{
+    return test_device_is("serial") || test_device_is("openmp") || test_device_is("tbb") ||
+           test_device_is("check");
+}
+
+static void an_array_larger_than_any_stack_works_or_is_refused(void **state)
+{
+    enum { FEW = 4 };
+    int64_t *out = TEST_ARRAY(int64_t, FEW), *cells = TEST_ARRAY(int64_t, VAST);
+    const weft_status status = vast_launch(test_queue, weft_range1(0, FEW), USED, out);
+    if (status != WEFT_OK && !runs_on_wefts_threads()) {
+        assert_int_equal(status, WEFT_ERROR_UNSUPPORTED);
+        assert_refused(status, "vast", "local arrays");
+        assert_like_loop1(in_lanes, weft_range1(0, FEW), USED, out);
+        return;
+    }
+    assert_ok(status);
+    test_sync();
+    for (int i = 0; i < FEW; i++) assert_int_equal(out[i], shuffle(cells, VAST, USED, i));
+}
+
+static void *launch_both(void *out)
+{
+    const weft_range range = weft_range1(0, ITEMS);
+    return in_lanes_launch(test_queue, range, USED, out) == WEFT_OK &&
+                   in_kernel_launch(test_queue, range, USED, (int64_t *)out + ITEMS) == WEFT_OK
+               ? out
+               : NULL;
+}
+
+/* A driver has needs of its own. */
+static void the_callers_stack_may_be_small(void **state)
+{
+    if (!runs_on_wefts_threads()) skip();
+    int64_t *out = TEST_ARRAY(int64_t, 2 * ITEMS), expected[2 * ITEMS];
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *result;
+    pthread_attr_init(&attributes);
+    if (pthread_attr_setstacksize(&attributes, 80 << 10) != 0) skip();
+    assert_int_equal(pthread_create(&thread, &attributes, launch_both, out), 0);
+    pthread_join(thread, &result);
+    pthread_attr_destroy(&attributes);
+    assert_ptr_equal(result, out);
+    test_sync();
+    for (int i = 0; i < ITEMS; i++) {
+        in_lanes(i, USED, expected);
+        in_kernel(i, USED, expected + ITEMS);
+    }
+    assert_memory_equal(out, expected, sizeof expected);
+}
+
+TEST_MAIN(cmocka_unit_test(kernels_helpers_and_items_may_have_large_arrays),
+          cmocka_unit_test(an_array_larger_than_any_stack_works_or_is_refused),
+          cmocka_unit_test(the_callers_stack_may_be_small))
