@@ -49,6 +49,7 @@ add_executable(runtime_manners_with_openmp manners.c)
 target_link_libraries(runtime_manners_with_openmp PRIVATE runtime_test_support OpenMP::OpenMP_C)
 weft_test_on_devices(runtime_manners_with_openmp DEVICES serial openmp tbb opencl
                      COMMAND runtime_manners_with_openmp)
+weft_add_device_test(runtime_vast KERNELS vast.c DEVICES serial openmp tbb check opencl cuda hip)
 runtime_test(selectors mock)
 runtime_test(cpu openmp)
 runtime_test(exact serial)

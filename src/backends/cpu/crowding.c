@@ -2,6 +2,12 @@
  * becomes crowded is soon noticed, and so are rests, for one that becomes quiet. */
 #include "backends/cpu/crowding.h"
 
+#include <math.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 enum { FIRST_REST_FACTOR = 4, REST_GROWTH = 4, MOST_REST_FACTOR = 64 };
 
 void crowding_book(struct crowding *crowding, int threads, double saved, double now)
@@ -12,9 +18,23 @@ void crowding_book(struct crowding *crowding, int threads, double saved, double 
     if (crowding->saved > -CROWDING_LEAST_DELAY - threads * thread_start) return;
 
     const double factor = crowding->rest_factor ? crowding->rest_factor : FIRST_REST_FACTOR;
-    const double rest = -crowding->saved * factor;
     *crowding =
-        (struct crowding){.delay = -saved > -crowding->saved ? -saved : -crowding->saved,
-                          .rest_end = now + (rest < longest_rest ? rest : longest_rest),
+        (struct crowding){.delay = fmax(-saved, -crowding->saved),
+                          .rest_end = now + fmin(-crowding->saved * factor, longest_rest),
                           .rest_factor = factor < MOST_REST_FACTOR ? factor * REST_GROWTH : factor};
+}
+
+void crowding_start(struct crowding *crowding, int threads, double now)
+{
+    static atomic_bool has_started;
+    if (has_started || atomic_exchange(&has_started, true)) return;
+    char line[128], *rest;
+    FILE *file = fopen("/proc/thread-self/schedstat", "re");
+    if (!file) return;
+    if (fgets(line, sizeof line, file)) {
+        const double longest_delay = 0.03, ran = 1e-9 * (double)strtoull(line, &rest, 10);
+        const double waited = 1e-9 * (double)strtoull(rest, NULL, 10);
+        if (waited > ran) crowding_book(crowding, threads, -fmin(waited, longest_delay), now);
+    }
+    fclose(file);
 }

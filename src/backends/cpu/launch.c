@@ -208,6 +208,7 @@ static weft_status run_in_team(struct cpu_queue *queue, struct run *run,
     struct pace *pace = &queue->paces[key >> (64 - PACE_BITS)];
     const double item_seconds =
         launches->kernel->version && pace->key == key ? pace->item_seconds : 0;
+    crowding_start(&queue->crowding, threads, start);
     const bool rests =
         start < queue->crowding.rest_end && items * item_seconds < 2 * queue->crowding.delay;
     if (launches->kernel->version && !rests)

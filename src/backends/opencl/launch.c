@@ -14,13 +14,15 @@ static bool reports(const struct launch *launches, size_t count)
     return flags & (WEFT_ABI_ASSERTS | WEFT_ABI_PRINTS);
 }
 
-/* What one thread of a block takes of a CPU's stack. The driver inlines all, and overlays nothing.
- */
+/* What one thread of a block takes of a CPU's stack, if the driver inlines all and overlays
+ * nothing. The frame has an item's code for each of a tile's items, for its edge, and for deep
+ * tiles. */
 static uint64_t thread_stack_bytes(const weft_abi_kernel *kernel)
 {
     const weft_abi_gpu_kernel *gpu = kernel->gpu;
-    const uint64_t items = (uint64_t)gpu->width * gpu->rows * gpu->depth;
-    return kernel_locals(kernel).total_bytes * (items + 1);
+    const uint64_t tile = (uint64_t)gpu->width * gpu->rows;
+    const uint64_t deep = gpu->depth > 1 ? (uint64_t)gpu->width * gpu->depth : 0;
+    return kernel_locals(kernel).total_bytes * (tile + (tile > 1) + deep);
 }
 
 static bool fits_stack(const struct gpu_limits *limits, uint64_t bytes)
