@@ -8,6 +8,18 @@
 
 #include "bench.h"
 
+/* Each file of rows is compiled twice, the second time with -ffast-math, and of that build only the
+ * baselines run. BASELINE defines one, BUILT names this build's, and a row takes BOTH_BUILDS. */
+#ifdef BENCH_FAST_MATH
+#define BUILT(name) name##_fast_math
+#else
+#define BUILT(name) name
+#endif
+#define BASELINE(name)                 \
+    bench_work name, name##_fast_math; \
+    void BUILT(name)
+#define BOTH_BUILDS(name) .fast_math = name##_fast_math, .baseline = name
+
 extern weft_queue *queue;
 
 /* Each gives a buffer that the threads have touched in equal shares, to last until free_arrays. */
@@ -16,7 +28,7 @@ double *new_doubles(size_t count, double lo, double hi);
 float *new_floats(size_t count, double lo, double hi);
 void free_arrays(void);
 
-/* If the row is wanted: times it, and checks that both sides write the same result. */
+/* If the row is wanted: times it, and checks that all sides write the same result. */
 void compare_doubles(bench_row row, double *result, size_t count, double tolerance);
 void compare_floats(bench_row row, float *result, size_t count, double tolerance);
 

@@ -18,7 +18,7 @@ static void weft_lbm(void *context, int repeats)
     while (repeats--) lbm_step_weft(queue, l->flow, l->solid, l->f, l->next);
 }
 
-static void openmp_lbm(void *context, int repeats)
+BASELINE(openmp_lbm)(void *context, int repeats)
 {
     const lattice *l = context;
     while (repeats--) lbm_step_openmp(l->flow, l->solid, l->f, l->next);
@@ -32,9 +32,9 @@ static void bench_lbm(void)
     lattice l = {flow, new_array(cells), new_doubles(9 * cells, 0.09, 0.13),
                  new_array(9 * cells * sizeof(double))};
     lbm_start(flow, l.solid);
-    compare_doubles(
-        (bench_row){"lbm", "OpenMP", weft_lbm, openmp_lbm, &l, 0.95, .bytes = 145.0 * cells},
-        l.next, 9 * cells, 1e-14);
+    compare_doubles((bench_row){"lbm", "OpenMP", weft_lbm, BOTH_BUILDS(openmp_lbm), &l, 0.95,
+                                .bytes = 145.0 * cells},
+                    l.next, 9 * cells, 1e-14);
     free_arrays();
 }
 
@@ -49,7 +49,7 @@ static void weft_list(void *context, int repeats)
     while (repeats--) lj_list_weft(queue, ((crystal *)context)->weft);
 }
 
-static void openmp_list(void *context, int repeats)
+BASELINE(openmp_list)(void *context, int repeats)
 {
     while (repeats--) lj_list_openmp(((crystal *)context)->openmp);
 }
@@ -62,7 +62,7 @@ static void weft_forces(void *context, int repeats)
     if (!bench_is_alone()) c->results[3 * (size_t)c->weft.atoms] = energy;
 }
 
-static void openmp_forces(void *context, int repeats)
+BASELINE(openmp_forces)(void *context, int repeats)
 {
     const crystal *c = context;
     while (repeats--) c->results[3 * (size_t)c->openmp.atoms] = lj_forces_openmp(c->openmp);
@@ -85,9 +85,10 @@ static void bench_lj(void)
     c.weft.neighbour = new_array(atoms * sizeof(int[LJ_NEIGHBOURS]));
     c.openmp.neighbour = new_array(atoms * sizeof(int[LJ_NEIGHBOURS]));
 
-    bench_time(&(bench_row){"lj_list", "OpenMP", weft_list, openmp_list, &c, .target = 0.95});
-    const bench_row forces = {"lj_forces",   "OpenMP", weft_forces,
-                              openmp_forces, &c,       .target = 0.95};
+    bench_time(
+        &(bench_row){"lj_list", "OpenMP", weft_list, BOTH_BUILDS(openmp_list), &c, .target = 0.95});
+    const bench_row forces = {"lj_forces", "OpenMP",      weft_forces, BOTH_BUILDS(openmp_forces),
+                              &c,          .target = 0.95};
     compare_doubles(forces, c.results, 3 * atoms + 1, 1e-11);
     free_arrays();
 }
@@ -97,7 +98,7 @@ static void weft_cycle(void *levels, int repeats)
     while (repeats--) multigrid_cycle_weft(queue, levels);
 }
 
-static void openmp_cycle(void *levels, int repeats)
+BASELINE(openmp_cycle)(void *levels, int repeats)
 {
     while (repeats--) multigrid_cycle_openmp(levels);
 }
@@ -113,13 +114,13 @@ static void bench_multigrid(void)
         double *f = l == 0 ? new_doubles(points, 1, 2) : new_array(bytes);
         levels[l] = (multigrid_level){n, new_array(bytes), f, new_array(bytes)};
     }
-    compare_doubles(
-        (bench_row){"multigrid", "OpenMP", weft_cycle, openmp_cycle, levels, .target = 0.95},
-        levels[0].u, points, 1e-13);
+    compare_doubles((bench_row){"multigrid", "OpenMP", weft_cycle, BOTH_BUILDS(openmp_cycle),
+                                levels, .target = 0.95},
+                    levels[0].u, points, 1e-13);
     free_arrays();
 }
 
-void bench_ports(void)
+void BUILT(bench_ports)(void)
 {
     bench_lbm();
     bench_lj();

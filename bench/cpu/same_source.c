@@ -27,7 +27,7 @@ static void weft_flux(void *context, int repeats)
                                       f->velocity, f->q, f->flux));
 }
 
-static void openmp_flux(void *context, int repeats)
+BASELINE(openmp_flux)(void *context, int repeats)
 {
     const faces f = *(faces *)context;
     while (repeats--) {
@@ -57,9 +57,9 @@ static void bench_flux(void)
     const int n = bench_size(3840, 200);
     faces f = {n, new_field(n, n, 0, 1, 1), new_field(n, n, 2, 1, -2),
                new_array(sizeof(double[n][n]))};
-    compare_doubles(
-        (bench_row){"flux", "same source", weft_flux, openmp_flux, &f, 2, .bytes = 24.0 * n * n},
-        f.flux, (size_t)n * n, 1e-14);
+    compare_doubles((bench_row){"flux", "same source", weft_flux, BOTH_BUILDS(openmp_flux), &f,
+                                0.95, .bytes = 24.0 * n * n},
+                    f.flux, (size_t)n * n, 1e-14);
     free_arrays();
 }
 
@@ -114,7 +114,7 @@ static weft_loc openmp_least_limit(flow f)
     return least;
 }
 
-static void openmp_timestep(void *context, int repeats)
+BASELINE(openmp_timestep)(void *context, int repeats)
 {
     flow *f = context;
     while (repeats--) {
@@ -135,8 +135,8 @@ static void bench_timestep(void)
               .v = new_field(n + 1, n + 1, 0, 0.5, -3),
               .pressure = new_array(sizeof(double[n][n])),
               .viscosity = new_array(sizeof(double[n][n]))};
-    compare_doubles((bench_row){"timestep", "same source", weft_timestep, openmp_timestep, &f, 2,
-                                .bytes = 104.0 * n * n},
+    compare_doubles((bench_row){"timestep", "same source", weft_timestep,
+                                BOTH_BUILDS(openmp_timestep), &f, 0.95, .bytes = 104.0 * n * n},
                     f.result, 2, 1e-14);
     free_arrays();
 }
@@ -154,7 +154,7 @@ static void weft_black_scholes(void *context, int repeats)
                                         o->years, o->call, o->put));
 }
 
-static void openmp_black_scholes(void *context, int repeats)
+BASELINE(openmp_black_scholes)(void *context, int repeats)
 {
     const options o = *(options *)context;
     while (repeats--) {
@@ -175,12 +175,12 @@ static void bench_black_scholes(void)
                  new_array(n * sizeof(double)),
                  new_array(n * sizeof(double))};
     compare_doubles((bench_row){"black_scholes", "same source", weft_black_scholes,
-                                openmp_black_scholes, &o, 2, .bytes = 40.0 * n},
+                                BOTH_BUILDS(openmp_black_scholes), &o, 0.95, .bytes = 40.0 * n},
                     o.put, n, 1e-12);
     free_arrays();
 }
 
-void bench_same_source(void)
+void BUILT(bench_same_source)(void)
 {
     bench_flux();
     bench_timestep();

@@ -17,7 +17,7 @@ static void weft_exclusive(void *context, int repeats)
 }
 
 /* Each thread sums its share, and then scans it from the sum of the shares before. */
-static void openmp_exclusive(void *context, int repeats)
+BASELINE(openmp_exclusive)(void *context, int repeats)
 {
     const scan s = *(scan *)context;
     double shares[omp_get_max_threads()];
@@ -40,13 +40,13 @@ static void openmp_exclusive(void *context, int repeats)
     }
 }
 
-void bench_scan(void)
+void BUILT(bench_scan)(void)
 {
     if (!bench_wants("scan")) return;
     const int64_t n = bench_size(1 << 25, 1 << 16);
     scan s = {n, new_doubles(n, 0, 1), new_array(n * sizeof(double))};
-    compare_doubles((bench_row){"scan", "OpenMP", weft_exclusive, openmp_exclusive, &s, 0.95,
-                                .bytes = 16.0 * n},
+    compare_doubles((bench_row){"scan", "OpenMP", weft_exclusive, BOTH_BUILDS(openmp_exclusive), &s,
+                                0.95, .bytes = 16.0 * n},
                     s.out, n, 1e-11);
     free_arrays();
 }

@@ -19,7 +19,7 @@ static void weft_multiply(void *context, int repeats)
                                           p->values, p->x, p->y));
 }
 
-static void openmp_multiply(void *context, int repeats)
+BASELINE(openmp_multiply)(void *context, int repeats)
 {
     const product p = *(product *)context;
     while (repeats--) {
@@ -67,13 +67,13 @@ static void bench_matrix(const char *name, int rows, row_pattern *pattern)
     p.values = new_doubles(entries, -1, 1);
     p.x = new_doubles(rows, -1, 1);
     p.y = new_array(rows * sizeof(double));
-    compare_doubles((bench_row){name, "OpenMP", weft_multiply, openmp_multiply, &p, 0.95,
-                                .bytes = 12.0 * entries + 20.0 * rows},
+    compare_doubles((bench_row){name, "OpenMP", weft_multiply, BOTH_BUILDS(openmp_multiply), &p,
+                                0.95, .bytes = 12.0 * entries + 20.0 * rows},
                     p.y, rows, 1e-13);
     free_arrays();
 }
 
-void bench_sparse(void)
+void BUILT(bench_sparse)(void)
 {
     bench_matrix("sparse_laplacian", bench_size(1 << 22, 1 << 15), laplacian_row);
     bench_matrix("sparse_uneven", bench_size(1 << 20, 1 << 13), uneven_row);

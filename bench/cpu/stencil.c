@@ -24,7 +24,7 @@ static inline void five_point_row(int count, int64_t stride, const double *restr
         v[i] = 0.5 * u[i] + 0.125 * (u[i - 1] + u[i + 1] + u[i - stride] + u[i + stride]);
 }
 
-static void openmp_2d(void *context, int repeats)
+BASELINE(openmp_2d)(void *context, int repeats)
 {
     const grid g = *(grid *)context;
     while (repeats--) {
@@ -44,7 +44,7 @@ static void weft_3d(void *context, int repeats)
 
 /* Bands of rows go through all of a thread's planes in turn, so that three planes of a band stay
  * in the L2 cache. */
-static void openmp_3d(void *context, int repeats)
+BASELINE(openmp_3d)(void *context, int repeats)
 {
     enum { BAND = 64 };
     const int nx = ((grid *)context)->nx, ny = ((grid *)context)->ny, nz = ((grid *)context)->nz;
@@ -73,7 +73,7 @@ static void weft_two_pass(void *context, int repeats)
     while (repeats--) WEFT_CHECK(stencil_two_pass_launch(queue, tiles, g->nx, g->ny, g->u, g->v));
 }
 
-static void openmp_two_pass(void *context, int repeats)
+BASELINE(openmp_two_pass)(void *context, int repeats)
 {
     enum { X = STENCIL_TILE_X, Y = STENCIL_TILE_Y };
     const grid g = *(grid *)context;
@@ -103,12 +103,13 @@ static void bench_grid(bench_row row, int nx, int ny, int nz)
     free_arrays();
 }
 
-void bench_stencils(void)
+void BUILT(bench_stencils)(void)
 {
     const int side = bench_size(5120, 256), edge = bench_size(320, 40);
-    bench_grid((bench_row){"stencil_2d", "OpenMP", weft_2d, .baseline = openmp_2d}, side, side, 1);
-    bench_grid((bench_row){"stencil_3d", "OpenMP, blocked", weft_3d, .baseline = openmp_3d}, edge,
+    bench_grid((bench_row){"stencil_2d", "OpenMP", weft_2d, BOTH_BUILDS(openmp_2d)}, side, side, 1);
+    bench_grid((bench_row){"stencil_3d", "OpenMP, blocked", weft_3d, BOTH_BUILDS(openmp_3d)}, edge,
                edge, edge);
-    bench_grid((bench_row){"two_pass", "OpenMP, tiled", weft_two_pass, .baseline = openmp_two_pass},
-               side + 4, side + 4, 1);
+    bench_grid(
+        (bench_row){"two_pass", "OpenMP, tiled", weft_two_pass, BOTH_BUILDS(openmp_two_pass)},
+        side + 4, side + 4, 1);
 }

@@ -21,7 +21,7 @@ static void weft_stream_copy(void *context, int repeats)
     while (repeats--) WEFT_CHECK(stream_copy_launch(queue, weft_range1(0, s->n), s->a, s->c));
 }
 
-static void openmp_copy(void *context, int repeats)
+BASELINE(openmp_copy)(void *context, int repeats)
 {
     const stream s = *(stream *)context;
     while (repeats--) {
@@ -37,7 +37,7 @@ static void weft_mul(void *context, int repeats)
         WEFT_CHECK(stream_mul_launch(queue, weft_range1(0, s->n), scalar, s->c, s->b));
 }
 
-static void openmp_mul(void *context, int repeats)
+BASELINE(openmp_mul)(void *context, int repeats)
 {
     const stream s = *(stream *)context;
     while (repeats--) {
@@ -52,7 +52,7 @@ static void weft_add(void *context, int repeats)
     while (repeats--) WEFT_CHECK(stream_add_launch(queue, weft_range1(0, s->n), s->a, s->b, s->c));
 }
 
-static void openmp_add(void *context, int repeats)
+BASELINE(openmp_add)(void *context, int repeats)
 {
     const stream s = *(stream *)context;
     while (repeats--) {
@@ -68,7 +68,7 @@ static void weft_triad(void *context, int repeats)
         WEFT_CHECK(stream_triad_launch(queue, weft_range1(0, s->n), scalar, s->b, s->c, s->a));
 }
 
-static void openmp_triad(void *context, int repeats)
+BASELINE(openmp_triad)(void *context, int repeats)
 {
     const stream s = *(stream *)context;
     while (repeats--) {
@@ -91,13 +91,13 @@ static void weft_four(void *context, int repeats)
     while (repeats--) WEFT_CHECK(weft_graph_launch(queue, s->graph));
 }
 
-static void openmp_four(void *context, int repeats)
+BASELINE(openmp_four)(void *context, int repeats)
 {
     while (repeats--) {
-        openmp_copy(context, 1);
-        openmp_mul(context, 1);
-        openmp_add(context, 1);
-        openmp_triad(context, 1);
+        BUILT(openmp_copy)(context, 1);
+        BUILT(openmp_mul)(context, 1);
+        BUILT(openmp_add)(context, 1);
+        BUILT(openmp_triad)(context, 1);
     }
 }
 
@@ -108,7 +108,7 @@ static void weft_dot(void *context, int repeats)
         WEFT_CHECK(stream_dot_launch(queue, weft_range1(0, s->n), s->a, s->b, s->result));
 }
 
-static void openmp_dot(void *context, int repeats)
+BASELINE(openmp_dot)(void *context, int repeats)
 {
     stream *s = context;
     const double *a = s->a, *b = s->b;
@@ -137,7 +137,7 @@ static void weft_min_loc(void *context, int repeats)
 
 /* A loop that tracks the index does not vectorise. So this finds each block's minimum, and
  * searches only the few blocks that improve on the best so far. */
-static void openmp_min_loc(void *context, int repeats)
+BASELINE(openmp_min_loc)(void *context, int repeats)
 {
     enum { BLOCK = 2048 };
     stream *s = context;
@@ -197,24 +197,27 @@ static void bench_arrays(void)
     const int64_t n = bench_size(1 << 25, 1 << 16);
     stream s = {
         .n = n, .a = new_doubles(n, 1, 2), .b = new_doubles(n, 1, 2), .c = new_doubles(n, 1, 2)};
-    compare_doubles(
-        (bench_row){"copy", "OpenMP", weft_stream_copy, openmp_copy, &s, 0.95, .bytes = 16.0 * n},
-        s.c, n, 0);
-    compare_doubles((bench_row){"mul", "OpenMP", weft_mul, openmp_mul, &s, 0.95, .bytes = 16.0 * n},
-                    s.b, n, 0);
-    compare_doubles((bench_row){"add", "OpenMP", weft_add, openmp_add, &s, 0.95, .bytes = 24.0 * n},
+    compare_doubles((bench_row){"copy", "OpenMP", weft_stream_copy, BOTH_BUILDS(openmp_copy), &s,
+                                0.95, .bytes = 16.0 * n},
                     s.c, n, 0);
-    compare_doubles(
-        (bench_row){"triad", "OpenMP", weft_triad, openmp_triad, &s, 1.2, .bytes = 24.0 * n}, s.a,
-        n, 1e-15);
-    compare_doubles((bench_row){"stream_graph", "four loops", weft_four, openmp_four, &s, 1.5,
-                                .bytes = 32.0 * n},
+    compare_doubles((bench_row){"mul", "OpenMP", weft_mul, BOTH_BUILDS(openmp_mul), &s, 0.95,
+                                .bytes = 16.0 * n},
+                    s.b, n, 0);
+    compare_doubles((bench_row){"add", "OpenMP", weft_add, BOTH_BUILDS(openmp_add), &s, 0.95,
+                                .bytes = 24.0 * n},
+                    s.c, n, 0);
+    compare_doubles((bench_row){"triad", "OpenMP", weft_triad, BOTH_BUILDS(openmp_triad), &s, 1.2,
+                                .bytes = 24.0 * n},
+                    s.a, n, 1e-15);
+    compare_doubles((bench_row){"stream_graph", "four loops", weft_four, BOTH_BUILDS(openmp_four),
+                                &s, 1.5, .bytes = 32.0 * n},
                     s.c, n, 1e-14);
-    compare_doubles((bench_row){"dot", "OpenMP", weft_dot, openmp_dot, &s, 0.95, .bytes = 16.0 * n},
+    compare_doubles((bench_row){"dot", "OpenMP", weft_dot, BOTH_BUILDS(openmp_dot), &s, 0.95,
+                                .bytes = 16.0 * n},
                     s.result, 1, 1e-11);
-    compare_doubles(
-        (bench_row){"min_loc", "OpenMP", weft_min_loc, openmp_min_loc, &s, 0.95, .bytes = 8.0 * n},
-        s.result, 2, 0);
+    compare_doubles((bench_row){"min_loc", "OpenMP", weft_min_loc, BOTH_BUILDS(openmp_min_loc), &s,
+                                0.95, .bytes = 8.0 * n},
+                    s.result, 2, 0);
     weft_graph_release(s.graph);
     free_arrays();
 }
@@ -230,7 +233,7 @@ static void bench_exact_sum(void)
     free_arrays();
 }
 
-void bench_stream(void)
+void BUILT(bench_stream)(void)
 {
     bench_arrays();
     bench_exact_sum();

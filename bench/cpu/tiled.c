@@ -34,7 +34,7 @@ static void transpose_tile(int64_t n, const float *restrict a, float *restrict t
     }
 }
 
-static void openmp_transpose(void *context, int repeats)
+BASELINE(openmp_transpose)(void *context, int repeats)
 {
     const matrices m = *(matrices *)context;
     while (repeats--) {
@@ -76,7 +76,7 @@ static void multiply_tile(int64_t n, const float *restrict a, const float *restr
     for (int y = 0; y < T; y++) memcpy(c + y * n, c_tile[y], sizeof c_tile[y]);
 }
 
-static void openmp_matmul(void *context, int repeats)
+BASELINE(openmp_matmul)(void *context, int repeats)
 {
     const matrices m = *(matrices *)context;
     while (repeats--) {
@@ -87,13 +87,13 @@ static void openmp_matmul(void *context, int repeats)
     }
 }
 
-void bench_tiled(void)
+void BUILT(bench_tiled)(void)
 {
     if (bench_wants("transpose")) {
         const size_t n = bench_size(6400, 256);
         matrices m = {n, new_floats(n * n, 0, 1), NULL, new_array(sizeof(float[n][n]))};
-        compare_floats((bench_row){"transpose", "OpenMP, tiled", weft_transpose, openmp_transpose,
-                                   &m, 0.95, .bytes = 8.0 * n * n},
+        compare_floats((bench_row){"transpose", "OpenMP, tiled", weft_transpose,
+                                   BOTH_BUILDS(openmp_transpose), &m, 0.95, .bytes = 8.0 * n * n},
                        m.c, n * n, 0);
         free_arrays();
     }
@@ -101,9 +101,9 @@ void bench_tiled(void)
         const size_t n = bench_size(1024, 128);
         matrices m = {n, new_floats(n * n, 0, 1), new_floats(n * n, 0, 1),
                       new_array(sizeof(float[n][n]))};
-        compare_floats(
-            (bench_row){"matmul", "OpenMP, tiled", weft_matmul, openmp_matmul, &m, .target = 0.95},
-            m.c, n * n, 1e-5);
+        compare_floats((bench_row){"matmul", "OpenMP, tiled", weft_matmul,
+                                   BOTH_BUILDS(openmp_matmul), &m, .target = 0.95},
+                       m.c, n * n, 1e-5);
         free_arrays();
     }
 }

@@ -45,8 +45,8 @@ void bench_start(int argc, char **argv)
     run.patterns = argv + optind;
     run.pattern_count = argc - optind;
     if (run.is_alone) return;
-    printf("%-20s %-16s %12s %12s %9s %8s %9s\n", "work", "baseline", "Weft, us", "baseline, us",
-           "Weft GB/s", "ratio", "target");
+    printf("%-20s %-28s %12s %12s %9s %8s %8s %9s\n", "work", "baseline", "Weft, us",
+           "baseline, us", "Weft GB/s", "ratio", "strict", "target");
 }
 
 bool bench_wants(const char *name)
@@ -98,19 +98,24 @@ static double median(double *values, long count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static void print_row(const bench_row *row, double weft, double baseline)
+static void print_row(const bench_row *row, double weft, double strict, double fast_math)
 {
+    const double baseline = fmin(strict, fast_math);
     const bool is_met =
         row->target > 0 ? baseline / weft >= row->target : weft <= baseline + row->extra_seconds;
-    printf("%-20s %-16s %12.2f %12.2f ", row->name, row->against, 1e6 * weft, 1e6 * baseline);
+    char against[64], strict_ratio[32] = "";
+    snprintf(against, sizeof against, "%s%s", row->against,
+             baseline < strict ? ", -ffast-math" : "");
+    if (row->fast_math) snprintf(strict_ratio, sizeof strict_ratio, "%.2fx", strict / weft);
+    printf("%-20s %-28s %12.2f %12.2f ", row->name, against, 1e6 * weft, 1e6 * baseline);
     if (row->bytes > 0)
         printf("%9.1f ", 1e-9 * row->bytes / weft);
     else
         printf("%9s ", "");
     if (row->target > 0)
-        printf("%7.2fx %8.2fx", baseline / weft, row->target);
+        printf("%7.2fx %8s %8.2fx", baseline / weft, strict_ratio, row->target);
     else
-        printf("%+6.2fus %+7.2fus", 1e6 * (weft - baseline), 1e6 * row->extra_seconds);
+        printf("%+6.2fus %8s %+7.2fus", 1e6 * (weft - baseline), "", 1e6 * row->extra_seconds);
     puts(is_met ? "" : "  missed");
     fflush(stdout);
     run.rows++;
@@ -136,13 +141,17 @@ void bench_time(const bench_row *row)
     }
     row->weft(row->context, 1);
     row->baseline(row->context, 1);
+    if (row->fast_math) row->fast_math(row->context, 1);
     const int repeats = choose_repeats(row);
-    double weft[MAX_SAMPLES], baseline[MAX_SAMPLES];
+    double weft[MAX_SAMPLES], baseline[MAX_SAMPLES], fast_math[MAX_SAMPLES];
     for (long s = 0; s < run.samples; s++) {
         weft[s] = seconds_each(row->weft, row->context, repeats);
         baseline[s] = seconds_each(row->baseline, row->context, repeats);
+        fast_math[s] =
+            row->fast_math ? seconds_each(row->fast_math, row->context, repeats) : INFINITY;
     }
-    print_row(row, median(weft, run.samples), median(baseline, run.samples));
+    print_row(row, median(weft, run.samples), median(baseline, run.samples),
+              median(fast_math, run.samples));
 }
 
 static bool check(const char *name, size_t k, double got, double expected, double tolerance)

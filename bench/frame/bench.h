@@ -22,6 +22,9 @@ typedef struct {
     double target;        /* the least ratio of the baseline's time to Weft's; or 0, and */
     double extra_seconds; /* how much longer than the baseline Weft may take */
     double bytes;         /* that the work must move once, for GB/s; or 0 */
+    /* The baseline built with -ffast-math, or NULL. The faster build is then the row's baseline,
+     * and the ratio to the strict one is shown beside it. */
+    bench_work *fast_math;
 } bench_row;
 
 /* Reads `[--samples N] [--small] [--alone] [PATTERN...]`, and prints the table's heading. */

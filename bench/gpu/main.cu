@@ -63,7 +63,7 @@ bool time_row(const char *name, const char *against, double target, double bytes
 {
     if (!bench_wants(name)) return false;
     sides both = {weft, baseline};
-    const bench_row row = {name, against, run_weft, run_baseline, &both, target, 0, bytes};
+    const bench_row row = {name, against, run_weft, run_baseline, &both, target, 0, bytes, nullptr};
     bench_time(&row);
     return true;
 }
