@@ -5,8 +5,11 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -77,12 +80,13 @@ static void move_row(void *archive, int j, double *values, int count)
     move_words(archive, values, sizeof(double) * count);
 }
 
-static void move_checksum(archive *a)
+static uint64_t move_checksum(archive *a)
 {
     const uint64_t expected = XXH64_digest(&a->hash);
     uint64_t checksum = expected;
     move_words(a, &checksum, sizeof checksum);
     if (checksum != expected) fail_as_damaged(a, "its checksum does not match");
+    return checksum;
 }
 
 static void move_header(archive *a, mesh *m, moment *clock, uint64_t *history_rows)
@@ -111,7 +115,48 @@ static mesh mesh_of(const deck *d)
     return (mesh){d->x_cells, d->y_cells, d->xmin, d->xmax, d->ymin, d->ymax};
 }
 
-void checkpoint_write(const char *path, const simulation *s, const history *h)
+/* 0 unless it is a regular file. */
+static off_t bytes_at(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
+}
+
+/* A file that we may not read is someone else's. */
+static bool has_word(const char *path, off_t offset, const void *expected)
+{
+    char word[WORD_BYTES];
+    const int file = open(path, O_RDONLY);
+    if (file < 0 && errno == EACCES) return false;
+    const ssize_t bytes = file < 0 ? -1 : pread(file, word, sizeof word, offset);
+    if (bytes < 0) fail("cannot read %s: %s", path, strerror(errno));
+    close(file);
+    return bytes == sizeof word && memcmp(word, expected, sizeof word) == 0;
+}
+
+bool checkpoint_is_at(const char *path)
+{
+    return bytes_at(path) > 0 && has_word(path, 0, magic);
+}
+
+static bool ends_with_checksum(const char *path, off_t bytes, uint64_t checksum)
+{
+    return bytes >= WORD_BYTES &&
+           has_word(path, bytes - WORD_BYTES, &(uint64_t){htole64(checksum)});
+}
+
+/* A file with the new one's very contents need not be kept either. */
+static void keep_if_foreign(output *o, uint64_t own, uint64_t next)
+{
+    const off_t bytes = o->partial ? bytes_at(o->path) : 0;
+    if (bytes == 0 || (own && ends_with_checksum(o->path, bytes, own))) return;
+    if (ends_with_checksum(o->path, bytes, next)) return;
+    char *name = output_keep_earlier(o);
+    warn("%s was not this run's checkpoint, so it is kept as %s", o->path, name);
+    free(name);
+}
+
+uint64_t checkpoint_write(const char *path, const simulation *s, const history *h, uint64_t own)
 {
     output *o = output_create(path);
     archive a = {.path = path, .stream = o->stream};
@@ -122,8 +167,10 @@ void checkpoint_write(const char *path, const simulation *s, const history *h)
     for (size_t k = 0; k < sizeof saved_fields / sizeof *saved_fields; k++)
         read_rows(s, saved_fields[k], move_row, &a);
     for (size_t k = 0; k < h->count; k++) move_words(&a, &h->rows[k], sizeof *h->rows);
-    move_checksum(&a);
+    const uint64_t checksum = move_checksum(&a);
+    keep_if_foreign(o, own, checksum);
     output_close(o);
+    return checksum;
 }
 
 static char *describe(mesh m)
@@ -147,7 +194,7 @@ static void read_fields(simulation *s, archive *a)
         write_rows(s, saved_fields[k], move_row, a);
 }
 
-static void read_file(const char *path, simulation *s, history *h)
+static uint64_t read_file(const char *path, simulation *s, history *h)
 {
     archive a = {.path = path, .stream = fopen(path, "rb"), .reads = true};
     if (!a.stream) fail("cannot read the checkpoint %s: %s", path, strerror(errno));
@@ -163,15 +210,17 @@ static void read_file(const char *path, simulation *s, history *h)
         move_words(&a, &row, sizeof row);
         history_add(h, row);
     }
-    move_checksum(&a);
+    const uint64_t checksum = move_checksum(&a);
     if (fgetc(a.stream) != EOF) fail_as_damaged(&a, "it goes on past its end");
     fclose(a.stream);
+    return checksum;
 }
 
-void checkpoint_read(const char *path, simulation *s, history *h)
+uint64_t checkpoint_read(const char *path, simulation *s, history *h)
 {
+    uint64_t checksum = 0;
     if (ranks_own() == 0)
-        read_file(path, s, h);
+        checksum = read_file(path, s, h);
     else
         read_fields(s, NULL);
     ranks_share(&s->clock, sizeof s->clock);
@@ -181,4 +230,5 @@ void checkpoint_read(const char *path, simulation *s, history *h)
         h->rows = resized(h->rows, h->count * sizeof *h->rows);
     }
     ranks_share(h->rows, h->count * sizeof *h->rows);
+    return checksum;
 }

@@ -31,7 +31,7 @@ typedef struct deck {
     bool profiler_on;
 } deck;
 
-/* Warns of what it ignores, and fails, naming the line, on a deck that cannot be run. */
+/* Fails, naming the line, on a deck that cannot be run as its author meant it. */
 deck deck_read(const char *path);
 void deck_free(deck *d);
 

@@ -1,5 +1,5 @@
-/* Values and unknown words. CloverLeaf skips in silence what it does not know. Here that gets a
- * warning, or an error where a number would be misread. */
+/* Values, and words that are no keyword. CloverLeaf skips in silence what it does not know, and so
+ * runs another problem than the deck's author wrote. Here that is an error. */
 #include "keywords.h"
 
 #include <ctype.h>
@@ -40,7 +40,7 @@ static void refuse_split_number(const word_reader *r, const keyword *k, const wo
 
 static void read_number(const word_reader *r, const keyword *k, const word *value, void *member)
 {
-    const bool whole = k->kind == VALUE_INTEGER;
+    const bool whole = k->kind == VALUE_INTEGER || k->kind == VALUE_IGNORED_INTEGER;
     if (!isascii(value->text[0]))
         fail_at(r->path, value->line,
                 "the value of %s begins with \"%.12s\", which is not ASCII; retype it", k->name,
@@ -57,7 +57,7 @@ static void read_number(const word_reader *r, const keyword *k, const word *valu
                 value->text, limit);
 }
 
-static const char *nearest_keyword(const keyword *table, const char *text)
+const char *nearest_keyword(const keyword *table, const char *text)
 {
     const keyword *nearest = table;
     for (const keyword *k = table; k->name; k++)
@@ -65,52 +65,78 @@ static const char *nearest_keyword(const keyword *table, const char *text)
     return nearest->name;
 }
 
-static bool read_geometry(const word_reader *r, const word *value, int *shape)
+void refuse_word(const word_reader *r, const char *nearest)
+{
+    static const keyword of_3d_decks[] = {{.name = "z_cells"},
+                                          {.name = "zmin"},
+                                          {.name = "zmax"},
+                                          {.name = "zvel"},
+                                          {.name = "cuboid"},
+                                          {.name = "sphere"},
+                                          {.name = "1d_tile_decomposition"},
+                                          {.name = "2d_tile_decomposition"},
+                                          {.name = "3d_tile_decomposition"},
+                                          {0}};
+    const word *w = &r->list.words[r->next - 1];
+    if (keyword_index(of_3d_decks, w->text) >= 0)
+        fail_at(r->path, w->line,
+                "%s belongs to a 3D deck, but weft-hydro solves in two dimensions; the nearest "
+                "keyword is %s",
+                w->text, nearest);
+    double number;
+    if (!spells_real(w->text, &number))
+        fail_at(r->path, w->line,
+                "unknown word \"%.40s\"; the nearest keyword is %s, and a comment begins with !",
+                w->text, nearest);
+    if (!r->last) fail_at(r->path, w->line, "the number %.40s follows no keyword", w->text);
+    fail_at(r->path, w->line,
+            "the number %.40s is not the value of any keyword; the one before it is %s", w->text,
+            r->last->name);
+}
+
+static void read_geometry(const word_reader *r, const word *value, int *shape)
 {
     static const keyword shapes[] = {
         {.name = "rectangle"}, {.name = "circle"}, {.name = "point"}, {0}};
     const int index = keyword_index(shapes, value->text);
-    if (index < 0)
-        warn_at(r->path, value->line, "unknown geometry \"%.40s\" is ignored; did you mean %s?",
-                value->text, nearest_keyword(shapes, value->text));
-    else
-        *shape = SHAPE_RECTANGLE + index;
-    return index >= 0;
+    double number;
+    if (spells_real(value->text, &number))
+        fail_at(r->path, value->line, "geometry needs rectangle, circle or point after it");
+    if (index < 0) refuse_word(r, nearest_keyword(shapes, value->text));
+    *shape = SHAPE_RECTANGLE + index;
+}
+
+/* Takes the next word if it is a number on the same line. */
+static bool takes_number(word_reader *r, double *number)
+{
+    if (!line_goes_on(r) || !spells_real(r->list.words[r->next].text, number)) return false;
+    r->next++;
+    return true;
 }
 
 int read_value(word_reader *r, const keyword *k, void *target)
 {
     void *member = (char *)target + k->offset;
     const int line = r->list.words[r->next - 1].line;
-    if (k->kind == VALUE_FLAG) *(bool *)member = true;
+    double number;
+    r->last = k;
+    if (k->kind == VALUE_FLAG) *(bool *)member = !takes_number(r, &number) || number != 0;
     if (k->kind == VALUE_FLAG || k->kind == VALUE_NONE) return line;
 
     const word zero = {.text = "0", .line = line};
     const bool missing = r->next == r->list.count;
     if (missing) warn_at(r->path, line, "the deck ends before the value of %s; it is 0", k->name);
     const word *value = missing ? &zero : &r->list.words[r->next++];
-    if (k->kind == VALUE_IGNORED) return 0;
-    if (k->kind == VALUE_GEOMETRY) return read_geometry(r, value, member) ? value->line : 0;
-    read_number(r, k, value, member);
+    switch (k->kind) {
+    case VALUE_GEOMETRY: read_geometry(r, value, member); break;
+    case VALUE_IGNORED_INTEGER: read_number(r, k, value, &(int64_t){0}); break;
+    case VALUE_IGNORED_REALS:
+        if (!spells_real(value->text, &number))
+            fail_at(r->path, value->line, "%s needs numbers, not \"%.40s\"", k->name, value->text);
+        while (takes_number(r, &number)) continue;
+        break;
+    case VALUE_IGNORED_WORD: break;
+    default: read_number(r, k, value, member);
+    }
     return value->line;
-}
-
-void skip_number(word_reader *r)
-{
-    double number;
-    if (line_goes_on(r) && spells_real(r->list.words[r->next].text, &number)) r->next++;
-}
-
-void skip_unknown_word(word_reader *r, const keyword *table)
-{
-    const word *w = &r->list.words[r->next - 1];
-    double number;
-    if (w->text[0] == '#')
-        warn_at(r->path, w->line, "# does not begin a comment, so keywords after it count; use !");
-    else if (spells_real(w->text, &number))
-        warn_at(r->path, w->line, "the number %.40s follows no keyword, and is ignored", w->text);
-    else
-        warn_at(r->path, w->line, "unknown word \"%.40s\" is ignored; the nearest keyword is %s",
-                w->text, nearest_keyword(table, w->text));
-    skip_number(r);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "checkpoint.h"
 #include "kernels/tiling.h"
 #include "message.h"
 #include "output.h"
@@ -29,7 +30,8 @@ static const char usage[] =
     "                        " FIELD_LIST "\n"
     "  --png-every N         also draw at the start and every N steps\n"
     "  --checkpoint FILE     save the run here when it ends, and use this file\n"
-    "                        in place of clover.chk, which SIGTERM always writes\n"
+    "                        in place of clover.chk, which SIGTERM always writes;\n"
+    "                        another run's file is first renamed to FILE.1, FILE.2...\n"
     "  --checkpoint-every N  also save it every N steps\n"
     "  --restart FILE        go on from a checkpoint of the same mesh\n"
     "  --tile WIDTHxHEIGHT   the shape of a tile, which changes only the speed\n"
@@ -137,6 +139,12 @@ static void refuse_shared_files(const options *o)
     for (int k = 0; k < FILES; k++) free(identities[k]);
 }
 
+static void refuse_checkpoint_as(const char *option, const char *path)
+{
+    if (path && ranks_own() == 0 && checkpoint_is_at(path))
+        fail("%s would overwrite the checkpoint %s; name another file", option, path);
+}
+
 /* A launcher can give each rank its own command. Ranks that disagreed on when fields are saved or
  * drawn would wait for each other for ever. */
 static void refuse_other_schedules(const options *o)
@@ -169,6 +177,8 @@ options options_read(int argc, char **argv)
     if (!o.checkpoint) o.checkpoint = "clover.chk";
     if (o.picture_every && !o.draws) fail("--png-every needs a field to draw; add --png density");
     refuse_shared_files(&o);
+    refuse_checkpoint_as("--out", o.out);
+    refuse_checkpoint_as("--totals", o.totals);
     refuse_other_schedules(&o);
     return o;
 }

@@ -99,6 +99,21 @@ void output_flush(output *o)
     if (fflush(o->stream) != 0 || ferror(o->stream)) fail_to_write(o->path);
 }
 
+char *output_keep_earlier(output *o)
+{
+    output_flush(o);
+    struct stat file;
+    for (long number = 1;; number++) {
+        char *name = formatted("%s.%ld", o->path, number);
+        if (lstat(name, &file) != 0) {
+            if (errno != ENOENT || rename(o->path, name) != 0)
+                fail("cannot keep the earlier %s as %s: %s", o->path, name, strerror(errno));
+            return name;
+        }
+        free(name);
+    }
+}
+
 void output_publish(output *o)
 {
     output_flush(o);

@@ -25,6 +25,10 @@ output *output_append(const char *path);
 /* Fails if anything written so far was lost. */
 void output_flush(output *o);
 
+/* Renames the file that publishing would replace to the first free name of PATH.1, PATH.2 and so
+ * on. Returns that name, as a new string. */
+char *output_keep_earlier(output *o);
+
 /* Gives the file its name, once its contents are on the disk. Writing may go on. */
 void output_publish(output *o);
 

@@ -23,6 +23,7 @@ typedef struct run {
     history history;
     vtk_series series;
     output *out;
+    uint64_t saved;      /* the checksum of its latest checkpoint, or 0 */
     int64_t first_step;  /* the steps taken before this process began */
     double started;      /* when its first step did */
     double step_seconds; /* of the latest step */
@@ -84,7 +85,7 @@ static void write_views(run *r, bool is_last)
 static void save(run *r)
 {
     const double start = seconds_now();
-    checkpoint_write(r->options->checkpoint, &r->simulation, &r->history);
+    r->saved = checkpoint_write(r->options->checkpoint, &r->simulation, &r->history, r->saved);
     r->simulation.spent[SPENT_CHECKPOINT] += seconds_now() - start;
 }
 
@@ -107,7 +108,7 @@ static void begin(run *r, const deck *d)
                 "it will fail",
                 d->test_problem);
     simulation_create(s, d, o->device, o->tile);
-    if (o->restart) checkpoint_read(o->restart, s, &r->history);
+    if (o->restart) r->saved = checkpoint_read(o->restart, s, &r->history);
     simulation_prepare(s);
 
     r->out = o->restart ? output_append(o->out) : output_create(o->out);

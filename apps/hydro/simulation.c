@@ -10,12 +10,11 @@
 #include "kernels/physics.h"
 #include "kernels/timestep.h"
 #include "message.h"
+#include "range.h"
 #include "ranks.h"
 #include "seams.h"
 #include "step.weft.h"
 #include "survey.weft.h"
-
-#define SHORTEST_STEP 1e-7
 
 static weft_range cells_of(patch p)
 {

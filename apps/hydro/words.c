@@ -56,7 +56,7 @@ static word word_between(const lexer *l, const char *start, const char *end)
 {
     char *text = formatted("%.*s", (int)(end - start), start);
     for (char *c = text; *c; c++) *c = (char)tolower((unsigned char)*c);
-    return (word){text, l->line, l->statement, false};
+    return (word){text, l->line, l->statement, false, false};
 }
 
 static void close_block(lexer *l, const char *name)
@@ -106,17 +106,20 @@ static void append(word_list *list, word w)
 static bool read_words(lexer *l, const char *start, const char *end)
 {
     const char *last_end = start;
-    bool joins = false;
+    bool joins = false, after_hash = false, is_long = false;
     for (const char *at; !joins && (at = past_blanks(last_end, end)) < end;) {
         const bool after_comma = at == last_end + 1 && *last_end == ',' && last_end > start;
         last_end = past_word(at, end);
+        after_hash |= *at == '#';
+        is_long |= !after_hash && last_end - start > REFERENCE_COLUMNS;
         joins = *at == '\\' && last_end == at + 1;
         if (joins) break;
         word w = word_between(l, at, last_end);
         w.after_comma = after_comma;
+        w.after_hash = after_hash;
         append(&l->list, w);
     }
-    if (last_end - start > REFERENCE_COLUMNS)
+    if (is_long)
         warn_at(l->path, l->line,
                 "the whole line is read, but CloverLeaf would drop what follows column %d; "
                 "continue it with a backslash",
@@ -163,9 +166,10 @@ word_list words_of(const char *path, const char *text, size_t bytes)
     }
     if (!l.in_clover) fail_without_block(&l, text, bytes);
     if (l.depth > 0)
-        warn_at(path, l.skipped[0].line, "%s is never closed, so the rest of the deck is skipped",
-                l.skipped[0].text);
-    while (l.depth > 0) free(l.skipped[--l.depth].text);
+        fail_at(path, l.skipped[0].line,
+                "%s opens a block that hides the rest of the deck; close it with *end%s, or end "
+                "the deck with *endclover",
+                l.skipped[0].text, l.skipped[0].text + 1);
     return l.list;
 }
 

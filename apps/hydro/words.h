@@ -10,6 +10,7 @@ typedef struct word {
     int line;         /* in the file, from 1 */
     int statement;    /* equal for the words of a line and of those that backslashes join to it */
     bool after_comma; /* one comma, and nothing else, parts it from the word before */
+    bool after_hash;  /* it, or an earlier word of its line, begins with # */
 } word;
 
 typedef struct word_list {

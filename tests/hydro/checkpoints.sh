@@ -15,20 +15,73 @@ an_interval_keeps_the_latest_multiple() {
     count_is clover.out '^ Step +22 ' 2
 }
 
-sigterm_saves_the_run() {
-    local status=0 step
+run_until_sigterm() {
+    local status=0
     small_deck 'end_step=9999999 end_time=1e9 summary_frequency=100' >clover.in
+    rm -f clover.out
     "$program" >stdout 2>stderr &
     until has clover.out '^ Step +3 ' 2>/dev/null; do kill -0 $! && sleep 0.01; done
     kill -TERM $!
     wait $! || status=$?
     [ $status = 143 ]
+}
+
+sigterm_saves_the_run() {
+    local step
+    run_until_sigterm
     has stderr '--restart clover.chk'
     step=$(word_at clover.chk 8)
     small_deck "end_step=$((step + 5)) end_time=1e9 summary_frequency=100" >clover.in
     hydro --restart clover.chk --checkpoint restarted.chk
     hydro --checkpoint unbroken.chk
     cmp restarted.chk unbroken.chk
+}
+
+a_rerun_keeps_every_earlier_checkpoint() {
+    small_deck >clover.in
+    hydro --checkpoint-every 5
+    cp clover.chk first
+    small_deck end_step=12 >clover.in
+    hydro --checkpoint-every 2
+    has stderr 'kept as clover.chk.1$'
+    cp clover.chk second
+    run_until_sigterm
+    [ "$(echo clover.chk*)" = 'clover.chk clover.chk.1 clover.chk.2' ]
+    cmp first clover.chk.1
+    cmp second clover.chk.2
+    [ "$(word_at first 8) $(word_at second 8)" = '25 12' ]
+}
+
+a_restart_replaces_only_the_checkpoint_that_it_read() {
+    small_deck end_step=4 >clover.in
+    hydro --checkpoint early.chk
+    small_deck >clover.in
+    hydro --checkpoint-every 5
+    cp clover.chk late
+    small_deck end_step=8 >clover.in
+    hydro --restart early.chk --checkpoint-every 2
+    cmp late clover.chk.1
+    hydro --restart early.chk --checkpoint ./early.chk
+    [ "$(echo ./*.chk*)" = './clover.chk ./clover.chk.1 ./early.chk' ]
+    [ "$(word_at early.chk 8)" = 8 ]
+    cmp early.chk clover.chk
+}
+
+a_checkpoint_is_kept_from_other_outputs_and_through_links() {
+    mkdir scratch
+    ln -s scratch/run.chk link.chk
+    small_deck >clover.in
+    hydro --checkpoint link.chk
+    cp link.chk first
+    hydro --checkpoint link.chk
+    [ ! -e scratch/run.chk.1 ] # the same bytes need no second copy
+    refused '--totals would overwrite the checkpoint' --totals link.chk
+    refused '--out would overwrite the checkpoint' --out scratch/run.chk
+    small_deck x_cells=9 >clover.in
+    hydro --checkpoint link.chk
+    cmp first scratch/run.chk.1
+    [ -L link.chk ]
+    [ "$(word_at link.chk 2)" = 9 ]
 }
 
 the_visit_index_spans_a_restart() {
@@ -100,6 +153,9 @@ a_full_disk_leaves_earlier_files_whole() {
 run_tests \
     an_interval_keeps_the_latest_multiple \
     sigterm_saves_the_run \
+    a_rerun_keeps_every_earlier_checkpoint \
+    a_restart_replaces_only_the_checkpoint_that_it_read \
+    a_checkpoint_is_kept_from_other_outputs_and_through_links \
     the_visit_index_spans_a_restart \
     a_finished_run_takes_no_more_steps \
     a_version_1_file_is_still_read \

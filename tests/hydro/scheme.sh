@@ -73,8 +73,9 @@ a_collapsing_step_names_its_step_and_cell() {
 }
 
 a_nan_names_its_step_and_cell() {
-    deck 'state 1 density=1e300 energy=1e10' 'initial_timestep=1e-6' >clover.in
-    refused 'step 1, cell 1,1 .*NaN'
+    deck 'state 1 density=1e-150 energy=1' \
+        'state 2 density=1e40 energy=1 geometry=rectangle xmin=0 xmax=50 ymin=0 ymax=20' >clover.in
+    refused 'step 1, cell 6,1 .*NaN'
 }
 
 # Cold gas that flies apart is emptied faster than the limits on the step allow for.
