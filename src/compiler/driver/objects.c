@@ -183,7 +183,7 @@ bool merge_objects(const kernel_file *file, const options *given, workshop *shop
     const char *object = file->objects.items[0];
     if (is_special_file(object)) return true;
     if (offload_is_wanted(given) &&
-        !offload_join_bundles(shop, given->memory, linker, object, file->objects.items[1]))
+        !offload_link_device_code(given, shop, linker, file->objects.items[1]))
         return false;
     const char *draft = workshop_draft(shop, object);
     if (!draft) return false;

@@ -11,8 +11,9 @@ bool offload_is_wanted(const options *given);
 /* Adds what compiles emit_omp_target's text. */
 void offload_add_flags(const options *given, words *command);
 
-/* Readies two objects, each compiled with the offload flags, to be merged by `ld -r`. */
-bool offload_join_bundles(workshop *shop, arena *memory, const char *linker, const char *users,
-                          const char *generated);
+/* Gives the object that was compiled so its own linked device code, where the program's link could
+ * miss that code. */
+bool offload_link_device_code(const options *given, workshop *shop, const char *linker,
+                              const char *object);
 
 #endif
