@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.1.0 LANGUAGES C DESCRIPTION "Runs plain C kernels on CPUs and GPUs")
-# Of every library. It changes only if docs/compatibility.md's promise is broken.
-set(WEFT_SOVERSION 0)
+project(weft VERSION 0.2.0 LANGUAGES C DESCRIPTION "Runs plain C kernels on CPUs and GPUs")
+# Of every library. It rises with WEFT_ABI_VERSION, so that an old program never loads them.
+set(WEFT_SOVERSION 1)
 
 if(PROJECT_SOURCE_DIR STREQUAL PROJECT_BINARY_DIR)
   message(FATAL_ERROR "Weft is built in a folder of its own: remove CMakeCache.txt and CMakeFiles, "
@@ -47,7 +47,8 @@ include(cmake/targets.cmake)
 enable_testing()
 
 # Generated code includes these, and is compiled where no dependency file sees it.
-file(GLOB support CONFIGURE_DEPENDS include/weft/abi*.h include/weft/detail/*.h)
+file(GLOB support CONFIGURE_DEPENDS include/weft/abi*.h include/weft/detail/*.h
+     include/weft/detail/reader/*.h)
 set_property(GLOBAL PROPERTY WEFT_SUPPORT_HEADERS ${support})
 
 set(parts src/compiler src/runtime src/cli src/algorithms src/mpi)

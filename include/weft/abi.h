@@ -2,9 +2,10 @@
  *
  * A launcher packs its parameters into an argument block and calls weft_abi_launch with its
  * kernel's constant descriptor. The block is laid out as a C struct of the parameters after the
- * indices, in order, with a host pointer for each array. A newer runtime accepts an older
- * descriptor. So structs here only ever grow at the end, and those that come in arrays only with a
- * new WEFT_ABI_VERSION. */
+ * indices, in order, with a host pointer for each array.
+ *
+ * None of this is stable. A release that changes it, or another header that generated code shares
+ * with a library, raises WEFT_ABI_VERSION, and refuses descriptors of any other. */
 #ifndef WEFT_ABI_H
 #define WEFT_ABI_H
 
@@ -17,7 +18,7 @@ extern "C" {
 #endif
 
 enum {
-    WEFT_ABI_VERSION = 1,
+    WEFT_ABI_VERSION = 2,
     WEFT_ABI_MAX_RANK = 8,
     WEFT_ABI_MAX_ARRAYS = 256,
     WEFT_ABI_MAX_ARGUMENT_BYTES = 16384,
@@ -118,7 +119,8 @@ enum {
     WEFT_ABI_ATOMICS_64 = 1 << 2,
     WEFT_ABI_PRINTS = 1 << 3,
     WEFT_ABI_ASSERTS = 1 << 4,
-    WEFT_ABI_CONTRACTS = 1 << 5 /* built with -ffp-contract=fast */
+    WEFT_ABI_CONTRACTS = 1 << 5,    /* built with -ffp-contract=fast */
+    WEFT_ABI_ROUNDING_MATH = 1 << 6 /* built with -frounding-math */
 };
 
 /* The bytes of one item's local arrays and structs, with those of its helpers. */
@@ -128,11 +130,10 @@ typedef struct weft_abi_locals {
 } weft_abi_locals;
 
 typedef struct weft_abi_kernel {
-    uint32_t version;
-    uint32_t bytes; /* of this struct, when the kernel was built */
+    uint32_t version; /* this and the name keep their places in every release */
+    uint32_t line;
     const char *name;
     const char *file;
-    uint32_t line;
     uint32_t dimensions;
     uint32_t flags;
     uint32_t item_cost; /* a rough count of operations; UINT32_MAX when a loop hides it */

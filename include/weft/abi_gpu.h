@@ -1,5 +1,5 @@
 /* The contract between the device source that weftcc embeds and libweft's GPU back ends. Programs
- * do not use it directly. Structs here only ever grow at the end.
+ * do not use it directly.
  *
  * libweft makes a device program from text: the support code, macros that choose a variant, the
  * text of one kernel or of several that are fused, and the frame, which is the entry point. The
@@ -19,7 +19,6 @@
 #include <stdint.h>
 
 enum {
-    WEFT_ABI_GPU_VERSION = 2,
     WEFT_ABI_GPU_ALIGNMENT = 16,   /* of each group variable that is not static */
     WEFT_ABI_GPU_TICKET_BYTES = 64 /* lead the zeroed memory; the cells follow */
 };
@@ -85,10 +84,7 @@ typedef struct weft_abi_gpu_assert {
 } weft_abi_gpu_assert;
 
 typedef struct weft_abi_gpu_kernel {
-    uint32_t version;
-    uint32_t bytes; /* of this struct, when the kernel was built */
     const weft_abi_gpu_source *sources;
-    uint32_t source_count;
 
     /* The shape that suits it. A thread takes `width` items along i in each of `rows` places along
      * the last dimension, and a one-dimensional reduction has `depth` tiles in flight. */

@@ -1,5 +1,5 @@
 /* The contract between the OpenMP target code that weftcc compiles and libweft's omp-target back
- * end. Programs do not use it directly. Structs here only ever grow at the end.
+ * end. Programs do not use it directly.
  *
  * The items of a launch, or its groups, are numbered in the order of a plain loop and cut into
  * tasks. A task goes to one worker, whose lanes share it. The cut never depends on how many workers
@@ -22,7 +22,6 @@ enum { WEFT_ABI_TARGET_GCC = 1, WEFT_ABI_TARGET_LLVM = 2 };
 
 /* The OpenMP library that an object was linked with, so that libweft need link none. */
 typedef struct weft_abi_target_runtime {
-    uint32_t bytes; /* of this struct, when the object was built */
     uint32_t maker;
     int (*device_count)(void);
     int (*host_device)(void);
@@ -61,7 +60,6 @@ typedef struct weft_abi_target_assert {
 } weft_abi_target_assert;
 
 typedef struct weft_abi_target_kernel {
-    uint32_t bytes; /* of this struct, when the kernel was built */
     uint32_t assert_count;
     const weft_abi_target_assert *asserts;
     uint64_t stack_bytes; /* that each thread of an NVIDIA GPU needs, if the driver cannot tell */

@@ -25,7 +25,7 @@ typedef struct weft_queue weft_queue;
 typedef struct weft_graph weft_graph;
 typedef struct weft_abi_kernel weft_kernel;
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 WEFT_API const char *weft_version(void);
 
 /* ---- Errors and the log ---- */

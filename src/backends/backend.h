@@ -48,13 +48,6 @@ struct launch {
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
 };
 
-/* Zeros for a descriptor from before it had them. */
-static inline weft_abi_locals kernel_locals(const weft_abi_kernel *kernel)
-{
-    return kernel->bytes > offsetof(weft_abi_kernel, locals) ? kernel->locals
-                                                             : (weft_abi_locals){0};
-}
-
 /* The host's copy of a buffer, and what the program may now do with it. */
 struct host_copy {
     char *start;

@@ -9,17 +9,12 @@ static struct kernel_state *newest_state;
 
 weft_status kernel_check_version(const weft_abi_kernel *kernel)
 {
-    const size_t first_version_bytes = offsetof(weft_abi_kernel, state) + sizeof kernel->state;
-    if (kernel->version > WEFT_ABI_VERSION)
-        return fail(WEFT_ERROR_UNSUPPORTED,
-                    "%s: it was built for version %u of the launch interface, and libweft %s has "
-                    "%d; run with a newer libweft, or rebuild with this one's weftcc",
-                    kernel->name, kernel->version, weft_version(), WEFT_ABI_VERSION);
-    if (kernel->version == 0 || kernel->bytes < first_version_bytes ||
-        kernel->array_count > WEFT_ABI_MAX_ARRAYS ||
-        kernel->argument_bytes > WEFT_ABI_MAX_ARGUMENT_BYTES)
-        return fail(WEFT_ERROR_INVALID, "a kernel's descriptor is damaged; rebuild with weftcc");
-    return WEFT_OK;
+    if (kernel->version == WEFT_ABI_VERSION) return WEFT_OK;
+    return fail(WEFT_ERROR_UNSUPPORTED,
+                "%s: it was built by %s release of Weft than this libweft, %s; rebuild the program "
+                "with this release's weftcc",
+                kernel->name, kernel->version < WEFT_ABI_VERSION ? "an earlier" : "a later",
+                weft_version());
 }
 
 static weft_status check_features(const weft_abi_kernel *kernel,

@@ -15,7 +15,7 @@ struct kernel_state {
     atomic_bool has_run;
 };
 
-/* Fails for a descriptor that this runtime cannot read. */
+/* Fails for a descriptor that another release built. */
 weft_status kernel_check_version(const weft_abi_kernel *kernel);
 
 /* Fails if the device cannot run the kernel. Needs the lock. */

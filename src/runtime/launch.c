@@ -1,4 +1,5 @@
 /* The entry point of every launcher. A launch's whole description lives on the stack. */
+#include <fenv.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -28,6 +29,16 @@ static weft_status complete_range(const weft_abi_kernel *kernel, weft_range *ran
             __builtin_mul_overflow(items, length, &items))
             return fail(WEFT_ERROR_INVALID, "%s: the range has 2^63 items or more", kernel->name);
     return WEFT_OK;
+}
+
+/* Only under -frounding-math may a direct call follow the caller's mode. */
+static weft_status check_rounding(const weft_abi_kernel *kernel)
+{
+    if (!(kernel->flags & WEFT_ABI_ROUNDING_MATH) || fegetround() == FE_TONEAREST) return WEFT_OK;
+    return fail(WEFT_ERROR_UNSUPPORTED,
+                "%s: it was built with -frounding-math, but devices only round to nearest; call "
+                "fesetround(FE_TONEAREST) before the launch, or call the kernel in a plain loop",
+                kernel->name);
 }
 
 static weft_status check_group_arrays(const weft_abi_kernel *kernel, const void *arguments)
@@ -138,6 +149,7 @@ int32_t weft_abi_launch_checked(weft_queue *queue, const weft_abi_kernel *kernel
         .after = NULL,
     };
     TRY(complete_range(kernel, &work.launch.range));
+    TRY(check_rounding(kernel));
     if (kernel->reach) kernel->reach(arguments, &work.launch.range, reach);
     if (check) TRY(check(kernel, reach, context));
 

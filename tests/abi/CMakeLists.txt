@@ -31,19 +31,4 @@ foreach(release IN LISTS releases)
   target_compile_options(source_of_${release} PRIVATE -O0)
   target_link_libraries(source_of_${release} PRIVATE weft_algorithms)
   weft_test_on_devices(abi.source_of_${release} DEVICES serial COMMAND source_of_${release})
-
-  # No header of today's has any part in this program.
-  set(object ${folder}/program.${CMAKE_SYSTEM_PROCESSOR}.o)
-  if(EXISTS ${object})
-    add_executable(object_of_${release} ${object})
-    set_target_properties(object_of_${release} PROPERTIES LINKER_LANGUAGE C)
-    target_link_libraries(object_of_${release} PRIVATE weft_algorithms weft)
-    weft_test_on_devices(abi.object_of_${release}
-                         DEVICES serial openmp baseline avx2 check opencl cuda
-                         COMMAND skip_without_device $<TARGET_FILE:object_of_${release}>)
-  else()
-    add_test(NAME abi.object_of_${release}
-             COMMAND sh -c "echo 'none was kept for this processor'; exit 77")
-    set_tests_properties(abi.object_of_${release} PROPERTIES SKIP_RETURN_CODE 77)
-  endif()
 endforeach()

@@ -16,12 +16,11 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parents[1] / "include"
-PUBLIC = sorted(INCLUDE.glob("weft/*.h"))
-# What these declare passes between generated code and a library.
-SHARED = [INCLUDE / "weft/detail/check.h", INCLUDE / "weft/detail/fortran.h"]
+PUBLIC = sorted(set(INCLUDE.glob("weft/*.h")) - set(INCLUDE.glob("weft/abi*.h")))
 # The Fortran modules declare these, so only their names are compared.
 OF_FORTRAN = re.compile(r"__weft\w*_MOD_|weft_(mpi_)?fortran_")
-PRIVATE = re.compile(r"_H$|^WEFT_API$|^WEFT_ABI_")
+PRIVATE = re.compile(r"_H$|^WEFT_API$")
+OF_GENERATED_CODE = re.compile(r"weft_(abi_|check_|fortran_launch)")
 LINKERS_OWN = {"_init", "_fini", "_edata", "_end", "__bss_start"}
 SKIPPED = 77
 
@@ -41,7 +40,7 @@ class Workshop:
         # The baseline is the same for every MPI and every C library.
         (folder / "stdio.h").write_text("typedef struct stream FILE;\n")
         (folder / "mpi.h").write_text("typedef struct mpi_communicator *MPI_Comm;\n")
-        self.includes = "".join(f'#include "{header}"\n' for header in PUBLIC + SHARED)
+        self.includes = "".join(f'#include "{header}"\n' for header in PUBLIC)
         self.compile("", "-fsyntax-only", "-aux-info", folder / "prototypes")
         listed = (folder / "prototypes").read_text()
         self.prototypes = {
@@ -67,6 +66,8 @@ class Workshop:
     def describe_library(self, library: Path) -> str:
         code = ""
         for name in exports_of(library):
+            if OF_GENERATED_CODE.match(name):
+                continue
             if name.startswith("weft_") and name in self.prototypes:
                 code += f"{self.prototypes[name]} {{ __builtin_trap(); }}\n"
             elif not OF_FORTRAN.match(name):
@@ -80,8 +81,7 @@ class Workshop:
 
     def describe_headers(self) -> str:
         public = "".join(header.read_text() for header in PUBLIC)
-        text = public + "".join(header.read_text() for header in SHARED)
-        text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
+        text = re.sub(r"/\*.*?\*/", "", public, flags=re.DOTALL)
         enums = " ".join(re.findall(r"\benum\s*\{(.*?)\}", text, re.DOTALL))
         constants = sorted(set(re.findall(r"\bWEFT_\w*[^_\W]\b", enums)))
         macros = sorted(set(re.findall(r"#define (\w*[^_\W])\b", public)))

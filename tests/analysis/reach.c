@@ -15,7 +15,7 @@ static void note(const void *address, int64_t bytes);
 static jmp_buf item_end;
 
 #ifdef WEFT_FRONT_END_
-#define TOUCH(element) ((element) += 1)
+#define TOUCH(element) ((element) = 1)
 #define CLEAR(address, bytes) memset(address, 0, bytes)
 #else
 #define TOUCH(element) note(&(element), sizeof(element))

@@ -1,6 +1,6 @@
-foreach(subject accesses atomics contraction debugging divergence exact_maths exact_sums group_folds
-                groups integers locals parameters ranges reductions refusals sum_order
-                transcendentals tuned_access)
+foreach(subject accesses atomics contraction debugging divergence exact_maths exact_sums flags
+                group_edges group_folds groups integers locals parameters ranges reductions refusals
+                sum_order transcendentals truths tuned_access)
   weft_add_device_test(conformance_${subject} KERNELS ${subject}.c)
   weft_test_on_devices(conformance_${subject} DEVICES tbb COMMAND conformance_${subject})
   # Six billion items take too long one by one.
@@ -19,6 +19,7 @@ endforeach()
 add_custom_target(conformance DEPENDS ${programs})
 
 target_compile_options(conformance_contraction PRIVATE -O2 -ffp-contract=fast)
+target_compile_options(conformance_flags PRIVATE -fwrapv)
 # Its item loops run in order on purpose, which weftcc warns of.
 target_compile_options(conformance_group_folds PRIVATE -w)
 target_link_libraries(conformance_sum_order PRIVATE weft_algorithms)

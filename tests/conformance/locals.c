@@ -82,13 +82,14 @@ static void *launch_both(void *out)
 /* A driver has needs of its own. */
 static void the_callers_stack_may_be_small(void **state)
 {
-    if (!runs_on_wefts_threads()) skip();
+    if (!runs_on_wefts_threads()) test_skip("the device does not run on the caller's stack");
     int64_t *out = TEST_ARRAY(int64_t, 2 * ITEMS), expected[2 * ITEMS];
     pthread_attr_t attributes;
     pthread_t thread;
     void *result;
     pthread_attr_init(&attributes);
-    if (pthread_attr_setstacksize(&attributes, 80 << 10) != 0) skip();
+    if (pthread_attr_setstacksize(&attributes, 80 << 10) != 0)
+        test_skip("a thread's stack cannot be so small");
     assert_int_equal(pthread_create(&thread, &attributes, launch_both, out), 0);
     pthread_join(thread, &result);
     pthread_attr_destroy(&attributes);

@@ -69,7 +69,8 @@ static void a_small_range_may_reach_past_2_to_the_31(void **state)
     const int64_t far = INT32_MAX - N / 2;
     weft_device_properties device = {.size = sizeof device};
     assert_ok(weft_device_get_properties(weft_queue_device(test_queue), &device));
-    if (device.memory_bytes / 4 < (uint64_t)far + N) skip(); /* OpenCL's least largest buffer */
+    if (device.memory_bytes / 4 < (uint64_t)far + N)
+        test_skip("the device has too little memory"); /* OpenCL's least largest buffer */
     uint8_t *bytes = weft_buffer_alloc(far + N), seen[N];
     assert_non_null(bytes);
     assert_ok(reach_far_launch(test_queue, weft_range1(0, N), far, bytes));

@@ -196,14 +196,14 @@ static void subscripts_reach_the_end_of_a_huge_array(void **state)
     for (int k = 0; k < 2; k++) {
         const int ny = heights[k];
         float *a = weft_buffer_alloc(sizeof(float[ny][NX]));
-        if (!a) skip();
+        if (!a) test_skip("the host has too little memory");
         assert_ok(weft_buffer_discard(a));
         weft_status status = mark_launch(test_queue, weft_range2(NX - SIDE, NX, ny - 1, ny), NX, a);
         if (status == WEFT_OK)
             status = fetch_launch(test_queue, weft_range2(NX - SIDE, NX, ny - 2, ny - 1), NX, ny, a,
                                   got);
         weft_buffer_free(a);
-        if (status == WEFT_ERROR_MEMORY) skip();
+        if (status == WEFT_ERROR_MEMORY) test_skip("the device has too little memory");
         assert_ok(status);
         test_sync();
         for (int i = 0; i < SIDE; i++) assert_same_real(got[i], ny - 1 + NX - SIDE + i);

@@ -123,7 +123,7 @@ test_a_prefix_map_leaves_no_trace_of_the_folder() {
 }
 
 test_launchers_need_no_more_of_the_processor_than_kernels() {
-    [ "$(uname -m)" = x86_64 ] || exit 77
+    [ "$(uname -m)" = x86_64 ] || skip 'this is not x86-64'
     write_program
     weftcc -O3 -march=skylake-avx512 -mavx2 -c scale.c
     objdump -d scale.o | awk '/^[0-9a-f]+ </ { is_launcher = /launch/ } is_launcher' > code

@@ -73,7 +73,7 @@ test_a_pair_of_values_rounded_to_float_stays_rounded() {
 }
 
 test_contraction_happens_only_when_asked_for() {
-    grep -qw fma /proc/cpuinfo && grep -qw avx2 /proc/cpuinfo || exit 77
+    grep -qw fma /proc/cpuinfo && grep -qw avx2 /proc/cpuinfo || skip 'this CPU lacks AVX2'
     write_kernel 'a * (2 - a) - 1'
     kernel_gives -5.55112e-17 -O2 -ffp-contract=fast
     echo '#include <weft/types.h>
@@ -90,12 +90,12 @@ test_a_debugger_stops_a_launch_at_the_users_line() {
     host k.weft.h 'WEFT_CHECK(k_launch(q, one, 2.5, &r));' > main.c
     weftcc -O0 -g main.c k.c -o program
     gdb -batch -nx -ex 'break k.c:3' -ex run -ex continue ./program > session 2>&1
-    if grep -q 'ptrace' session; then exit 77; fi
+    if grep -q 'ptrace' session; then skip 'gdb may not use ptrace'; fi
     grep -E 'a_?=2.5.* at .*k.c:3' session
 }
 
 test_sanitizers_pass_a_launch() {
-    echo 'int main(void) { return 0; }' | cc -fsanitize=undefined -x c - || exit 77
+    echo 'int main(void) { return 0; }' | cc -fsanitize=undefined -x c - || skip 'cc lacks UBSan'
     write_kernel 2
     kernel_gives 2 -O0 -fsanitize=undefined -fno-sanitize-recover=all
 }

@@ -12,9 +12,15 @@ fail() {
     return 1
 }
 
+# skip REASON
+skip() {
+    echo "skipped: $1"
+    exit 77
+}
+
 # needs PROGRAM: the test is skipped without it.
 needs() {
-    command -v "$1" > /dev/null || exit 77
+    command -v "$1" > /dev/null || skip "there is no ${1:-clang}"
 }
 
 # prints TEXT COMMAND...
@@ -108,7 +114,7 @@ run_tests() {
         ) > "$scratch/log" 2>&1
         case $? in
         0) echo "ok      $name" ;;
-        77) echo "skipped $name" ;;
+        77) echo "        $name $(tail -n 1 "$scratch/log")" ;;
         *) echo "FAILED  $name" && cat "$scratch/log" && failures=$((failures + 1)) ;;
         esac
     done

@@ -18,7 +18,7 @@ test_it_is_rewritten_only_when_it_changes() {
     prints 2001 date -r k.h +%Y
     sed -i 's/int n/long n/' scale.c
     weftcc --header scale.c -o k.h -MMD
-    grep 'long n' k.h
+    grep 'long weft_n_' k.h
     grep factor.h k.d
     files_are factor.h k.d k.h main.c scale.c
 }
@@ -204,7 +204,7 @@ test_the_outputs_folder_does_not_hide_system_headers() {
     mkdir out
     mv scale.weft.h out
     sed -i 's/"scale.weft.h"/<scale.weft.h>/' main.c
-    weftcc -c main.c -o out/main.o
+    weftcc -iquote . -c main.c -o out/main.o
 }
 
 test_two_kernel_files_may_include_each_others_headers() {
@@ -251,7 +251,7 @@ test_the_object_checks_layouts_under_the_users_compiler() {
     # Only GCC knows this attribute, which here copies an alignment.
     sed -i 's/typedef struct { double by; }/extern int model __attribute__((aligned(32)));\
 typedef struct { double by __attribute__((copy(model))); }/' factor.h
-    WEFT_CC=gcc refused 'size of factor differs' weftcc -O0 -c scale.c
+    WEFT_CC=gcc refused 'disagree on the type or layout' weftcc -O0 -c scale.c
     [ ! -e scale.o ]
 }
 

@@ -165,8 +165,16 @@ test_wrapping_reaches_every_device() {
     done
 }
 
+test_a_launch_under_another_rounding_mode_is_refused() {
+    write_case '#include <fenv.h>' 'r[0] = llrint(v / 2.0);'
+    gives 4 -frounding-math
+    sed -i 's/volatile int v = 7;/& fesetround(FE_DOWNWARD);/' k.c
+    weftcc -O0 -frounding-math k.c -o program
+    refused 'k: .*only round to nearest' ./program
+}
+
 test_variables_start_as_zero_if_the_compiler_makes_them() {
-    echo | gcc -ftrivial-auto-var-init=zero -x c -fsyntax-only - || exit 77
+    echo | gcc -ftrivial-auto-var-init=zero -x c -fsyntax-only - || skip 'GCC is older than 12'
     write_case 'static int dirty(int v) { int t[8]; t[v] = 9; return t[v]; }
                 static int clean(int v) { int t[8]; return t[v]; }' \
         'r[0] = dirty(v); r[1] = clean(v) + 1;'

@@ -19,6 +19,7 @@ program interface
   call a_bare_pointer_counts_from_an_element()
 
   call logicals_may_be_of_any_kind()
+  call a_result_may_be_a_logical()
   call logicals_may_be_buffers()
   call what_is_no_logical_is_refused()
 

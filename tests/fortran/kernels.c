@@ -61,3 +61,10 @@ WEFT_KERNEL void mark(weft_index i, weft_index j, int n, int m, bool inverts, bo
 {
     if (is_on) to[j][i] = from[j][i] != inverts;
 }
+
+WEFT_KERNEL void judge(weft_index i, weft_index j, int n, int m, const bool flags[m][n],
+                       WEFT_MAX bool *some, WEFT_MIN bool *every)
+{
+    *some |= flags[j][i];
+    *every &= flags[j][i];
+}

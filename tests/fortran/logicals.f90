@@ -32,6 +32,17 @@ contains
     call mark_launch(queue, weft_range2(0, 3, 0, 0), 3, 0, .true., .true., none, none)
   end subroutine
 
+  subroutine a_result_may_be_a_logical()
+    logical :: some
+    logical(c_bool) :: every
+    call judge_launch(queue, weft_range2(0, 3, 0, 2), 3, 2, pattern, some, every)
+    call expect(some .and. .not. logical(every), "some are true")
+    call judge_launch(queue, weft_range2(1, 2, 0, 1), 3, 2, pattern, some, every)
+    call expect(.not. some, "none is true")
+    call judge_launch(queue, weft_range2(0, 1, 0, 2), 3, 2, pattern, every, some)
+    call expect(some .and. logical(every), "all are true")
+  end subroutine
+
   subroutine logicals_may_be_buffers()
     logical, target :: plain(3, 2)
     logical(c_bool), pointer :: narrow(:, :)

@@ -30,7 +30,7 @@ endfunction()
 set(runtime ${PROJECT_SOURCE_DIR}/src/runtime)
 add_library(fuzz_errors OBJECT ${runtime}/error.c)
 target_compile_definitions(fuzz_errors PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-add_fuzzer(selectors ${runtime}/select.c ${runtime}/device.c $<TARGET_OBJECTS:fuzz_errors>)
+add_fuzzer(selectors ${runtime}/select.c ${runtime}/device.c no_process.c $<TARGET_OBJECTS:fuzz_errors>)
 add_fuzzer(cache ${runtime}/cache.c ${runtime}/cache_folder.c $<TARGET_OBJECTS:fuzz_errors>)
 
 # weft-hydro's readers are built again with the sanitizers, and the rest of it is linked as it is.

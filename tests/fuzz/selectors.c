@@ -4,7 +4,6 @@
 
 #include "fuzz.h"
 #include "runtime/device.h"
-#include "runtime/process.h"
 
 static void add(struct discovery *found, int32_t type, bool fp64, bool host_memory)
 {
@@ -39,13 +38,6 @@ const struct backend cuda_backend = {.discover = find_gpus}, hip_backend = {.dis
                      opencl_backend = {.discover = find_mixture},
                      openmp_backend = {.discover = find_host},
                      serial_backend = {.discover = find_host};
-
-void process_start(void)
-{
-}
-void process_drain_at_exit(void)
-{
-}
 
 static void check_choice(const char *selector)
 {

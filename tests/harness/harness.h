@@ -31,6 +31,13 @@ extern weft_queue *test_queue;
 /* Whether $WEFT_DEVICE names this back end, such as "cuda". */
 bool test_device_is(const char *backend);
 
+/* Skips the rest of this test. scripts/test counts the reasons. */
+#define test_skip(reason)                       \
+    do {                                        \
+        print_message("skipped: %s\n", reason); \
+        skip();                                 \
+    } while (0)
+
 /* Exits with 77, which ctest reports as skipped, if the device or $WEFT_CPU_ISA is missing. */
 weft_queue *test_open_device(void);
 

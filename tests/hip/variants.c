@@ -110,7 +110,7 @@ static void memory_of_any_size_is_adopted_and_the_hosts_refused(void **state)
     *(void **)&allocate = hip_function("hipMalloc");
     *(void **)&release = hip_function("hipFree");
     void *memory, *buffer;
-    if (allocate(&memory, bytes) != 0) skip();
+    if (allocate(&memory, bytes) != 0) test_skip("the device has too little memory");
     assert_ok(weft_buffer_adopt(test_queue, "hip", memory, 0, bytes, &buffer));
     assert_ok(weft_buffer_unwrap(buffer));
     assert_refused(weft_buffer_adopt(test_queue, "hip", &buffer, 0, 8, &buffer),

@@ -139,7 +139,7 @@ ranks_with_no_count_meet_inside_a_step_of_one_task() {
 a_step_of_one_task_is_alone_unless_it_runs_a_launcher() {
     local variable
     small_deck >clover.in
-    : >libweft_mpi.so.0
+    : >libweft_mpi.so.1
     export SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1
     PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0 OMPI_MCA_pml=absent hydro
     PMI_RANK=0 PMI_SIZE=1 OMPI_MCA_pml=absent hydro
@@ -152,7 +152,7 @@ a_step_of_one_task_is_alone_unless_it_runs_a_launcher() {
 
 mpi_is_needed_only_under_a_launcher() {
     small_deck >clover.in
-    : >libweft_mpi.so.0
+    : >libweft_mpi.so.1
     LD_LIBRARY_PATH=$PWD hydro
     ends_all 'its MPI cannot be loaded .*libweft_mpi' launch -n 2 env LD_LIBRARY_PATH="$PWD" "$program"
 }

@@ -101,7 +101,7 @@ test_find_package_names_a_component_that_it_lacks() {
 write_mpi_program() {
     needs mpicc
     install_and_move
-    [ -e "$prefix/lib/libweft_mpi.so" ] || exit 77
+    [ -e "$prefix/lib/libweft_mpi.so" ] || skip 'no MPI was found'
     # shellcheck disable=SC2046
     export $(grep = "$weft_source/tests/mpi/environment.txt")
     write_program

@@ -78,7 +78,8 @@ static void a_queue_finds_its_device_and_is_refused_on_another(void **state)
 {
     weft_device *second;
     weft_queue *queue;
-    if (weft_device_select("opencl:1", &second) != WEFT_OK) skip();
+    if (weft_device_select("opencl:1", &second) != WEFT_OK)
+        test_skip("there is no second OpenCL device");
     const weft_native_device handles = handles_of(second);
     void *native = opencl_library.queue_create(&handles);
     assert_refused(weft_queue_adopt("opencl:0", native, 0, &queue), "another device than opencl:0");
@@ -96,7 +97,7 @@ static void a_queue_that_is_out_of_order_or_null_is_refused(void **state)
     assert_refused(weft_queue_adopt("opencl", NULL, 0, &queue), "not a cl_command_queue");
     cl_command_queue native = clCreateCommandQueue(handles.context, handles.device,
                                                    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    if (!native) skip();
+    if (!native) test_skip("the device has no queues that run out of order");
     assert_refused(weft_queue_adopt("opencl", native, 0, &queue), "out of order");
     clReleaseCommandQueue(native);
 }

@@ -32,7 +32,8 @@ static void begin(void)
 /* The mock driver does all at once, and runs no kernel. */
 static void need_real_driver(void)
 {
-    if (strncmp(properties_of(test_queue).name, "Mock", 4) == 0) skip();
+    if (strncmp(properties_of(test_queue).name, "Mock", 4) == 0)
+        test_skip("a mock GPU runs no kernels");
 }
 
 static void *borrow(weft_queue *queue, const void *buffer, int32_t mode)

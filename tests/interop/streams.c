@@ -12,7 +12,7 @@ static weft_native_device handles_of(const char *number)
     weft_device *device;
     weft_native_device handles = {.size = sizeof handles};
     snprintf(selector, sizeof selector, "%s%s", library->api, number);
-    if (weft_device_select(selector, &device) != WEFT_OK) skip();
+    if (weft_device_select(selector, &device) != WEFT_OK) test_skip("there is no second device");
     assert_ok(weft_device_get_native(device, library->api, &handles));
     vendor_use(&handles);
     return handles;
@@ -47,7 +47,7 @@ static void managed_and_pooled_memory_is_taken(void **state)
 {
     void *stream, *managed = NULL, *pooled = NULL;
     handles_of(":0");
-    if (library == &hip_library) skip();
+    if (library == &hip_library) test_skip("this is CUDA's alone");
     assert_ok(weft_queue_borrow(test_queue, "cuda", &stream));
     VENDOR(cuMemAllocManaged, , (void **, size_t, unsigned), &managed, BYTES, 1);
     VENDOR(cuMemAllocAsync, , (void **, size_t, void *), &pooled, BYTES, stream);
@@ -72,7 +72,7 @@ static void the_hosts_memory_is_refused(void **state)
 static void another_contexts_stream_and_memory_are_refused(void **state)
 {
     weft_native_device own = handles_of(":0");
-    if (library == &hip_library) skip();
+    if (library == &hip_library) test_skip("this is CUDA's alone");
     VENDOR(cuCtxCreate_v2, , (void **, unsigned, int), &own.context, 0, own.ordinal);
     void *stream = library->queue_create(&own), *memory = library->alloc(&own, BYTES), *x, *current;
     weft_queue *queue;

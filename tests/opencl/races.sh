@@ -4,7 +4,7 @@
 # and exits with 0 whatever it finds.
 set -eu
 program=$1
-command -v oclgrind > /dev/null || exit 77
+command -v oclgrind > /dev/null || { echo 'skipped: there is no oclgrind'; exit 77; }
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 

@@ -96,11 +96,13 @@ static void a_range_must_suit_its_kernel(void **state)
     assert_ok(visit_launch(test_queue, weft_range3(0, big, 0, big, 5, 5), 0, 0, x));
 }
 
-static void a_descriptor_from_the_future_is_refused(void **state)
+static void another_releases_descriptor_is_refused(void **state)
 {
-    const weft_abi_kernel kernel = {WEFT_ABI_VERSION + 1, sizeof kernel, .name = "later"};
     const weft_range range = weft_range1(0, 1);
-    assert_refused(weft_abi_launch(test_queue, &kernel, &range, NULL), "later", "newer libweft");
+    const weft_abi_kernel old = {WEFT_ABI_VERSION - 1, .name = "old"};
+    const weft_abi_kernel new = {WEFT_ABI_VERSION + 1, .name = "new"};
+    assert_refused(weft_abi_launch(test_queue, &old, &range, NULL), "old", "earlier", "rebuild");
+    assert_refused(weft_abi_launch(test_queue, &new, &range, NULL), "new", "later", "rebuild");
 }
 
 static void structs_led_by_their_size_may_be_shorter_or_longer(void **state)
@@ -129,5 +131,5 @@ TEST_MAIN(cmocka_unit_test(extents_must_fit_their_buffer),
           cmocka_unit_test(null_is_refused_where_it_is_used),
           cmocka_unit_test(misplaced_pointers_are_refused),
           cmocka_unit_test(a_range_must_suit_its_kernel),
-          cmocka_unit_test(a_descriptor_from_the_future_is_refused),
+          cmocka_unit_test(another_releases_descriptor_is_refused),
           cmocka_unit_test(structs_led_by_their_size_may_be_shorter_or_longer))

@@ -85,7 +85,7 @@ static void a_thread_that_is_held_up_is_helped(void **state)
     enum { N = 4096 };
     int *has_run = TEST_ARRAY(int, 1), *was_seen = TEST_ARRAY(int, 1);
     omp_set_num_threads(2);
-    if (omp_get_thread_limit() < 2) skip();
+    if (omp_get_thread_limit() < 2) test_skip("OpenMP is held to one thread");
     assert_ok(await_item_launch(test_queue, weft_range1(0, N), N / 4, has_run, was_seen));
     assert_int_equal(*was_seen, 1);
 }

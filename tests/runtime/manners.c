@@ -147,7 +147,7 @@ static int print_cores(void)
 
 static void only_openmps_own_threads_are_bound(void **state)
 {
-    if (count_cores(0) < 2) skip();
+    if (count_cores(0) < 2) test_skip("there is one core");
 #ifdef _OPENMP
     const char *caller = "bound";
 #else

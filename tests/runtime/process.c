@@ -100,7 +100,7 @@ static void one_cpu_means_one_thread_and_no_gpu_library(void **state)
 /* With the cache off, a device compiles the kernel under that locale. */
 static void a_decimal_comma_changes_no_bit(void **state)
 {
-    if (access(LOCALES "/de_DE/LC_NUMERIC", R_OK) != 0) skip();
+    if (access(LOCALES "/de_DE/LC_NUMERIC", R_OK) != 0) test_skip("no German locale was built");
     assert_string_equal(rerun("locale", 0, "LOCPATH=" LOCALES, "WEFT_CACHE_LIMIT=0", NULL), "0,1");
 }
 
@@ -175,7 +175,8 @@ void *realloc(void *memory, size_t bytes)
 /* A device's driver allocates as it pleases. */
 static void a_steady_loop_on_the_cpu_allocates_nothing(void **state)
 {
-    if (!COUNTS_ALLOCATIONS || !properties_of(test_queue).host_memory) skip();
+    if (!COUNTS_ALLOCATIONS || !properties_of(test_queue).host_memory)
+        test_skip("allocations cannot be counted here");
     weft_queue *queues[] = {test_queue, new_queue(NULL, WEFT_QUEUE_ASYNC)};
     uint32_t *x = TEST_ARRAY(uint32_t, N), *y = TEST_ARRAY(uint32_t, N), sum;
     weft_graph *graph;

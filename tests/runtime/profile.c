@@ -144,7 +144,7 @@ static void the_trace_is_json_with_a_slice_for_each_call(void **state)
 
 static void an_attached_tool_gets_nvtx_ranges(void **state)
 {
-    if (access(NVTX_TOOL, R_OK) != 0) skip();
+    if (access(NVTX_TOOL, R_OK) != 0) test_skip("no NVTX tool was built");
     assert_string_equal(rerun("", 0, "NVTX_INJECTION64_PATH=" NVTX_TOOL, NULL),
                         "(a \"b\"\n(mix)(mix)(mix)(mix))");
 }

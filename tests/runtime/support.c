@@ -13,7 +13,7 @@ weft_device_properties properties_of(const weft_queue *queue)
 
 void need_own_memory(void)
 {
-    if (properties_of(test_queue).host_memory) skip();
+    if (properties_of(test_queue).host_memory) test_skip("the device has no memory of its own");
 }
 
 bool has_driver(void)

@@ -63,7 +63,7 @@ test_a_link_without_the_flags_never_runs_on_the_host() {
 }
 
 test_gcc_without_a_device_never_runs_on_the_host() {
-    cc -dM -E - < /dev/null | grep -q __clang__ && exit 77
+    cc -dM -E - < /dev/null | grep -q __clang__ && skip 'cc is not GCC'
     write_program
     weftcc -O0 -fopenmp -foffload-options=-lm -c scale.c
     weftcc -fopenmp -foffload=disable main.c scale.o -o scale
@@ -96,6 +96,24 @@ test_a_library_of_kernels_serves_a_program_without_openmp() {
     weftcc main.c -L. -lscale -Wl,-rpath,"$PWD" -o scale
     prints 6 on omp-target ./scale
     prints 6 on openmp ./scale
+}
+
+test_kernels_may_come_from_a_static_library() {
+    write_program
+    clang_weftcc "${offload[@]}" -c scale.c
+    ar rc libscale.a scale.o
+    clang_weftcc "${offload[@]}" main.c -L. -lscale -o scale
+    prints 6 on omp-target ./scale
+    prints 6 on serial ./scale
+
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(user C)' \
+        'find_package(weft REQUIRED)' 'add_library(kernels STATIC)' \
+        'weft_add_kernels(kernels scale.c)' 'add_executable(scale main.c)' \
+        'target_link_libraries(scale kernels)' > CMakeLists.txt
+    rm scale.weft.h
+    CC=$WEFT_OFFLOAD_CC cmake -B out "-DCMAKE_PREFIX_PATH=$WEFT_BUILD" "-DWEFT_OFFLOAD_FLAGS=${offload[*]}"
+    cmake --build out
+    prints 6 on omp-target out/scale
 }
 
 test_the_benchmark_agrees_with_its_baselines() {

@@ -83,7 +83,8 @@ static void a_caller_that_never_waits_leaves_memory_flat(void **state)
 /* What a graph keeps for one queue is more than ten times the allowance. */
 static void a_graph_that_outlives_many_queues_leaves_memory_flat(void **state)
 {
-    if (!test_device_is("opencl")) skip(); /* on the others, one copy serves all queues */
+    if (!test_device_is("opencl"))
+        test_skip("this is OpenCL's alone"); /* on the others, one copy serves all queues */
     enum { WARM_QUEUES = 20, QUEUES = 200, LAUNCHES = 4 };
     uint32_t *a = TEST_ARRAY(uint32_t, N);
     weft_graph *graph;

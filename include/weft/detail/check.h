@@ -1,5 +1,5 @@
 /* The contract between a kernel's instrumented entry, which weftcc writes, and the check device.
- * Programs do not use it directly. Structs here only ever grow at the end.
+ * Programs do not use it directly.
  *
  * Each thing to check is a numbered site. The entry tests subscripts and divisors itself, and hands
  * every address to the device. A call that finds a fault does not return. */

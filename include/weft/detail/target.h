@@ -270,16 +270,17 @@ WEFT_INLINE void weft_merge_exact(weft_exact *sum, weft_exact *other)
 /* ---- What libweft finds ---- */
 
 /* OpenMP runs a region on the host, without a word, when the device has no code for it. */
-#define WEFT_DEFINE_RUNTIME(name)                                                       \
-    static int32_t name##_lanes(int number)                                             \
-    {                                                                                   \
-        int32_t lanes = 0;                                                              \
-        _Pragma("omp target device(number) map(tofrom : lanes)") lanes =                \
-            omp_is_initial_device() ? 0 : WEFT_LANES;                                   \
-        return lanes;                                                                   \
-    }                                                                                   \
-    __attribute__((visibility("hidden"))) const weft_abi_target_runtime name = {        \
-        sizeof name,      WEFT_MAKER,      omp_get_num_devices, omp_get_initial_device, \
-        omp_target_alloc, omp_target_free, omp_target_memcpy,   name##_lanes}
+#define WEFT_DEFINE_RUNTIME(name)                                                \
+    static int32_t name##_lanes(int number)                                      \
+    {                                                                            \
+        int32_t lanes = 0;                                                       \
+        _Pragma("omp target device(number) map(tofrom : lanes)") lanes =         \
+            omp_is_initial_device() ? 0 : WEFT_LANES;                            \
+        return lanes;                                                            \
+    }                                                                            \
+    __attribute__((visibility("hidden"))) const weft_abi_target_runtime name = { \
+        WEFT_MAKER,       omp_get_num_devices, omp_get_initial_device,           \
+        omp_target_alloc, omp_target_free,     omp_target_memcpy,                \
+        name##_lanes}
 
 #endif

@@ -165,7 +165,6 @@ static inline const char *site_text(const struct check_run *run, uint32_t offset
 }
 
 /* launch.c */
-weft_status check_supports(void *device, const weft_abi_kernel *kernel);
 weft_status check_launch(void *queue, const struct launch *launches, size_t count, void *prepared);
 weft_status check_rehearse(void *queue, const struct launch *launch,
                            const struct host_copy *copies);

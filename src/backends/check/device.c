@@ -64,7 +64,6 @@ const struct backend check_backend = {
     .discover = discover,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
-    .supports = check_supports,
     .launch = check_launch,
     .alloc = memory_alloc,
     .free = memory_free,

@@ -11,16 +11,6 @@ struct block {
     alignas(WEFT_ABI_SCRATCH_ALIGNMENT) char arguments[WEFT_ABI_MAX_ARGUMENT_BYTES];
 };
 
-weft_status check_supports(void *device, const weft_abi_kernel *kernel)
-{
-    (void)device;
-    if (kernel->bytes > offsetof(weft_abi_kernel, check) && kernel->check) return WEFT_OK;
-    return fail(WEFT_ERROR_UNSUPPORTED,
-                "%s: it was built without code for the check device; rebuild it with this Weft's "
-                "weftcc",
-                kernel->name);
-}
-
 void run_abandon(struct check_run *run, weft_status status)
 {
     run->status = status;
@@ -68,9 +58,7 @@ static weft_status run_stand_in(struct check_run *run)
     }
     run->check.elements = elements;
 
-    weft_abi_kernel kernel = {0};
-    memcpy(&kernel, launch->kernel,
-           launch->kernel->bytes < sizeof kernel ? launch->kernel->bytes : sizeof kernel);
+    weft_abi_kernel kernel = *launch->kernel;
     for (int set = 0; set < WEFT_ABI_INSTRUCTION_SETS; set++) kernel.cpu[set] = run_task;
     struct launch stand_in = *launch;
     stand_in.kernel = &kernel;

@@ -66,7 +66,7 @@ static int64_t group_bytes(const struct launch *launch)
 static size_t stack_bytes(const weft_abi_kernel *kernel)
 {
     enum { COPIES = 2, LANE_COPIES = 128, MOST_IN_LANES = 256 << 10 };
-    const uint64_t bytes = kernel_locals(kernel).total_bytes;
+    const uint64_t bytes = kernel->locals.total_bytes;
     if (!bytes) return 0;
     return STACK_MARGIN_BYTES + COPIES * bytes +
            LANE_COPIES * (bytes < MOST_IN_LANES ? bytes : MOST_IN_LANES);

@@ -202,7 +202,7 @@ struct gpu_program *gpu_find(const struct gpu_limits *limits, const struct launc
 
 weft_status gpu_blame_locals(weft_status status, const weft_abi_kernel *kernel)
 {
-    const uint64_t bytes = kernel_locals(kernel).live_bytes;
+    const uint64_t bytes = kernel->locals.live_bytes;
     if (status == WEFT_OK || bytes < LARGE_LOCALS_BYTES) return status;
     return fail(status,
                 "%s. Its local arrays take %" PRIu64 " bytes for each thread that the device can "
@@ -212,20 +212,13 @@ weft_status gpu_blame_locals(weft_status status, const weft_abi_kernel *kernel)
 
 weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel)
 {
-    const uint64_t bytes = kernel_locals(kernel).live_bytes;
+    const uint64_t bytes = kernel->locals.live_bytes;
     if (!limits->stack_bytes && bytes > MOST_LOCALS_BYTES)
         return fail(WEFT_ERROR_UNSUPPORTED,
                     "%s: its local arrays take %" PRIu64
                     " bytes, and a GPU's thread has at most %d; " LOCALS_CURE,
                     kernel->name, bytes, MOST_LOCALS_BYTES);
-    if (kernel->gpu && kernel->gpu->version <= WEFT_ABI_GPU_VERSION &&
-        kernel->gpu->version >= limits->oldest_version &&
-        limits->dialect < kernel->gpu->source_count)
-        return WEFT_OK;
-    return fail(WEFT_ERROR_UNSUPPORTED,
-                "%s has no device source that this libweft can read; build it with the weftcc that "
-                "came with the library",
-                kernel->name);
+    return WEFT_OK;
 }
 
 weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *launches, size_t count,

@@ -9,8 +9,7 @@
 #include "backends/gpu/variant.h"
 
 struct gpu_limits {
-    uint32_t dialect;        /* WEFT_ABI_GPU_CUDA or WEFT_ABI_GPU_OPENCL */
-    uint32_t oldest_version; /* of a descriptor whose text the device can compile */
+    uint32_t dialect; /* WEFT_ABI_GPU_CUDA or WEFT_ABI_GPU_OPENCL */
     uint32_t compute_units;
     uint32_t threads;          /* in a block */
     uint32_t wave;             /* the least that the dialect's WEFT_WAVE can be */

@@ -9,7 +9,6 @@
 
 /* The runtime puts 256 bytes of its own after a kernel's parameters. */
 enum { PARAMETER_BYTES = 4096 - 256, MOST_BLOCKS_YZ = 65535 };
-enum { FIRST_VERSION_WITH_HIP = 2 };
 
 /* Correct rounding and denormals are clang's defaults, and stated here in case they change. Unlike
  * NVRTC, it takes a variable's type as a promise that C's memcpy and unions do not make. */
@@ -39,7 +38,6 @@ static struct gpu_limits limits_of(struct cuda_device *device)
     const size_t local_bytes = cuda_attribute(device, HIP_SHARED_BYTES);
     return (struct gpu_limits){
         .dialect = WEFT_ABI_GPU_CUDA,
-        .oldest_version = FIRST_VERSION_WITH_HIP,
         .compute_units = cuda_attribute(device, HIP_MULTIPROCESSORS),
         .threads = threads,
         .wave = cuda_attribute(device, HIP_WAVE_SIZE),

@@ -53,7 +53,7 @@ static void discover(struct discovery *discovery)
 static weft_status supports(void *native, const weft_abi_kernel *kernel)
 {
     const struct target_device *device = native;
-    if (kernel->bytes <= offsetof(weft_abi_kernel, target) || !kernel->target)
+    if (!kernel->target)
         return fail(WEFT_ERROR_UNSUPPORTED,
                     "%s: it was built without code for omp-target; build %s with " OFFLOAD_FLAGS,
                     kernel->name, kernel->file);

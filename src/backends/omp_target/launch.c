@@ -160,13 +160,13 @@ static weft_status reserve(struct target_queue *queue, const struct layout *layo
 
 static size_t host_stack_bytes(const weft_abi_kernel *kernel)
 {
-    return kernel_locals(kernel).total_bytes + STACK_MARGIN_BYTES;
+    return kernel->locals.total_bytes + STACK_MARGIN_BYTES;
 }
 
 /* OpenMP would end the process. A device with one lane is the host, under LLVM's library. */
 static weft_status check_locals(const weft_abi_kernel *kernel, int32_t lanes)
 {
-    const uint64_t bytes = kernel_locals(kernel).live_bytes;
+    const uint64_t bytes = kernel->locals.live_bytes;
     if (lanes > 1 && bytes > MOST_GPU_LOCALS_BYTES)
         return fail(WEFT_ERROR_UNSUPPORTED,
                     "%s: its local arrays take %" PRIu64 " bytes, and a GPU's thread has at most "

@@ -22,7 +22,7 @@ static uint64_t thread_stack_bytes(const weft_abi_kernel *kernel)
     const weft_abi_gpu_kernel *gpu = kernel->gpu;
     const uint64_t tile = (uint64_t)gpu->width * gpu->rows;
     const uint64_t deep = gpu->depth > 1 ? (uint64_t)gpu->width * gpu->depth : 0;
-    return kernel_locals(kernel).total_bytes * (tile + (tile > 1) + deep);
+    return kernel->locals.total_bytes * (tile + (tile > 1) + deep);
 }
 
 static bool fits_stack(const struct gpu_limits *limits, uint64_t bytes)

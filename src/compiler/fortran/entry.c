@@ -39,14 +39,6 @@ static int count_logicals(const ir_kernel *kernel)
     return count;
 }
 
-/* The hash of a signature does not say how a bool is passed, and a module that passes its address
- * must not link. */
-const char *fortran_label(arena *memory, const fortran_kernel *kernel)
-{
-    if (!count_logicals(kernel->kernel)) return kernel->symbol;
-    return fortran_spelling(memory, arena_format(memory, "%s_logical", kernel->symbol));
-}
-
 static void write_launch(const ir_unit *unit, const ir_kernel *kernel, FILE *out)
 {
     const char *arguments =
@@ -72,7 +64,7 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
     const ir_function *function = kernel->kernel->function;
     const int first = kernel->kernel->dimensions;
     fprintf(out, "%svoid %s(weft_queue *const *queue, const weft_range *range", visibility,
-            fortran_label(unit->memory, kernel));
+            kernel->symbol);
     for (int k = first; k < function->parameters.count; k++)
         fprintf(out, ",\n    const void *p%d", function->parameters.items[k]->id);
     fputs(", weft_status *stat)\n{\n    const void *descriptors[] = {", out);

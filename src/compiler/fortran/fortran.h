@@ -19,8 +19,6 @@ typedef LIST(fortran_kernel) fortran_kernels;
 
 /* entry.c: the symbol of a kernel's entry, given the hash of its signature. */
 const char *fortran_symbol(arena *memory, const char *kernel, const char *hash);
-/* entry.c: the label that the entry has and the module binds to. */
-const char *fortran_label(arena *memory, const fortran_kernel *kernel);
 /* entry.c: defines the entry in C, after its kernel's descriptor has been declared. */
 void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, const char *visibility,
                           FILE *out);

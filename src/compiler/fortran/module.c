@@ -99,7 +99,7 @@ static void declare_dummy(const fortran_types *known, const launcher *l, int k,
                        arena_format(memory, "%s%s", name->text, shape_of(memory, parameter)), out);
 }
 
-static void write_heading(arena *memory, const launcher *l, const fortran_scope *dummies, FILE *out)
+static void write_heading(const launcher *l, const fortran_scope *dummies, FILE *out)
 {
     note_renaming(l->name, 4, out);
     int column = fprintf(out, "    subroutine %s(queue, range,", l->name->text);
@@ -109,7 +109,7 @@ static void write_heading(arena *memory, const launcher *l, const fortran_scope 
         column =
             (wraps ? -3 : column) + fprintf(out, wraps ? " &\n        %s," : " %s,", (*name)->text);
     }
-    fprintf(out, " stat) &\n        bind(c, name=\"%s\")\n", fortran_label(memory, l->source));
+    fprintf(out, " stat) &\n        bind(c, name=\"%s\")\n", l->source->symbol);
 }
 
 static void write_interface(const fortran_types *known, const launcher *l, FILE *out)
@@ -126,7 +126,7 @@ static void write_interface(const fortran_types *known, const launcher *l, FILE 
     scope_spell(memory, &dummies);
 
     fprintf(out, "  public :: %s\n  interface\n", l->name->text);
-    write_heading(memory, l, &dummies, out);
+    write_heading(l, &dummies, out);
     fputs("      import\n"
           "      type(weft_queue), intent(in) :: queue\n"
           "      type(weft_range), intent(in) :: range\n",

@@ -101,12 +101,10 @@ static void print_descriptor(printer *p, const gpu_kernel *k)
         print_text(p, print_format(p, "%s_text%d", name, n), kernel_text(p->unit, k, dialects[n]));
     const bool is_sized = print_sizing(p, k, name);
     print_begin(p, "__attribute__((visibility(\"hidden\"))) const weft_abi_gpu_kernel %s =", name);
-    print_line(p, ".version = %d, .bytes = sizeof(weft_abi_gpu_kernel),", WEFT_ABI_GPU_VERSION);
     print_begin(p, ".sources = (const weft_abi_gpu_source[])");
     for (int n = 0; n < WEFT_ABI_GPU_DIALECTS; n++)
         print_line(p, "{weft_gpu_support%d, %s_text%d, weft_gpu_frame},", n, name, n);
     print_end_with_comma(p);
-    print_line(p, ".source_count = %d,", WEFT_ABI_GPU_DIALECTS);
     print_line(p, ".threads = %u, .width = %u, .rows = %u, .depth = %u,", d->threads, d->width,
                d->rows, d->depth);
     print_line(p, ".is_heavy = %u, .is_ordered = %u, .partial_words = %u, .gather_bytes = %u,",

@@ -45,12 +45,13 @@ static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol
 
 static void print_flags(printer *p, const ir_kernel *kernel)
 {
-    fprintf(p->out, "    .flags = 0%s%s%s%s%s%s,\n", kernel->has_groups ? " | WEFT_ABI_GROUPS" : "",
-            kernel->uses_fp64 ? " | WEFT_ABI_FP64" : "",
-            kernel->uses_atomics_64 ? " | WEFT_ABI_ATOMICS_64" : "",
-            kernel->prints ? " | WEFT_ABI_PRINTS" : "",
-            kernel->asserts ? " | WEFT_ABI_ASSERTS" : "",
-            p->unit->contracts ? " | WEFT_ABI_CONTRACTS" : "");
+    fprintf(
+        p->out, "    .flags = 0%s%s%s%s%s%s%s,\n", kernel->has_groups ? " | WEFT_ABI_GROUPS" : "",
+        kernel->uses_fp64 ? " | WEFT_ABI_FP64" : "",
+        kernel->uses_atomics_64 ? " | WEFT_ABI_ATOMICS_64" : "",
+        kernel->prints ? " | WEFT_ABI_PRINTS" : "", kernel->asserts ? " | WEFT_ABI_ASSERTS" : "",
+        p->unit->contracts ? " | WEFT_ABI_CONTRACTS" : "",
+        p->unit->rounds_dynamically ? " | WEFT_ABI_ROUNDING_MATH" : "");
 }
 
 static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_count,
@@ -75,7 +76,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     fprintf(out, "static void *%s_state;\n", symbol);
 
     fprintf(out, "%s const weft_abi_kernel %s_kernel = {\n", hidden, symbol);
-    fputs("    .version = WEFT_ABI_VERSION,\n    .bytes = sizeof(weft_abi_kernel),\n", out);
+    fputs("    .version = WEFT_ABI_VERSION,\n", out);
     fprintf(out, "    .name = %s,\n", print_string(p, function->name));
     fprintf(out, "    .file = %s,\n", print_string(p, ir_file_name(p->unit, function->place.file)));
     fprintf(out, "    .line = %d,\n", function->place.line);

@@ -262,7 +262,7 @@ static void print_descriptors(printer *p)
         print_line(p, "__attribute__((visibility(\"hidden\"))) const weft_abi_target_kernel %s = {",
                    symbol);
         print_line(p,
-                   "    sizeof(weft_abi_target_kernel), %d, asserts, WEFT_LANE_STACK(%ld + "
+                   "    %d, asserts, WEFT_LANE_STACK(%ld + "
                    "sizeof(struct %sfolds)),",
                    w->asserts.count, (long)lane_frame_bytes(p->unit, *kernel),
                    print_function_name(p, (*kernel)->function));

@@ -128,8 +128,8 @@ WEFT_KERNEL void exported(weft_index i, double *a, char *b)
 WEFT_KERNEL void collides(weft_index i, weft_index j, int n, const double a[n][n], double *sum,
                           double *rows, double *first, double *counted)
 {
-    *sum += a[j][i]; // warning: 'sum', which is a race
-    rows[j] += a[j][i]; // warning: only in 'i'
+    *sum += a[j][i]; // error: 'sum', which is a race
+    rows[j] += a[j][i]; // error: only in 'i'
     if (i == 0) first[j] = a[j][i];
     weft_atomic_add(counted, a[j][i]);
 }
@@ -137,17 +137,4 @@ WEFT_KERNEL void collides(weft_index i, weft_index j, int n, const double a[n][n
 WEFT_KERNEL void runs_once(weft_index i, const double *over, double *ratio)
 {
     *ratio /= *over;
-}
-
-#define ATOMIC _Pragma("omp atomic")
-#define BUMP(x) ATOMIC x++
-#define PRAGMA(words) _Pragma(#words)
-
-WEFT_KERNEL void hides_its_atomics(weft_index i, const int *bin, double *a)
-{
-    BUMP(a[bin[i]]); // warning: items would race
-    PRAGMA(omp critical) a[bin[i]]++; // warning: items would race
-#undef ATOMIC
-#define ATOMIC
-    ATOMIC a[i]++;
 }
