@@ -51,7 +51,7 @@ file(GLOB support CONFIGURE_DEPENDS include/weft/abi*.h include/weft/detail/*.h
      include/weft/detail/reader/*.h)
 set_property(GLOBAL PROPERTY WEFT_SUPPORT_HEADERS ${support})
 
-set(parts src/compiler src/runtime src/cli src/algorithms src/mpi)
+set(parts src src/runtime src/driver/cli src/devicelib src/bindings/mpi)
 include(cmake/fortran.cmake)
 if(PROJECT_IS_TOP_LEVEL OR WEFT_EXTRAS)
   list(APPEND parts apps/hydro)

@@ -10,5 +10,5 @@ if(WEFT_FORTRAN AND CMAKE_Fortran_COMPILER)
   set(gfortran "$<COMPILE_LANG_AND_ID:Fortran,GNU>")
   add_compile_options("$<${gfortran}:-std=f2018;-Wall;-Wextra>"
                       "$<$<AND:${gfortran},$<BOOL:${WEFT_WERROR}>>:-Werror>")
-  list(APPEND parts src/fortran)
+  list(APPEND parts src/bindings/fortran)
 endif()

@@ -61,7 +61,7 @@ typedef struct weft_abi_array {
     uint8_t reduction;
 } weft_abi_array;
 
-/* weft_abi_reach.flags */
+/* weft_abi_footprint.flags */
 enum {
     WEFT_ABI_AFFINE = 1,       /* stride, low and high hold */
     WEFT_ABI_BAD_SUBSCRIPT = 2 /* a subscript is certain to leave its extent; see bad_* */
@@ -69,7 +69,7 @@ enum {
 
 /* What one launch does to one array. Bytes count from the array's pointer, and may be negative.
  * Values that would overflow saturate. */
-typedef struct weft_abi_reach {
+typedef struct weft_abi_footprint {
     int64_t extents[WEFT_ABI_MAX_RANK]; /* outermost first, as evaluated: they may be negative */
     /* The first and last of the bytes [certain_low, certain_high) are certain to be accessed. They
      * are equal when no access is certain. */
@@ -79,7 +79,7 @@ typedef struct weft_abi_reach {
     int64_t bad_subscript;
     int32_t bad_dimension;
     uint32_t flags;
-} weft_abi_reach;
+} weft_abi_footprint;
 
 /* A box of items for one CPU thread to run. */
 typedef struct weft_abi_task {
@@ -142,7 +142,8 @@ typedef struct weft_abi_kernel {
     const weft_abi_array *arrays;
     /* Fills every member of reach[0 .. array_count), but no extent past the array's rank. The
      * range may be empty. NULL when there are no arrays. */
-    void (*reach)(const void *arguments, const weft_range *range, weft_abi_reach *reach);
+    void (*footprint)(const void *arguments, const weft_range *range,
+                      weft_abi_footprint *footprint);
     weft_abi_cpu_entry *cpu[WEFT_ABI_INSTRUCTION_SETS];
     /* Negative when a group array's extent is negative or too large. NULL when none is needed. */
     int64_t (*cpu_scratch_bytes)(const void *arguments);
@@ -163,7 +164,7 @@ __attribute__((visibility("default"))) int32_t weft_abi_launch(struct weft_queue
 
 /* For a caller that knows more of its arrays than their addresses: as weft_abi_launch, but once
  * the extents are known, and before anything is done, `check` may refuse with a status. */
-typedef int32_t weft_abi_check(const weft_abi_kernel *kernel, const weft_abi_reach *reach,
+typedef int32_t weft_abi_check(const weft_abi_kernel *kernel, const weft_abi_footprint *footprint,
                                void *context);
 __attribute__((visibility("default"))) int32_t weft_abi_launch_checked(
     struct weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,

@@ -10,7 +10,7 @@
  * record and wait may overlap them. No call is made in a child of fork. A function that fails
  * returns fail(...).
  *
- * The runtime shields the process (runtime/shield.h) from discover, open and a kernel's first
+ * The runtime shields the process (support/shield.h) from discover, open and a kernel's first
  * launch. A back end does so itself where it compiles. */
 #ifndef WEFT_BACKEND_H
 #define WEFT_BACKEND_H
@@ -20,7 +20,7 @@
 #include <weft/abi.h>
 #include <weft/interop.h>
 
-#include "runtime/error.h"
+#include "support/error.h"
 
 /* A byte of device memory. */
 struct place {
@@ -43,7 +43,7 @@ struct launch {
     const weft_abi_kernel *kernel;
     weft_range range;      /* unused dimensions are [0, 1); fewer than 2^63 items */
     const void *arguments; /* the block, with host pointers */
-    const weft_abi_reach *reach;
+    const weft_abi_footprint *footprint;
     const struct binding *bindings; /* one for each array, like reach */
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
 };
@@ -188,8 +188,8 @@ struct backend {
 
     /* Likewise, but without the lock. Runs a launch that was refused, to say where it goes wrong.
      * Each array has a throwaway copy, with its pointer at `offset`; `start` is NULL for none. */
-    weft_status (*rehearse)(void *queue, const struct launch *launch,
-                            const struct host_copy *copies);
+    weft_status (*dry_run)(void *queue, const struct launch *launch,
+                           const struct host_copy *copies);
 
     const struct interop *interop; /* optional */
 };

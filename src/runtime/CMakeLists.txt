@@ -2,8 +2,10 @@ find_package(Threads REQUIRED)
 
 pkg_check_modules(WEFT_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(weft SHARED ${sources})
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+set(support affinity cache cache_folder error pages process reduction shield)
+list(TRANSFORM support REPLACE ".+" "../support/\\0.c")
+add_library(weft SHARED ${sources} ${support})
 add_library(weft::weft ALIAS weft)
 set_target_properties(weft PROPERTIES C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION}
                                       SOVERSION ${WEFT_SOVERSION})

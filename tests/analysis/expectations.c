@@ -13,8 +13,9 @@
 #include <cmocka.h>
 
 #include "analysis/analysis.h"
+#include "frontend/c/source.h"
 #include "ir/build.h"
-#include "stages.h"
+#include "passes/pipeline.h"
 
 typedef struct {
     FILE *out;
@@ -84,7 +85,7 @@ static FILE *analyse(ir_unit *unit)
     lower_unit(unit, &file);
     source_forget_places(&file);
     const bool is_lowered = !unit->error_count;
-    if (is_lowered) analyse_unit(unit);
+    if (is_lowered) run_stage(unit, common_stage, &(pass_options){.verifies = true});
     dup2(saved, STDERR_FILENO);
     close(saved);
     assert_true(is_lowered);

@@ -217,14 +217,14 @@ WEFT_KERNEL void far(weft_index i, long step, long start, long divisor, double *
 /* ---- The two sides ---- */
 
 static int memory[1 << 16], *const origin = memory + (1 << 15);
-static weft_abi_reach reach[2];
+static weft_abi_footprint footprint[2];
 static weft_index item[2];
 static int64_t first_byte, end_byte;
 
 int32_t weft_abi_launch(struct weft_queue *queue, const weft_abi_kernel *kernel,
                         const weft_range *range, const void *arguments)
 {
-    kernel->reach(arguments, range, reach);
+    kernel->footprint(arguments, range, footprint);
     return WEFT_OK;
 }
 
@@ -233,9 +233,9 @@ static void note(const void *address, int64_t bytes)
     const int64_t at = (const char *)address - (const char *)origin;
     if (at < first_byte) first_byte = at;
     if (at + bytes > end_byte) end_byte = at + bytes;
-    if (!(reach->flags & WEFT_ABI_AFFINE)) return;
-    const int64_t own = at - reach->stride[0] * item[0] - reach->stride[1] * item[1];
-    assert_true(reach->low <= own && own + bytes <= reach->high);
+    if (!(footprint->flags & WEFT_ABI_AFFINE)) return;
+    const int64_t own = at - footprint->stride[0] * item[0] - footprint->stride[1] * item[1];
+    assert_true(footprint->low <= own && own + bytes <= footprint->high);
 }
 
 typedef void plain(weft_index, weft_index, int, int, int *, const int *);
@@ -264,12 +264,13 @@ static void compare(plain *kernel, launcher *launch, unsigned promises)
         end_byte = INT64_MIN;
         for (item[1] = j; item[1] < range.hi[1]; item[1]++)
             for (item[0] = i; item[0] < range.hi[0]; item[0]++) run_item(kernel, n, m, data);
-        if (reach->certain_low != reach->certain_high)
-            assert_true(first_byte <= reach->certain_low && reach->certain_high <= end_byte);
+        if (footprint->certain_low != footprint->certain_high)
+            assert_true(first_byte <= footprint->certain_low &&
+                        footprint->certain_high <= end_byte);
         if (!(promises & FINDS_ALL) || first_byte > end_byte) continue;
-        assert_int_equal(reach->certain_low, first_byte);
-        assert_int_equal(reach->certain_high, end_byte);
-        if (promises & IS_AFFINE) assert_true(reach->flags & WEFT_ABI_AFFINE);
+        assert_int_equal(footprint->certain_low, first_byte);
+        assert_int_equal(footprint->certain_high, end_byte);
+        if (promises & IS_AFFINE) assert_true(footprint->flags & WEFT_ABI_AFFINE);
     }
 }
 
@@ -305,32 +306,32 @@ static void nothing_doubtful_is_claimed(void **state)
 static void null_is_found_whatever_the_subscript(void **state)
 {
     gathers_launch(NULL, weft_range2(3, 5, 0, 1), 4, 0, NULL, origin);
-    assert_true(reach->certain_low < reach->certain_high);
+    assert_true(footprint->certain_low < footprint->certain_high);
     gathers_launch(NULL, weft_range2(3, 5, 0, 1), 3, 0, NULL, origin);
-    assert_int_equal(reach->certain_low, reach->certain_high);
+    assert_int_equal(footprint->certain_low, footprint->certain_high);
 }
 
 static void a_subscript_outside_its_extent_is_named(void **state)
 {
     rows_launch(NULL, weft_range2(0, 5, 0, 3), 4, 3, origin);
-    assert_int_equal(reach->extents[0], 3);
-    assert_int_equal(reach->extents[1], 5);
-    assert_false(reach->flags & WEFT_ABI_BAD_SUBSCRIPT);
+    assert_int_equal(footprint->extents[0], 3);
+    assert_int_equal(footprint->extents[1], 5);
+    assert_false(footprint->flags & WEFT_ABI_BAD_SUBSCRIPT);
     rows_launch(NULL, weft_range2(0, 6, 0, 2), 4, 3, origin);
-    assert_true(reach->flags & WEFT_ABI_BAD_SUBSCRIPT);
-    assert_int_equal(reach->bad_dimension, 1);
-    assert_int_equal(reach->bad_subscript, 5);
+    assert_true(footprint->flags & WEFT_ABI_BAD_SUBSCRIPT);
+    assert_int_equal(footprint->bad_dimension, 1);
+    assert_int_equal(footprint->bad_subscript, 5);
 }
 
 static void huge_values_saturate(void **state)
 {
     far_launch(NULL, weft_range1(0, 3), INT64_MAX / 2, 0, 0, NULL, NULL);
-    assert_true(reach->certain_low == 0 && reach->certain_high == INT64_MAX);
-    assert_true(reach[1].extents[0] < 0);
+    assert_true(footprint->certain_low == 0 && footprint->certain_high == INT64_MAX);
+    assert_true(footprint[1].extents[0] < 0);
     far_launch(NULL, weft_range1(0, 1), 1, INT64_MIN, 1, NULL, NULL);
-    assert_true(reach->certain_low == INT64_MIN && reach->certain_high > INT64_MIN);
+    assert_true(footprint->certain_low == INT64_MIN && footprint->certain_high > INT64_MIN);
     far_launch(NULL, weft_range1(INT64_MAX - 2, INT64_MAX), 1, 2 - INT64_MAX, 1, NULL, NULL);
-    assert_true(reach->certain_low == 0 && reach->certain_high == 16);
+    assert_true(footprint->certain_low == 0 && footprint->certain_high == 16);
 }
 
 int main(void)

@@ -1,5 +1,5 @@
-set(runtime ${PROJECT_SOURCE_DIR}/src/runtime)
-add_executable(cache_entries entries.c ${runtime}/cache.c ${runtime}/cache_folder.c)
+set(support ${PROJECT_SOURCE_DIR}/src/support)
+add_executable(cache_entries entries.c ${support}/cache.c ${support}/cache_folder.c)
 target_include_directories(cache_entries PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                  ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(cache_entries PRIVATE -Wno-unused-parameter)

@@ -18,7 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "runtime/cache_folder.h"
+#include "support/cache_folder.h"
 
 enum { ENTRY_BYTES = 5000, NOBODY = 65534 };
 

@@ -113,7 +113,7 @@ EOF
 
 test_the_modules_have_every_constant_of_the_headers() {
     cat "$weft_source"/include/weft/{weft,mpi}.h | grep -Eo 'WEFT_[A-Z_]+ = [0-9]+' | sort > in_c
-    cat "$weft_source"/src/fortran/*.f90 | grep -Eo 'WEFT_[A-Z_]+ = [0-9]+' | sort > in_fortran
+    cat "$weft_source"/src/bindings/fortran/*.f90 | grep -Eo 'WEFT_[A-Z_]+ = [0-9]+' | sort > in_fortran
     grep WEFT_OK in_c
     prints "" comm -23 in_c in_fortran
 }

@@ -27,11 +27,13 @@ function(add_fuzzer name)
   add_test(NAME fuzz_${name} COMMAND ${here}/fuzz.sh $<TARGET_FILE:fuzz_${name}>)
 endfunction()
 
-set(runtime ${PROJECT_SOURCE_DIR}/src/runtime)
-add_library(fuzz_errors OBJECT ${runtime}/error.c)
+set(core ${PROJECT_SOURCE_DIR}/src/runtime/core)
+set(support ${PROJECT_SOURCE_DIR}/src/support)
+add_library(fuzz_errors OBJECT ${support}/error.c)
 target_compile_definitions(fuzz_errors PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-add_fuzzer(selectors ${runtime}/select.c ${runtime}/device.c no_process.c $<TARGET_OBJECTS:fuzz_errors>)
-add_fuzzer(cache ${runtime}/cache.c ${runtime}/cache_folder.c $<TARGET_OBJECTS:fuzz_errors>)
+add_fuzzer(selectors ${core}/select.c ${core}/device.c no_runtime.c ${support}/affinity.c
+           ${support}/process.c ${support}/shield.c $<TARGET_OBJECTS:fuzz_errors>)
+add_fuzzer(cache ${support}/cache.c ${support}/cache_folder.c $<TARGET_OBJECTS:fuzz_errors>)
 
 # weft-hydro's readers are built again with the sanitizers, and the rest of it is linked as it is.
 set(readers checkpoint deck history keywords message simulation spelling words)

@@ -1,7 +1,7 @@
 /* Whatever an entry's file holds, a load gives exactly what a store would have put there, or
  * misses, and a store mends it. What follows the header is also tried as a limit, and as the name
  * of a file in the folder, which clearing may remove only if it is Weft's. */
-#include "runtime/cache.h"
+#include "support/cache.h"
 
 #include <fcntl.h>
 #include <regex.h>
@@ -14,7 +14,7 @@
 #include <xxhash.h>
 
 #include "fuzz.h"
-#include "runtime/cache_folder.h"
+#include "support/cache_folder.h"
 
 typedef struct {
     cache_key key;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "runtime/device.h"
+#include "runtime/core/device.h"
 
 static void add(struct discovery *found, int32_t type, bool fp64, bool host_memory)
 {

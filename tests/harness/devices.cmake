@@ -19,7 +19,7 @@ function(weft_test_on_devices name)
     endif()
     # PoCL would compile each kernel twice: once for the cache, and once for its launch's shape.
     list(APPEND environment WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache
-         OMP_WAIT_POLICY=passive POCL_WORK_GROUP_SPECIALIZATION=0)
+         WEFT_IR_FLAGS=--verify-ir OMP_WAIT_POLICY=passive POCL_WORK_GROUP_SPECIALIZATION=0)
     add_test(NAME ${name}.${device} COMMAND ${arg_COMMAND})
     set_tests_properties(${name}.${device} PROPERTIES ENVIRONMENT "${environment}" LABELS ${device}
                          SKIP_RETURN_CODE 77 TIMEOUT 600)

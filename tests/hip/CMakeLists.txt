@@ -4,7 +4,7 @@ set(all ${CMAKE_CURRENT_BINARY_DIR})
 set(source ${PROJECT_SOURCE_DIR}/src)
 
 add_library(hip_to_cuda OBJECT ${source}/backends/cuda/api.c ${source}/backends/cuda/nvidia_api.c
-                               ${source}/runtime/error.c)
+                               ${source}/support/error.c)
 _weft_embed(hip_to_cuda forward_shim shim.h)
 target_include_directories(hip_to_cuda PUBLIC ${source} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(hip_to_cuda PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 #include "backends/cpu/cpu.h"
-#include "runtime/reduction.h"
+#include "support/reduction.h"
 
 enum { MEMORY_BYTES = 1 << 30, LONGEST_FUSED_RUN = 8 };
 
@@ -58,7 +58,7 @@ static void forget(struct operation *o)
 {
     for (size_t l = 0; o->launches && l < o->bytes; l++) {
         free((void *)o->launches[l].arguments);
-        free((void *)o->launches[l].reach);
+        free((void *)o->launches[l].footprint);
         free((void *)o->launches[l].bindings);
     }
     free(o->launches);
@@ -148,7 +148,7 @@ static weft_status launch(void *queue, const struct launch *launches, size_t cou
             memcpy(arguments + kernel->arrays[a].offset, &pointer, sizeof pointer);
         }
         copy->arguments = arguments;
-        copy->reach = duplicate(copy->reach, kernel->array_count * sizeof *copy->reach);
+        copy->footprint = duplicate(copy->footprint, kernel->array_count * sizeof *copy->footprint);
         copy->bindings = duplicate(copy->bindings, kernel->array_count * sizeof *copy->bindings);
     }
     return enqueue(queue, (struct operation){LAUNCH, .bytes = count, .launches = copies});

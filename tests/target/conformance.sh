@@ -23,7 +23,7 @@ for subject in "${subjects[@]}"; do
     case $subject in
     contraction) sources+=(-ffp-contract=fast) ;;
     flags) sources+=(-fwrapv) ;;
-    sum_order) sources+=("$tests"/../src/algorithms/*.c) ;;
+    sum_order) sources+=("$tests"/../src/devicelib/*.c) ;;
     lanes) sources=("$tests/target/lanes.c") ;;
     esac
     "$weftcc" "${flags[@]}" -I "$tests/harness" "${sources[@]}" harness.o buffers.o data.o \

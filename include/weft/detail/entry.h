@@ -65,16 +65,17 @@ WEFT_INLINE int64_t weft_scratch_after(int64_t used, int64_t count, int64_t elem
 /* Defines `ahead`: how far each array's accesses move in two groups, or NULL. */
 #define WEFT_LOOK_AHEAD(reach_function, dimensions, count)                                      \
     __attribute__((visibility("hidden"))) void reach_function(const void *, const weft_range *, \
-                                                              weft_abi_reach *);                \
+                                                              weft_abi_footprint *);            \
     int64_t steps[count];                                                                       \
     const int64_t *const ahead = far ? steps : 0;                                               \
     if (far) {                                                                                  \
-        weft_abi_reach reach[count];                                                            \
+        weft_abi_footprint footprint[count];                                                    \
         const weft_range box = {                                                                \
             {first, task->lo[1], task->lo[2]}, {end, task->hi[1], task->hi[2]}, dimensions};    \
-        reach_function(task->arguments, &box, reach);                                           \
+        reach_function(task->arguments, &box, footprint);                                       \
         for (int lane = 0; lane < (count); lane++)                                              \
-            steps[lane] = reach[lane].flags & WEFT_ABI_AFFINE ? 2 * reach[lane].stride[0] : 0;  \
+            steps[lane] =                                                                       \
+                footprint[lane].flags & WEFT_ABI_AFFINE ? 2 * footprint[lane].stride[0] : 0;    \
     }
 
 /* ---- Floating-point sums ---- */
@@ -104,19 +105,19 @@ enum { WEFT_SUM_LANES = 32 };
 
 #define WEFT_REAL(name, a, b) _Generic(a, float: weft_##name##_f32, double: weft_##name##_f64)(a, b)
 
-#define weft_fold_sum(held, term) ((held) += (term))
-#define weft_fold_exact(held, term) weft_exact_fold_(held, term)
-#define weft_fold_min_integer(held, term) \
+#define weft_reduce_sum(held, term) ((held) += (term))
+#define weft_reduce_exact(held, term) weft_exact_fold_(held, term)
+#define weft_reduce_min_integer(held, term) \
     WEFT_FOLD(held, term, weft_new < weft_old ? weft_new : weft_old)
-#define weft_fold_max_integer(held, term) \
+#define weft_reduce_max_integer(held, term) \
     WEFT_FOLD(held, term, weft_new > weft_old ? weft_new : weft_old)
-#define weft_fold_min_real(held, term) WEFT_FOLD(held, term, WEFT_REAL(min, weft_old, weft_new))
-#define weft_fold_max_real(held, term) WEFT_FOLD(held, term, WEFT_REAL(max, weft_old, weft_new))
-#define weft_fold_min_number(held, term) \
+#define weft_reduce_min_real(held, term) WEFT_FOLD(held, term, WEFT_REAL(min, weft_old, weft_new))
+#define weft_reduce_max_real(held, term) WEFT_FOLD(held, term, WEFT_REAL(max, weft_old, weft_new))
+#define weft_reduce_min_number(held, term) \
     WEFT_FOLD(held, term, weft_new <= weft_old ? WEFT_REAL(min, weft_old, weft_new) : weft_old)
-#define weft_fold_max_number(held, term) \
+#define weft_reduce_max_number(held, term) \
     WEFT_FOLD(held, term, weft_new >= weft_old ? WEFT_REAL(max, weft_old, weft_new) : weft_old)
-#define weft_fold_min_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MIN_)
-#define weft_fold_max_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MAX_)
+#define weft_reduce_min_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MIN_)
+#define weft_reduce_max_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MAX_)
 
 #endif

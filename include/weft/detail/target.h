@@ -251,10 +251,10 @@ WEFT_INLINE int64_t weft_first_item(const weft_abi_target_plan *plan, int64_t ta
 #if WEFT_LANES > 1
 #define weft_common_bins(T, partials) \
     ((T *)(partials).memory + task % (partials).copies * (partials).elements)
-#define weft_fold_common(fold, atomic, held, term) atomic(&(held), term)
+#define weft_reduce_common(fold, atomic, held, term) atomic(&(held), term)
 #else
 #define weft_common_bins(T, partials) weft_bins(T, partials, 0)
-#define weft_fold_common(fold, atomic, held, term) fold(held, term)
+#define weft_reduce_common(fold, atomic, held, term) fold(held, term)
 #endif
 
 /* Carrying first leaves room in every digit. */

@@ -13,8 +13,8 @@
 #include <weft/detail/check.h>
 
 #include "backends/cpu/cpu.h"
-#include "runtime/pages.h"
-#include "runtime/text.h"
+#include "support/pages.h"
+#include "support/text.h"
 
 /* ---- guard.c: the host's copy of a buffer ---- */
 
@@ -166,8 +166,7 @@ static inline const char *site_text(const struct check_run *run, uint32_t offset
 
 /* launch.c */
 weft_status check_launch(void *queue, const struct launch *launches, size_t count, void *prepared);
-weft_status check_rehearse(void *queue, const struct launch *launch,
-                           const struct host_copy *copies);
+weft_status check_dry_run(void *queue, const struct launch *launch, const struct host_copy *copies);
 
 /* Ends the launch with a failure that has just been set. */
 _Noreturn void run_abandon(struct check_run *run, weft_status status);

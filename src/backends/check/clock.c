@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "backends/check/check.h"
-#include "runtime/range.h"
+#include "support/range.h"
 
 enum { TICK = WEFT_CHECK_TICK };
 #define LATEST (UINT32_MAX - 2 * TICK)

@@ -79,5 +79,5 @@ const struct backend check_backend = {
     .elapsed = event_elapsed,
     .watch = memory_watch,
     .audit = memory_audit,
-    .rehearse = check_rehearse,
+    .dry_run = check_dry_run,
 };

@@ -126,7 +126,7 @@ weft_status check_launch(void *queue, const struct launch *launches, size_t coun
     return WEFT_OK;
 }
 
-weft_status check_rehearse(void *queue, const struct launch *launch, const struct host_copy *copies)
+weft_status check_dry_run(void *queue, const struct launch *launch, const struct host_copy *copies)
 {
     const size_t count = launch->kernel->array_count;
     struct memory *memories = calloc(count, sizeof *memories);

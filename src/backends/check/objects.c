@@ -109,7 +109,7 @@ static struct object array_object(const struct check_run *run, size_t index)
     struct object object = {.birth = run->group_start,
                             .memory = place.memory,
                             .array = array,
-                            .extents = run->launch->reach[index].extents,
+                            .extents = run->launch->footprint[index].extents,
                             .element_bytes = array->element_bytes};
     if (!object.memory) return object;
     object.low = object.origin = (uintptr_t)object.memory->data + place.offset;

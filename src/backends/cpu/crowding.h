@@ -11,7 +11,7 @@
 struct crowding {
     double saved;
     double delay;    /* what the team lost before its last rest */
-    double rest_end; /* by profile_now */
+    double rest_end; /* by clock_seconds */
     double rest_factor;
 };
 

@@ -7,9 +7,9 @@
 #include "backends/cpu/crowding.h"
 #include "backends/cpu/run.h"
 #include "backends/cpu/stack.h"
-#include "runtime/profile.h"
-#include "runtime/range.h"
-#include "runtime/reduction.h"
+#include "support/clock.h"
+#include "support/range.h"
+#include "support/reduction.h"
 
 enum { NOTICE_BITS = 5, NOTICE_FOLDS = 4, NOTICE_ARGUMENT_BYTES = 256, PACE_BITS = 8 };
 
@@ -175,7 +175,7 @@ static weft_status run_in_turn(struct cpu_queue *queue, struct run *run, double 
 {
     const int threads = run->schedule.threads;
     for (int share = 0; share < threads; share++) {
-        if (share && share < threads - 1 && profile_now() - start > queue->crowding.delay) {
+        if (share && share < threads - 1 && clock_seconds() - start > queue->crowding.delay) {
             run->shares_done = (size_t)share;
             return queue->device->team_run(threads, run);
         }
@@ -204,7 +204,7 @@ static weft_status run_in_team(struct cpu_queue *queue, struct run *run,
 {
     const uint64_t key = key_of(launches);
     const int threads = run->schedule.threads;
-    const double items = (double)range_items(&launches->range), start = profile_now();
+    const double items = (double)range_items(&launches->range), start = clock_seconds();
     struct pace *pace = &queue->paces[key >> (64 - PACE_BITS)];
     const double item_seconds =
         launches->kernel->version && pace->key == key ? pace->item_seconds : 0;
@@ -218,7 +218,7 @@ static weft_status run_in_team(struct cpu_queue *queue, struct run *run,
     struct notice *notice = &queue->notices[key >> (64 - NOTICE_BITS)];
     TRY(rests ? run_in_turn(queue, run, start)
               : queue->device->team_run(threads, post(notice, run, launches)));
-    const double end = profile_now(), seconds = end - start;
+    const double end = clock_seconds(), seconds = end - start;
     *pace = (struct pace){key, seconds / items / (rests && !run->shares_done ? threads : 1)};
     if (!rests) crowding_book(&queue->crowding, threads, seconds_saved(run, seconds), end);
     return WEFT_OK;

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "backends/cpu/cpu.h"
-#include "runtime/affinity.h"
-#include "runtime/process.h"
+#include "support/affinity.h"
+#include "support/process.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

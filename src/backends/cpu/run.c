@@ -9,8 +9,8 @@
 
 #include "backends/cpu/floating.h"
 #include "backends/cpu/stack.h"
-#include "runtime/profile.h"
-#include "runtime/reduction.h"
+#include "support/clock.h"
+#include "support/reduction.h"
 
 /* Where a failed assert leaves this thread's task for. */
 static _Thread_local struct escape {
@@ -155,9 +155,9 @@ void run_share(const struct run *run, int thread, int threads)
             run_share_alone(run, s);
         return;
     }
-    const double start = profile_now();
+    const double start = clock_seconds();
     run_on_stack(run, thread, threads);
-    run->shares[thread].seconds = profile_now() - start;
+    run->shares[thread].seconds = clock_seconds() - start;
     if (thread == 0 && threads != run->schedule.threads) run->outcome->threads = threads;
 }
 

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-#include "runtime/range.h"
-#include "runtime/reduction.h"
+#include "support/range.h"
+#include "support/reduction.h"
 
 /* In a kernel's item_cost, which a vector unit gets through at some tens a nanosecond. */
 enum {
@@ -129,14 +129,15 @@ static int64_t band_rows(const struct cpu_device *device, const struct launch *l
     double row_bytes = 0;
     bool reuses_planes = false;
     for (size_t a = 0; a < launch->kernel->array_count; a++) {
-        const weft_abi_reach *reach = &launch->reach[a];
-        if (!(reach->flags & WEFT_ABI_AFFINE) || !launch->bindings[a].traffic || !reach->stride[2])
+        const weft_abi_footprint *footprint = &launch->footprint[a];
+        if (!(footprint->flags & WEFT_ABI_AFFINE) || !launch->bindings[a].traffic ||
+            !footprint->stride[2])
             continue;
-        const double window = (double)reach->high - (double)reach->low;
-        const double planes = 1 + floor(window / fabs((double)reach->stride[2]));
+        const double window = (double)footprint->high - (double)footprint->low;
+        const double planes = 1 + floor(window / fabs((double)footprint->stride[2]));
         reuses_planes |= planes > 1;
         row_bytes +=
-            planes * fabs((double)reach->stride[0]) * (double)range_length(&launch->range, 0);
+            planes * fabs((double)footprint->stride[0]) * (double)range_length(&launch->range, 0);
     }
     if (!reuses_planes || row_bytes <= 0) return INT64_MAX;
     enum { FEWEST_ROWS = 8 };

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "runtime/error.h"
+#include "support/error.h"
 
 /* Handles are plain pointers here, and device addresses 64-bit integers. */
 typedef uint64_t cuda_address;

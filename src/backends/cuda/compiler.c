@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backends/cuda/cuda.h"
-#include "runtime/cache.h"
+#include "support/cache.h"
 
 enum { MOST_OPTIONS = CUDA_MOST_OPTIONS + 2 };
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "backends/cuda/cuda.h"
-#include "runtime/process.h"
-#include "runtime/shield.h"
+#include "support/process.h"
+#include "support/shield.h"
 
 enum { LEAST_RESERVE_BYTES = 256 << 10 };
 

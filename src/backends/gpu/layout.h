@@ -18,7 +18,7 @@ static inline uint64_t gpu_elements(const struct launch *launch, uint32_t array)
 {
     uint64_t elements = 1;
     for (int d = 0; d < launch->kernel->arrays[array].rank; d++)
-        elements *= launch->reach[array].extents[d];
+        elements *= launch->footprint[array].extents[d];
     return elements;
 }
 

@@ -11,7 +11,7 @@
 #include <level_zero/ze_api.h>
 
 #include "backends/opencl/opencl.h"
-#include "runtime/text.h"
+#include "support/text.h"
 
 enum { MAX_DRIVERS = 16, MAX_DEVICES = 64, MAX_MEMORIES = 16 };
 

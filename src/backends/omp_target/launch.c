@@ -8,11 +8,11 @@
 #include "backends/cpu/floating.h"
 #include "backends/cpu/stack.h"
 #include "backends/omp_target/omp_target.h"
-#include "runtime/process.h"
-#include "runtime/range.h"
-#include "runtime/reduction.h"
-#include "runtime/shield.h"
-#include "runtime/text.h"
+#include "support/process.h"
+#include "support/range.h"
+#include "support/reduction.h"
+#include "support/shield.h"
+#include "support/text.h"
 
 enum {
     ALIGNMENT = 256,

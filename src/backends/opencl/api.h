@@ -6,7 +6,7 @@
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 
-#include "runtime/error.h"
+#include "support/error.h"
 
 // clang-format off
 #define OPENCL_FUNCTIONS(X)                                                                       \

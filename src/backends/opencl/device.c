@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "backends/opencl/opencl.h"
-#include "runtime/text.h"
+#include "support/text.h"
 
 enum {
     MAX_PLATFORMS = 32,

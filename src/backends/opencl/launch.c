@@ -3,7 +3,7 @@
 
 #include "backends/cpu/stack.h"
 #include "backends/opencl/opencl.h"
-#include "runtime/process.h"
+#include "support/process.h"
 
 enum { LARGEST_PATTERN_BYTES = 128, LEAST_LOCAL_BYTES = 16 };
 

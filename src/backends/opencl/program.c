@@ -1,8 +1,8 @@
 /* Builds a variant's program: from the disk cache's binary if the driver takes it, and otherwise
  * from source. */
 #include "backends/opencl/opencl.h"
-#include "runtime/cache.h"
-#include "runtime/shield.h"
+#include "support/cache.h"
+#include "support/shield.h"
 
 typedef struct {
     const struct opencl_device *device;

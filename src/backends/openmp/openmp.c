@@ -6,9 +6,9 @@
 #include <dlfcn.h>
 
 #include "backends/cpu/cpu.h"
-#include "runtime/process.h"
-#include "runtime/shield.h"
-#include "runtime/text.h"
+#include "support/process.h"
+#include "support/shield.h"
+#include "support/text.h"
 
 static struct {
     /* What `#pragma omp parallel` compiles to; LLVM's library has it too. The pragma would pass the

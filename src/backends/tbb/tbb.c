@@ -6,8 +6,8 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/tbb/pool.h"
-#include "runtime/process.h"
-#include "runtime/text.h"
+#include "support/process.h"
+#include "support/text.h"
 
 static const struct pool *pool;
 

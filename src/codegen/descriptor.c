@@ -1,0 +1,114 @@
+/* Writes each kernel's weft_abi_kernel: all that the runtime knows of it. */
+#include "codegen/c/print.h"
+#include "codegen/emit.h"
+#include "ir/build.h"
+
+static const char *const variants[] = {"baseline", "avx2", "avx512"};
+
+static const char *element_kind(const ir_type *type)
+{
+    if (type == &ir_loc) return "LOC";
+    if (type == &ir_exact) return "EXACT";
+    if (type->kind == TYPE_FLOAT) return "FLOATING";
+    if (type->kind == TYPE_BOOL) return "BOOL";
+    if (type->kind == TYPE_INT) return type->is_signed ? "SIGNED" : "UNSIGNED";
+    return "OTHER";
+}
+
+static const char *access_flags(const ir_array *array)
+{
+    if (array->is_atomic) return "WEFT_ABI_READS | WEFT_ABI_WRITES | WEFT_ABI_ATOMIC";
+    if (array->is_read)
+        return array->is_written ? "WEFT_ABI_READS | WEFT_ABI_WRITES" : "WEFT_ABI_READS";
+    return array->is_written ? "WEFT_ABI_WRITES" : "0";
+}
+
+static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol)
+{
+    static const char *const reductions[] = {[REDUCE_NONE] = "NO_REDUCTION",
+                                             [REDUCE_SUM] = "SUM",
+                                             [REDUCE_EXACT_SUM] = "EXACT_SUM",
+                                             [REDUCE_MIN] = "MIN",
+                                             [REDUCE_MAX] = "MAX"};
+    fprintf(p->out, "static const weft_abi_array %s_arrays[] = {\n", symbol);
+    FOR_EACH(array, kernel->arrays) {
+        const ir_var *parameter = array->parameter;
+        fprintf(p->out, "    {%s, %ld, %ld, %ld, WEFT_ABI_%s, %d, %s, WEFT_ABI_%s},\n",
+                print_string(p, array->name), (long)array->offset, (long)array->element->bytes,
+                (long)array->element->alignment, element_kind(array->element),
+                parameter->type->kind == TYPE_POINTER ? parameter->extents.count : 0,
+                access_flags(array), reductions[parameter->reduction]);
+    }
+    fputs("};\n", p->out);
+}
+
+static void print_flags(printer *p, const ir_kernel *kernel)
+{
+    fprintf(
+        p->out, "    .flags = 0%s%s%s%s%s%s%s,\n", kernel->has_groups ? " | WEFT_ABI_GROUPS" : "",
+        kernel->uses_fp64 ? " | WEFT_ABI_FP64" : "",
+        kernel->uses_atomics_64 ? " | WEFT_ABI_ATOMICS_64" : "",
+        kernel->prints ? " | WEFT_ABI_PRINTS" : "", kernel->asserts ? " | WEFT_ABI_ASSERTS" : "",
+        p->unit->contracts ? " | WEFT_ABI_CONTRACTS" : "",
+        p->unit->rounds_dynamically ? " | WEFT_ABI_ROUNDING_MATH" : "");
+}
+
+static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_count,
+                             bool has_target)
+{
+    static const char hidden[] = "__attribute__((visibility(\"hidden\")))";
+    FILE *out = p->out;
+    const ir_function *function = kernel->function;
+    const char *symbol = print_format(p, "weft_%s_%s", p->unit->tag, function->name);
+    const bool has_scratch = cpu_needs_scratch(kernel);
+    fputc('\n', out);
+    for (int k = 0; k < variant_count; k++)
+        fprintf(out, "%s weft_abi_cpu_entry %s_%s;\n", hidden, symbol, variants[k]);
+    if (has_scratch) fprintf(out, "%s int64_t %s_scratch_bytes(const void *);\n", hidden, symbol);
+    if (kernel->arrays.count) {
+        fprintf(out, "%s void %s_reach(const void *, const weft_range *, weft_abi_footprint *);\n",
+                hidden, symbol);
+        print_arrays(p, kernel, symbol);
+    }
+    if (has_target)
+        fprintf(out, "%s extern const struct weft_abi_target_kernel %s_target;\n", hidden, symbol);
+    fprintf(out, "static void *%s_state;\n", symbol);
+
+    fprintf(out, "%s const weft_abi_kernel %s_kernel = {\n", hidden, symbol);
+    fputs("    .version = WEFT_ABI_VERSION,\n", out);
+    fprintf(out, "    .name = %s,\n", print_string(p, function->name));
+    fprintf(out, "    .file = %s,\n", print_string(p, ir_file_name(p->unit, function->place.file)));
+    fprintf(out, "    .line = %d,\n", function->place.line);
+    fprintf(out, "    .dimensions = %d,\n", kernel->dimensions);
+    print_flags(p, kernel);
+    fprintf(out, "    .item_cost = %u,\n", kernel->item_cost);
+    fprintf(out, "    .locals = {%ld, %ld},\n", (long)kernel->locals.live_bytes,
+            (long)kernel->locals.total_bytes);
+    fprintf(out, "    .argument_bytes = %ld,\n", (long)kernel->argument_bytes);
+    if (kernel->arrays.count)
+        fprintf(out,
+                "    .array_count = %d,\n    .arrays = %s_arrays,\n    .footprint = %s_reach,\n",
+                kernel->arrays.count, symbol, symbol);
+    for (int k = 0; k < variant_count; k++)
+        fprintf(out, "    .cpu[%d] = %s_%s,\n", k, symbol, variants[k]);
+    if (has_scratch) fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
+    fprintf(out, "    .gpu = &%s_gpu,\n", symbol);
+    fprintf(out, "    .check = &%s_check,\n", symbol);
+    if (has_target) fprintf(out, "    .target = &%s_target,\n", symbol);
+    fprintf(out, "    .state = &%s_state,\n};\n", symbol);
+}
+
+void emit_descriptors(ir_unit *unit, int variant_count, bool has_target, FILE *out)
+{
+    static const print_dialect plain = {0};
+    printer *p = print_open(unit, &plain, NULL, out);
+    fputs("#line 1 \"<descriptors>\"\n#include <weft/abi.h>\n", out);
+    FOR_EACH(kernel, unit->kernels) print_descriptor(p, *kernel, variant_count, has_target);
+    /* Beside the target code, GCC would hand the note to the device's assembler too. */
+    if (has_target)
+        fprintf(
+            out,
+            "\n#include <weft/abi_target.h>\nWEFT_ABI_TARGET_NOTE(weft_%s_%s_target_runtime);\n",
+            unit->tag, unit->kernels.items[0]->function->name);
+    print_close(p);
+}

@@ -1,0 +1,39 @@
+/* The printers. Each takes a unit that has been through its stage of passes. */
+#ifndef WEFT_CODEGEN_EMIT_H
+#define WEFT_CODEGEN_EMIT_H
+
+#include <stdio.h>
+
+#include "ir/ir.h"
+
+/* The emitters each write a whole C file that mentions none of the user's headers. For a kernel
+ * NAME they define hidden symbols, which the kernel's descriptor points at. */
+
+/* analysis/: weft_TAG_NAME_reach, for each kernel with arrays. */
+void emit_footprints(ir_unit *unit, FILE *out);
+
+/* cpu/: compiled once for each instruction set, with -DWEFT_VARIANT=baseline, avx2 or avx512, to
+ * define weft_TAG_NAME_VARIANT. The baseline also defines weft_TAG_NAME_scratch_bytes for each
+ * kernel that needs scratch. */
+void emit_cpu(ir_unit *unit, FILE *out);
+bool cpu_needs_scratch(const ir_kernel *kernel);
+
+/* check/: weft_TAG_NAME_check, the instrumented entry. It is static, so the descriptors follow it
+ * in the same file. */
+void emit_check(ir_unit *unit, FILE *out);
+
+/* target/: weft_TAG_NAME_target, and for the first kernel weft_TAG_NAME_target_runtime. It is
+ * compiled only if the user gives offload flags. */
+void emit_omp_target(ir_unit *unit, FILE *out);
+
+/* gpu/: weft_TAG_NAME_gpu, which embeds the device source. */
+void emit_gpu(ir_unit *unit, FILE *out);
+
+/* gpu/: that device source, for people to read and for vendors' compilers to compile. */
+void emit_cuda(ir_unit *unit, FILE *out);
+void emit_opencl(ir_unit *unit, FILE *out);
+
+/* descriptor.c: weft_TAG_NAME_kernel. It follows emit_gpu's and emit_check's text in one file. */
+void emit_descriptors(ir_unit *unit, int variant_count, bool has_target, FILE *out);
+
+#endif

@@ -1,2 +1,0 @@
-_weft_embed(weft_compiler opencl_prelude ${CMAKE_CURRENT_LIST_DIR}/support/prelude.cl)
-_weft_embed(weft_compiler opencl_library ${CMAKE_CURRENT_LIST_DIR}/support/library.cl)

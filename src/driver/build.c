@@ -1,0 +1,224 @@
+/* Stands in for cc. Kernel files are taken out of the command and done first; what is left goes to
+ * the user's compiler in one piece and in its order, with their objects in their places. */
+#include "driver/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/kernel_file.h"
+#include "driver/survey.h"
+#include "support/files.h"
+
+typedef struct {
+    const options *given;
+    workspace *space;
+    LIST(kernel_file) files;
+    survey found;
+} run;
+
+/* ---- Reading the kernel files ---- */
+
+/* A run that makes no code leaves no header behind, unless it has to read it. */
+static bool wants_header(const run *r, const kernel_file *file)
+{
+    return r->given->mode < MODE_SYNTAX ||
+           survey_includes(&r->found, header_name(r->given->memory, file->input->path));
+}
+
+static bool read_kernel_files(run *r)
+{
+    reader clang = {0};
+    bool all_read = true;
+    FOR_EACH(input, r->found.candidates) {
+        kernel_file file = {.input = *input};
+        if (r->given->mode == MODE_PREPROCESS && !wants_header(r, &file)) continue;
+        if (!clang.index && !reader_open(&clang, r->given, r->space)) return false;
+        all_read &= kernel_file_read(&file, r->given, r->space, &clang);
+        if (file.unit.kernels.count) LIST_PUSH(r->given->memory, r->files, file);
+    }
+    reader_close(&clang);
+    return all_read;
+}
+
+static bool write_headers(const run *r)
+{
+    arena *memory = r->given->memory;
+    FOR_EACH(file, r->files) {
+        if (!wants_header(r, file)) continue;
+        const char *name = header_name(memory, file->input->path);
+        for (const kernel_file *other = r->files.items; other < file; other++)
+            if (strcmp(name, header_name(memory, other->input->path)) == 0)
+                return complain("%s and %s would both write %s; rename one, or compile them with "
+                                "-c into separate folders",
+                                other->input->path, file->input->path, name);
+    }
+    FOR_EACH(file, r->files) {
+        const char *path = arena_format(memory, "%s/%s", header_folder(r->given),
+                                        header_name(memory, file->input->path));
+        if (wants_header(r, file) && !workspace_update(r->space, path, file->interface.header))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Compiling them ---- */
+
+static void add_header_flags(const run *r, const kernel_file *file, words *command)
+{
+    arena *memory = r->given->memory;
+    if (r->found.folder_flag)
+        WORDS_ADD(memory, command, r->found.folder_flag, header_folder(r->given));
+    if (!file) return;
+    FOR_EACH(macro, file->interface.own_macros) WORDS_ADD(memory, command, "-D", *macro);
+}
+
+static const char *object_path(const run *r, const kernel_file *file)
+{
+    static const char *const leave_files[] = {"--coverage",    "-ftest-coverage", "-fprofile",
+                                              "-gsplit-dwarf", "-save-temps",     "-fstack-usage"};
+    const options *given = r->given;
+    const char *stem = path_stem(given->memory, file->input->path);
+    if (given->mode == MODE_OBJECT)
+        return given->output ? given->output : arena_format(given->memory, "%s.o", stem);
+    /* Files that are named after the object must outlast it. These are the names that GCC gives. */
+    for (size_t k = 0; k < sizeof leave_files / sizeof *leave_files; k++)
+        if (options_find(given, leave_files[k]))
+            return arena_format(given->memory, "%s-%s.o", given->output ? given->output : "a",
+                                stem);
+    return workspace_file(r->space, "source.o");
+}
+
+/* When the object is temporary, -MD must still describe the program. */
+static void add_dependency_flags(const options *given, const kernel_file *file, words *command)
+{
+    arena *memory = given->memory;
+    if (given->mode != MODE_LINK || !(options_find(given, "-MD") || options_find(given, "-MMD")))
+        return;
+    const char *target = given->output
+                             ? given->output
+                             : arena_format(memory, "%s.o", path_stem(memory, file->input->path));
+    if (!options_find(given, "-MF"))
+        WORDS_ADD(memory, command, "-MF",
+                  arena_format(memory, "%s.d", path_without_suffix(memory, target)));
+    if (!options_find(given, "-MT") && !options_find(given, "-MQ"))
+        WORDS_ADD(memory, command, "-MQ", target);
+}
+
+static int compile_kernel_files(const run *r)
+{
+    const char *linker = find_linker(r->given, r->space);
+    if (!linker) return 1;
+    jobs list = {0};
+    FOR_EACH(file, r->files) {
+        words more = {0};
+        add_header_flags(r, file, &more);
+        add_dependency_flags(r->given, file, &more);
+        if (!plan_objects(file, r->given, r->space, object_path(r, file), more, &list)) return 1;
+    }
+    FOR_EACH(file, r->files) {
+        if (!is_special_file(file->objects.items[0]))
+            workspace_claim(r->space, file->objects.items[0]);
+    }
+    if (!workspace_run_all(r->space, list)) return 1;
+    int worst = 0;
+    FOR_EACH(file, r->files) {
+        int status = judge_objects(file, list);
+        if (!status) status = !merge_objects(file, r->given, r->space, linker);
+        if (!status && r->given->mode == MODE_OBJECT)
+            workspace_keep(r->space, file->objects.items[0]);
+        if (status > worst) worst = status;
+    }
+    return worst;
+}
+
+/* ---- The rest of the command ---- */
+
+static const kernel_file *file_of(const run *r, const argument *input)
+{
+    FOR_EACH(file, r->files) {
+        if (file->input == input) return file;
+    }
+    return NULL;
+}
+
+/* The linker takes a libweft that -L leads to, such as another processor's, before our own. */
+static const char *library_folder(const options *given)
+{
+    FOR_EACH(flag, given->arguments) {
+        if (strcmp(flag->name, "-L") != 0) continue;
+        char *folder = realpath(flag->value, NULL);
+        const char *whole = arena_format(given->memory, "%s", folder ? folder : flag->value);
+        free(folder);
+        if (is_regular_file(arena_format(given->memory, "%s/libweft.so", whole))) return whole;
+    }
+    return arena_format(given->memory, "%s/lib", given->prefix);
+}
+
+static void add_libraries(const options *given, words *command)
+{
+    arena *memory = given->memory;
+    const char *folder = library_folder(given);
+    if (!options_link_statically(given)) {
+        WORDS_ADD(memory, command, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder,
+                  "-Wl,--push-state,--as-needed");
+        static const char *const optional[] = {"weft_mpi", "weft_algorithms"};
+        for (size_t k = 0; k < sizeof optional / sizeof *optional; k++)
+            if (is_regular_file(arena_format(memory, "%s/lib%s.so", folder, optional[k])))
+                WORDS_ADD(memory, command, arena_format(memory, "-l%s", optional[k]));
+        WORDS_ADD(memory, command, "-lweft", "-Wl,--pop-state");
+    }
+    WORDS_ADD(memory, command, "-lm"); /* glibc's brings libmvec with it */
+}
+
+static int run_rest(const run *r)
+{
+    const options *given = r->given;
+    arena *memory = given->memory;
+    words command = {0};
+    words_join(memory, &command, given->compiler);
+    bool has_sources = !given->input_count && given->mode == MODE_PREPROCESS;
+    FOR_EACH(each, given->arguments) {
+        const kernel_file *file = file_of(r, each);
+        if (!file || !file->objects.count) {
+            words_join(memory, &command, each->text);
+            has_sources |= is_preprocessed(each);
+        } else if (given->mode == MODE_LINK) {
+            if (each->language) WORDS_ADD(memory, &command, "-x", "none");
+            WORDS_ADD(memory, &command, file->objects.items[0]);
+            if (each->language) WORDS_ADD(memory, &command, "-x", each->language);
+        }
+    }
+    if (has_sources) {
+        options_add_weft_headers(given, &command);
+        add_header_flags(r, given->input_count == 1 ? r->files.items : NULL, &command);
+    }
+    const bool has_inputs = given->input_count || options_find(given, "-l");
+    if (given->mode == MODE_LINK && has_inputs && !options_find(given, "-r"))
+        add_libraries(given, &command);
+    return workspace_run(r->space, command);
+}
+
+static bool check_output(const options *given)
+{
+    if (!given->output) return true;
+    if (given->mode == MODE_OBJECT && given->input_count > 1)
+        return complain("-c with -o takes one file, but %d are given", given->input_count);
+    FOR_EACH(input, given->arguments) {
+        if (input->path && is_same_file(input->path, given->output))
+            return complain("the output %s is also an input", given->output);
+    }
+    return true;
+}
+
+int build(const options *given, workspace *space)
+{
+    run r = {.given = given, .space = space};
+    if (!survey_sources(&r.found, given, space) || !read_kernel_files(&r)) return 1;
+    if (!r.files.count) return run_rest(&r);
+    if (!check_output(given) || !write_headers(&r)) return 1;
+    if (given->mode > MODE_OBJECT) return run_rest(&r);
+    const int status = compile_kernel_files(&r);
+    if (status || (given->mode == MODE_OBJECT && r.files.count == given->input_count))
+        return status;
+    return run_rest(&r);
+}

@@ -1,0 +1,189 @@
+/* Runs the compiler's stages on one file, and keeps what the rest of the run needs of it. */
+#include "driver/kernel_file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "driver/preprocess.h"
+#include "frontend/c/chains.h"
+#include "frontend/c/libclang.h"
+#include "ir/build.h"
+#include "ir/text.h"
+#include "support/files.h"
+
+typedef struct {
+    kernel_file *file;
+    CXTranslationUnit source;
+    const char *scratch_folder;
+    uint64_t hash;
+} inclusion_walk;
+
+static void note_inclusion(CXFile included, CXSourceLocation *stack, unsigned depth, void *data)
+{
+    (void)stack, (void)depth;
+    inclusion_walk *walk = data;
+    arena *memory = walk->file->unit.memory;
+    const char *path = take_string(memory, clang_getFileName(included));
+    if (ends_with(path, ".weft.h") || strstr(path, path_name(walk->scratch_folder))) return;
+    size_t bytes = 0;
+    const char *text = clang_getFileContents(walk->source, included, &bytes);
+    walk->hash = XXH3_64bits_withSeed(text, bytes, walk->hash);
+    const bool is_system =
+        clang_Location_isInSystemHeader(clang_getLocationForOffset(walk->source, included, 0));
+    WORDS_ADD(memory, is_system ? &walk->file->system_includes : &walk->file->includes, path);
+}
+
+/* The tag depends on what was read, not on where it lies, so objects are reproducible. */
+static void note_inclusions(kernel_file *file, CXTranslationUnit source, const workspace *space)
+{
+    const char *name = path_name(file->unit.file);
+    inclusion_walk walk = {file, source, workspace_folder(space), XXH3_64bits(name, strlen(name))};
+    clang_getInclusions(source, note_inclusion, &walk);
+    file->unit.tag = arena_format(file->unit.memory, "%08" PRIx32, (uint32_t)walk.hash);
+}
+
+const char *header_folder(const options *given)
+{
+    const char *output = given->output;
+    return output && !starts_with(output, "/dev/std") && !is_special_file(output)
+               ? path_folder(given->memory, output)
+               : ".";
+}
+
+const char *header_name(arena *memory, const char *source)
+{
+    return arena_format(memory, "%s.weft.h", path_stem(memory, source));
+}
+
+/* Why no kernel can be built as this file is to be, or NULL. */
+static const char *obstacle(const options *given, const reader *clang, const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return "kernels cannot come from standard input, since their header is named after a file";
+    if (!clang->has_64_bit_pointers) return "kernels need a 64-bit target";
+    if (given->mode == MODE_LINK && options_link_statically(given))
+        return "kernels need libweft, which is a shared library; link without -static";
+    return clang->flags.refusal;
+}
+
+static ir_unit new_unit(const options *given, const reader *clang, const char *path)
+{
+    ir_unit unit = {.memory = given->memory,
+                    .file = path,
+                    .wraps = clang->flags.wraps,
+                    .rounds_dynamically = clang->flags.rounds_dynamically,
+                    .contracts = given->contracts,
+                    .debugging = given->debugging,
+                    .is_x86_64 = clang->is_x86_64,
+                    .shows_remarks =
+                        given->mode != MODE_HEADER && options_find(given, "-fweft-remarks"),
+                    .hides_warnings = given->mode == MODE_HEADER || given->mode == MODE_FORTRAN ||
+                                      given->mode == MODE_PREPROCESS || options_find(given, "-w")};
+    FOR_EACH(flag, given->arguments) {
+        if (!strcmp(flag->name, "-ffile-prefix-map=") || !strcmp(flag->name, "-fmacro-prefix-map="))
+            LIST_PUSH(given->memory, unit.prefix_maps, flag->value);
+    }
+    return unit;
+}
+
+/* Kernels that are refused in part still go through the stages that can refuse more. */
+static void run_stages(kernel_file *file, const options *given, workspace *space, c_source *source)
+{
+    ir_unit *unit = &file->unit;
+    /* As in #pragma GCC optimize, and the attribute. */
+    const char *text = source_text(source);
+    unit->wraps |= strstr(text, "wrapv") || strstr(text, "no-strict-overflow");
+    lower_unit(unit, source);
+    const bool makes_code = given->mode <= MODE_OBJECT || given->mode == MODE_EMIT;
+    if (makes_code && unit->kernels.count) check_assumptions(unit, source, given, space);
+    const char *fault = given->passes.verifies && !unit->error_count ? ir_verify(unit) : NULL;
+    if (fault) ir_error(unit, (ir_place){0}, "the front end's IR is broken %s", fault);
+    if (given->passes.prints_only) return;
+    run_stage(unit, common_stage, &given->passes);
+    if (!unit->error_count)
+        file->interface = describe_interface(unit, source, header_folder(given));
+    if (given->mode == MODE_FORTRAN && !unit->error_count) {
+        unit->hides_warnings = options_find(given, "-w");
+        file->fortran_module = write_fortran_module(unit, file->interface.for_fortran);
+    }
+}
+
+/* Where libclang finds no kernel, its errors are left to the user's compiler, if that is to run. */
+static void read_source(kernel_file *file, const options *given, workspace *space,
+                        const reader *clang, c_source *source)
+{
+    ir_unit *unit = &file->unit;
+    const bool has_kernels = defines_kernels(source->expanded);
+    if (!has_kernels && given->mode < MODE_HEADER) return;
+    const char *reason = has_kernels ? obstacle(given, clang, unit->file) : NULL;
+    if (reason) {
+        unit->error_count += !complain("%s: %s", unit->file, reason);
+        return;
+    }
+    FOR_EACH(flag, clang->flags.unknown) {
+        ir_warning(unit, (ir_place){0},
+                   "weftcc does not know %s, so it applies to this file's own code and not to "
+                   "launches",
+                   *flag);
+    }
+    note_inclusions(file, source->written, space);
+    report_errors(unit, source, has_kernels);
+    if (!unit->error_count) run_stages(file, given, space, source);
+}
+
+bool kernel_file_read(kernel_file *file, const options *given, workspace *space,
+                      const reader *clang)
+{
+    arena *memory = given->memory;
+    const bool is_piped = strcmp(file->input->path, "-") == 0;
+    const char *path = is_piped ? "/dev/stdin" : file->input->path;
+    file->unit = new_unit(given, clang, file->input->path);
+    if (!chains_are_short(&file->unit, read_text(memory, path))) return false;
+
+    words more = {0};
+    WORDS_ADD(memory, &more, "-D", own_source_macro(memory, file->input->path), "-iquote",
+              header_folder(given));
+    preprocessed expanded;
+    if (!preprocess(&expanded, given, space, file->input, &more)) return false;
+    if (!expanded.text) {
+        if (!clang->has_64_bit_pointers)
+            return complain("%s: %s", file->unit.file, obstacle(given, clang, file->unit.file));
+        fputs(expanded.messages ? expanded.messages : "", stderr);
+        return false;
+    }
+    if (given->mode < MODE_HEADER && !has_kernel_mark(expanded.text)) return true;
+    c_source source = {.memory = memory};
+    const bool is_parsed = reader_parse(clang, &source, path, expanded.path, more);
+    if (is_parsed) read_source(file, given, space, clang, &source);
+    reader_release(&source);
+    return is_parsed && !file->unit.error_count;
+}
+
+bool kernel_file_read_ir(kernel_file *file, const options *given, const char *text)
+{
+    ir_unit *unit = &file->unit;
+    *unit = (ir_unit){.memory = given->memory,
+                      .tag = "0",
+                      .hides_warnings = options_find(given, "-w"),
+                      .shows_remarks = options_find(given, "-fweft-remarks")};
+    const char *fault = ir_parse(unit, text);
+    if (fault) return complain("%s: %s", file->input->path, fault);
+    return given->passes.prints_only || run_stage(unit, common_stage, &given->passes);
+}
+
+const char *kernel_file_emit(kernel_file *file, const options *given, const pass *stage,
+                             void (*emit)(ir_unit *, FILE *))
+{
+    ir_unit *unit = ir_copy_unit(&file->unit);
+    arena_text stream;
+    FILE *out = arena_open_text(&stream);
+    if (!stage || run_stage(unit, stage, &given->passes)) emit(unit, out);
+    const char *text = arena_close_text(unit->memory, &stream);
+    file->unit.host_printers = unit->host_printers;
+    file->unit.error_count = unit->error_count;
+    return unit->error_count ? NULL : text;
+}

@@ -1,0 +1,198 @@
+/* Compiles a kernel file. The file itself is compiled as cc would compile it, so its diagnostics,
+ * dependencies and coverage are cc's own. The generated code is compiled apart, with flags of our
+ * choosing, so that none of the user's can change a kernel's bits or its instruction set. */
+#include <string.h>
+
+#include "codegen/emit.h"
+#include "driver/kernel_file.h"
+#include "driver/offload.h"
+#include "support/files.h"
+
+static const struct {
+    const char *name, *flag;
+} variants[] = {
+    {"baseline", "-march=x86-64"},
+    {"avx2", "-march=x86-64-v3"},
+    {"avx512", "-march=x86-64-v4"},
+};
+
+typedef struct {
+    kernel_file *file;
+    const options *given;
+    workspace *space;
+    jobs *list;
+    const char *folder; /* for the generated sources, within the header's */
+} plan;
+
+static const char *write_source(const plan *p, const char *name, const char *text)
+{
+    const char *path = arena_format(p->given->memory, "%s/%s", p->folder, name);
+    workspace_claim(p->space, path);
+    return text && write_text(path, text) ? path : NULL;
+}
+
+/* Its messages are held back: they would only repeat an error in the user's own code. */
+static void add_job(const plan *p, words command, const char *source)
+{
+    arena *memory = p->given->memory;
+    const char *object = workspace_file(p->space, "generated.o");
+    WORDS_ADD(memory, &command, "-w", "-fPIC", "-fno-lto",
+              arena_format(memory, "-ffile-prefix-map=%s=weft", p->folder), "-c", "-x", "c", source,
+              "-o", object);
+    const job work = {.command = command, .errors = workspace_file(p->space, "generated.log")};
+    LIST_PUSH(memory, *p->list, work);
+    WORDS_ADD(memory, &p->file->objects, object);
+}
+
+/* Fast math may come from $WEFT_CC itself: in its arguments, from a wrapper, or as its default.
+ * GCC 12's SLP vectoriser drops the rounding from a pair of (double)(float)x. */
+static words clean_command(const options *given, const char *level)
+{
+    words command = options_command(given, TO_GENERATED);
+    WORDS_ADD(given->memory, &command, "-std=gnu11", given->debugging ? "-O0" : level,
+              "-fno-fast-math", "-fno-math-errno", "-fno-strict-aliasing",
+              "-fno-tree-slp-vectorize",
+              given->contracts ? "-ffp-contract=fast" : "-ffp-contract=off");
+    return command;
+}
+
+/* Other processors have one instruction set, which is their compiler's default. */
+static int variant_count(const plan *p)
+{
+    return p->file->unit.is_x86_64 && !p->given->debugging ? sizeof variants / sizeof *variants : 1;
+}
+
+static bool plan_cpu_code(const plan *p)
+{
+    const char *source =
+        write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, cpu_stage, emit_cpu));
+    const int count = variant_count(p);
+    for (int k = 0; source && k < count; k++) {
+        words command = clean_command(p->given, "-O2");
+        WORDS_ADD(p->given->memory, &command,
+                  arena_format(p->given->memory, "-DWEFT_VARIANT=%s", variants[k].name),
+                  "-fno-tree-ter", /* or GCC undoes the interleaving of two vectors' steps */
+                  count > 1 ? variants[k].flag : NULL);
+        add_job(p, command, source);
+    }
+    return source;
+}
+
+/* It comes straight after the user's object, where merge_objects looks for it. */
+static bool plan_target_code(const plan *p)
+{
+    if (!offload_is_wanted(p->given)) return true;
+    const char *source = write_source(
+        p, "target.c", kernel_file_emit(p->file, p->given, target_stage, emit_omp_target));
+    words command = clean_command(p->given, "-O2");
+    offload_add_flags(p->given, &command);
+    if (source) add_job(p, command, source);
+    return source;
+}
+
+/* The code that runs once a launch rather than once an item, or only on the check device. */
+static bool plan_support(const plan *p, const char *name, const char *text)
+{
+    const char *source = write_source(p, name, text);
+    words command = clean_command(p->given, "-O1");
+    /* Or GCC keeps a sum in memory, for the sake of a check's call that is seldom made. */
+    WORDS_ADD(p->given->memory, &command, "-fcaller-saves");
+    if (source) add_job(p, command, source);
+    return source;
+}
+
+static const char *device_source_and_descriptors(const plan *p)
+{
+    const char *gpu = kernel_file_emit(p->file, p->given, gpu_stage, emit_gpu);
+    const char *check = gpu ? kernel_file_emit(p->file, p->given, check_stage, emit_check) : NULL;
+    if (!check) return NULL;
+    arena_text text;
+    FILE *out = arena_open_text(&text);
+    fprintf(out, "%s\n%s\n", gpu, check);
+    emit_descriptors(&p->file->unit, variant_count(p), offload_is_wanted(p->given), out);
+    return arena_close_text(p->given->memory, &text);
+}
+
+/* Launchers take the user's types, so they alone are compiled with the user's flags. */
+static bool plan_launchers(const plan *p)
+{
+    const char *source = write_source(p, "launchers.c", p->file->interface.launchers);
+    words command = options_command(p->given, TO_SCAN);
+    WORDS_ADD(p->given->memory, &command, "-idirafter", header_folder(p->given),
+              p->given->debugging ? "-O0" : "-O2");
+    if (source) add_job(p, command, source);
+    return source;
+}
+
+bool plan_objects(kernel_file *file, const options *given, workspace *space, const char *object,
+                  words more, jobs *list)
+{
+    arena *memory = given->memory;
+    words command = options_command(given, TO_SOURCE);
+    /* A direct call of a kernel gives the bits of a launch. */
+    if (!options_find(given, "-ffp-contract=")) WORDS_ADD(memory, &command, "-ffp-contract=off");
+    /* An object cannot be part machine code and part link-time code. */
+    if (options_find(given, "-flto")) WORDS_ADD(memory, &command, "-fno-lto");
+    words_join(memory, &command, more);
+    WORDS_ADD(memory, &command, "-c", "-x", "c", file->input->path, "-o", object);
+    file->first_job = list->count;
+    LIST_PUSH(memory, *list, (job){.command = command});
+    WORDS_ADD(memory, &file->objects, object);
+
+    const char *name = arena_format(memory, "%s %s", path_name(given->output ? given->output : ""),
+                                    path_name(file->input->path));
+    const plan p = {file, given, space, list,
+                    workspace_steady_folder(space, header_folder(given), text_hash(memory, name))};
+    return p.folder && plan_target_code(&p) && plan_cpu_code(&p) &&
+           plan_support(&p, "reach.c",
+                        kernel_file_emit(file, given, footprint_stage, emit_footprints)) &&
+           plan_support(&p, "descriptors.c", device_source_and_descriptors(&p)) &&
+           plan_launchers(&p);
+}
+
+int judge_objects(const kernel_file *file, jobs list)
+{
+    for (int k = 0; k < file->objects.count; k++) {
+        const job *work = &list.items[file->first_job + k];
+        if (!work->status) continue;
+        if (!work->errors) return work->status;
+        const char *messages = read_text(file->unit.memory, work->errors);
+        fputs(messages ? messages : "", stderr);
+        const bool is_launchers = k == file->objects.count - 1;
+        complain(is_launchers
+                     ? "%s: the types of the kernels' parameters do not compile apart from "
+                       "this file; define them in a header that includes what it needs"
+                     : "%s: the generated code does not compile; --emit=cpu prints it",
+                 file->unit.file);
+        return work->status;
+    }
+    return 0;
+}
+
+const char *find_linker(const options *given, workspace *space)
+{
+    job query = {.command = options_command(given, TO_MERGE),
+                 .output = workspace_file(space, "linker")};
+    WORDS_ADD(given->memory, &query.command, "-print-prog-name=ld");
+    if (!workspace_run_all(space, (jobs){&query, 1, 1}) || query.status) return NULL;
+    char *name = read_text(given->memory, query.output);
+    return name ? strsep(&name, "\n") : NULL;
+}
+
+/* The linker is run directly, since a wrapper such as mpicc would add its libraries to `cc -r`. */
+bool merge_objects(const kernel_file *file, const options *given, workspace *space,
+                   const char *linker)
+{
+    const char *object = file->objects.items[0];
+    if (is_special_file(object)) return true;
+    if (offload_is_wanted(given) &&
+        !offload_link_device_code(given, space, linker, file->objects.items[1]))
+        return false;
+    const char *draft = workspace_draft(space, object);
+    if (!draft) return false;
+    words command = {0};
+    /* The launchers read the user's headers again. What those define, the user's object has. */
+    WORDS_ADD(given->memory, &command, linker, "-r", "-z", "muldefs", "-o", draft);
+    words_join(given->memory, &command, file->objects);
+    return workspace_run(space, command) == 0 && workspace_publish(space, draft, object);
+}

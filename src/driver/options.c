@@ -1,0 +1,293 @@
+/* Sorts the command line. A flag that the table lacks describes the user's own code: it goes
+ * wherever that code is compiled, and never to the generated code. meaning.c finds those that
+ * kernels must follow. */
+#include "driver/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/files.h"
+
+enum { DEEPEST_RESPONSE_FILE = 32 };
+
+typedef enum {
+    ALONE,  /* the whole word */
+    PREFIX, /* the start of a word */
+    VALUE,  /* the same, or the whole word with its value in the next */
+    PAIR,   /* the whole word, with its value in the next */
+    LEAD    /* the start of a word, with its value in the next */
+} flag_form;
+
+enum {
+    USERS_CODE = TO_SOURCE | TO_SCAN | TO_PROBE,
+    MEANING = USERS_CODE | TO_READER,
+    ALL_CODE = USERS_CODE | TO_GENERATED,
+    TOOLS = ALL_CODE | TO_MERGE
+};
+
+/* The first row with a match counts. */
+static const struct flag_row {
+    flag_form form;
+    unsigned steps;
+    const char *names; /* each ends in a space */
+} rows[] = {
+    /* Modes, and the linker's flags. */
+    {ALONE, 0, "-c -S -E -M -MM -fsyntax-only --header --version --help -r -s -pie -no-pie "},
+    {ALONE, 0, "--fortran -rdynamic -nostdlib -nostartfiles -nodefaultlibs -static -static-pie "},
+    {PREFIX, 0, "--emit= -Wl, -shared -static- -fuse-ld= "},
+    {PREFIX, 0, "--passes= --dump-after= --skip-pass= --verify-ir -fweft-remarks "},
+    {VALUE, 0, "-o -x -l -L -T "},
+    {PAIR, 0, "-Xlinker -u -z -e -rpath "},
+    /* Flags that report, or that leave more files behind. */
+    {ALONE, TO_SOURCE, "-MD -MMD -MP -MG -v -### -H -P -C -CC -dM -dD -w -Q -p -pg "},
+    {VALUE, TO_SOURCE, "-MF -MT -MQ -MJ "},
+    {PAIR, TO_SOURCE, "-aux-info -dumpbase -dumpbase-ext -dumpdir --serialize-diagnostics "},
+    {PREFIX, TO_SOURCE, "-Wp,-M --coverage -ftest-coverage -fprofile -fcoverage -gsplit-dwarf "},
+    {PREFIX, TO_SOURCE, "-save-temps -fstack-usage -fdump- -fopt-info -ftime- -fcallgraph-info "},
+    {PREFIX, TO_SOURCE, "-flto -ffat-lto -fanalyzer -fsave-optimization -Rpass -Wa,-a -pedantic "},
+    {PREFIX, TO_SOURCE, "-fdiagnostics- -fmax-errors= -ferror-limit= -fcolor- -fmessage-length= "},
+    {PREFIX, USERS_CODE, "-Wp, "},
+    {PREFIX, ALL_CODE, "-Wa, "},
+    {PREFIX, TO_SOURCE, "-W "},
+    /* Offloading, and what else shapes the code for omp-target. */
+    {PREFIX, TO_SOURCE | TO_OFFLOAD, "-foffload= -foffload-options= -fopenmp-targets= "},
+    {PREFIX, TO_SOURCE | TO_OFFLOAD, "--offload-arch= --offload- --no-offload- -foffload- -nogpu "},
+    {PREFIX, TO_SOURCE | TO_OFFLOAD, "--cuda- --ptxas-path= --rocm- --libomptarget- "},
+    {PREFIX, TO_SOURCE | TO_OFFLOAD, "-fopenmp-target- -fopenmp-cuda- -fopenmp-assume- "},
+    {LEAD, TO_SOURCE | TO_OFFLOAD, "-Xopenmp-target -Xarch_device -Xcuda-ptxas "},
+    {LEAD, 0, "-Xoffload-linker "},
+    {ALONE, USERS_CODE | TO_OFFLOAD, "-fopenmp -fno-openmp -fopenmp-new-driver "},
+    {PREFIX, USERS_CODE | TO_OFFLOAD, "-fopenmp= -march= -mcpu= -mtune= "},
+    /* What the source includes. Macros, the standard and the sign of char reach libclang through
+     * the probe. */
+    {PAIR, TO_SOURCE | TO_SCAN, "-include-pch "},
+    {VALUE, MEANING & ~TO_PROBE, "-include -imacros "},
+    {VALUE, MEANING, "-I -iquote -U "},
+    {VALUE, USERS_CODE, "-D -isystem -idirafter -iprefix -iwithprefixbefore -iwithprefix "},
+    {PAIR, USERS_CODE, "-Xpreprocessor -Xclang -mllvm -imultilib --param -A -wrapper "},
+    {PAIR, USERS_CODE, "-specs --specs --std --config -resource-dir -ivfsoverlay -cxx-isystem "},
+    {PREFIX, USERS_CODE, "-O -ffp-contract= "},
+    /* The machine, the tools, and what debuggers, sanitizers and hardening need of every object. */
+    {ALONE, TOOLS | TO_READER, "-m32 -m64 "},
+    {PREFIX, TOOLS | TO_READER, "--target= "},
+    {PAIR, TOOLS | TO_READER, "-target "},
+    {VALUE, TOOLS, "--sysroot -isysroot -B --gcc-toolchain "},
+    {PREFIX, ALL_CODE, "-ffile-prefix-map= -fmacro-prefix-map= "},
+    {PREFIX, ALL_CODE, "-g -fsanitize -fno-sanitize -fdebug- -fcf-protection -mbranch-protection "},
+    {PREFIX, ALL_CODE, "-fno-omit-frame-pointer -mcmodel= "},
+    {PAIR, ALL_CODE, "-Xassembler "},
+};
+
+static const struct {
+    const char *name;
+    run_mode mode;
+} modes[] = {
+    {"-c", MODE_OBJECT},       {"-S", MODE_ASSEMBLY},       {"-fsyntax-only", MODE_SYNTAX},
+    {"-E", MODE_PREPROCESS},   {"-M", MODE_PREPROCESS},     {"-MM", MODE_PREPROCESS},
+    {"--header", MODE_HEADER}, {"--emit=", MODE_EMIT},      {"--version", MODE_VERSION},
+    {"--help", MODE_HELP},     {"--fortran", MODE_FORTRAN},
+};
+
+/* GCC's long spellings. A value follows an = or is the next word. */
+static const char *const synonyms[][2] = {
+    {"--output", "-o"},        {"--compile", "-c"},
+    {"--assemble", "-S"},      {"--preprocess", "-E"},
+    {"--language", "-x"},      {"--include-directory", "-I"},
+    {"--define-macro", "-D"},  {"--undefine-macro", "-U"},
+    {"--include", "-include"}, {"--library-directory", "-L"},
+    {"--optimize", "-O"},      {"--debug", "-g"},
+    {"--shared", "-shared"},
+};
+
+static const char *short_spelling(arena *memory, const char *word)
+{
+    for (size_t k = 0; k < sizeof synonyms / sizeof *synonyms; k++) {
+        if (!starts_with(word, synonyms[k][0])) continue;
+        const char *rest = word + strlen(synonyms[k][0]);
+        if (*rest == '=') return arena_format(memory, "%s%s", synonyms[k][1], rest + 1);
+        if (!*rest) return synonyms[k][1];
+    }
+    return word;
+}
+
+/* Gives the flag its name, value and steps. Returns whether its value is the next word. */
+static bool classify(arena *memory, const char *word, argument *flag)
+{
+    flag->steps = USERS_CODE;
+    for (const struct flag_row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
+        for (const char *name = row->names; *name; name = strchr(name, ' ') + 1) {
+            const size_t length = strcspn(name, " ");
+            if (strncmp(word, name, length) != 0) continue;
+            if (word[length] && (row->form == ALONE || row->form == PAIR)) continue;
+            flag->name = arena_format(memory, "%.*s", (int)length, name);
+            flag->value = word + length;
+            flag->steps = row->steps;
+            return row->form == LEAD ||
+                   (!word[length] && (row->form == VALUE || row->form == PAIR));
+        }
+    }
+    return false;
+}
+
+/* As in cc, @NAME stays a word when there is no such file. */
+static bool expand(arena *memory, const char *word, int depth, words *line)
+{
+    const char *text = word[0] == '@' ? read_text(memory, word + 1) : NULL;
+    if (!text) {
+        WORDS_ADD(memory, line, word);
+        return true;
+    }
+    if (depth == DEEPEST_RESPONSE_FILE)
+        return complain("the response file %s includes itself", word + 1);
+    const words inner = words_split(memory, starts_with(text, "\xef\xbb\xbf") ? text + 3 : text);
+    FOR_EACH(each, inner) {
+        if (!expand(memory, *each, depth + 1, line)) return false;
+    }
+    return true;
+}
+
+static bool read_arguments(options *given, words line)
+{
+    const char *language = NULL;
+    for (int k = 0; k < line.count; k++) {
+        const char *word = short_spelling(given->memory, line.items[k]);
+        argument next = {.name = ""};
+        WORDS_ADD(given->memory, &next.text, word);
+        if (word[0] != '-' || !word[1]) {
+            next.path = word;
+            next.language = language;
+            given->input_count++;
+        } else if (classify(given->memory, word, &next)) {
+            if (++k == line.count) return complain("%s needs a value after it", word);
+            next.value = line.items[k];
+            WORDS_ADD(given->memory, &next.text, next.value);
+        }
+        if (next.value && strcmp(next.name, "-x") == 0)
+            language = strcmp(next.value, "none") != 0 ? next.value : NULL;
+        LIST_PUSH(given->memory, given->arguments, next);
+    }
+    return true;
+}
+
+static const char *value_of(const options *given, const char *name, const char *otherwise)
+{
+    const argument *flag = options_find(given, name);
+    return flag ? flag->value : otherwise;
+}
+
+static bool find_tools(options *given)
+{
+    const char *compiler = getenv("WEFT_CC");
+    if (compiler && strchr(compiler, '/') && is_regular_file(compiler))
+        WORDS_ADD(given->memory, &given->compiler, compiler);
+    else if (compiler)
+        given->compiler = words_split(given->memory, compiler);
+    if (!given->compiler.count) WORDS_ADD(given->memory, &given->compiler, "cc");
+
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) return complain("cannot find where weftcc is installed: /proc is not mounted");
+    given->prefix = path_folder(given->memory, path_folder(given->memory, self));
+    free(self);
+    return true;
+}
+
+static bool read_pass_options(options *given)
+{
+    given->passes.prints_only = given->emit_target && strcmp(given->emit_target, "ir") == 0;
+    if (options_find(given, "--passes=") && !given->passes.prints_only)
+        return complain("--passes= goes with --emit=ir");
+    const char *fault = pass_options_from_environment(given->memory, &given->passes);
+    FOR_EACH(flag, given->arguments) {
+        const bool is_for_passes = !strcmp(flag->name, "--dump-after=") ||
+                                   !strcmp(flag->name, "--skip-pass=") ||
+                                   !strcmp(flag->name, "--verify-ir");
+        if (!fault && is_for_passes)
+            fault = pass_options_add(given->memory, &given->passes, flag->text.items[0]);
+    }
+    return !fault || complain("%s", fault);
+}
+
+bool options_read(options *given, arena *memory, int count, char **vector)
+{
+    *given = (options){.memory = memory};
+    words line = {0};
+    for (int k = 1; k < count; k++)
+        if (!expand(memory, vector[k], 0, &line)) return false;
+    if (!read_arguments(given, line)) return false;
+
+    for (size_t k = 0; k < sizeof modes / sizeof *modes; k++)
+        if (options_find(given, modes[k].name)) given->mode = modes[k].mode;
+    given->output = value_of(given, "-o", NULL);
+    given->emit_target = value_of(given, "--emit=", NULL);
+    const char *level = value_of(given, "-O", "2");
+    given->debugging = strcmp(level, "0") == 0 || strcmp(level, "g") == 0;
+    given->contracts = strcmp(value_of(given, "-ffp-contract=", "off"), "fast") == 0;
+    return read_pass_options(given) && find_tools(given);
+}
+
+const argument *options_find(const options *given, const char *name)
+{
+    const argument *last = NULL;
+    FOR_EACH(flag, given->arguments) {
+        if (strcmp(flag->name, name) == 0) last = flag;
+    }
+    return last;
+}
+
+void options_pass(const options *given, unsigned step, words *command)
+{
+    FOR_EACH(flag, given->arguments) {
+        if (flag->steps & step) words_join(given->memory, command, flag->text);
+    }
+}
+
+void options_add_weft_headers(const options *given, words *command)
+{
+    /* Naming /usr/include again would move it ahead of the C++ library's headers. */
+    const char *folder = arena_format(given->memory, "%s/include", given->prefix);
+    if (!is_same_file(folder, "/usr/include"))
+        WORDS_ADD(given->memory, command, "-isystem", folder);
+}
+
+const char *reader_folder(const options *given)
+{
+    return arena_format(given->memory, "%s/include/weft/detail/reader", given->prefix);
+}
+
+words options_command(const options *given, unsigned step)
+{
+    words command = {0};
+    words_join(given->memory, &command, given->compiler);
+    options_pass(given, step, &command);
+    if (step != TO_MERGE) options_add_weft_headers(given, &command);
+    return command;
+}
+
+bool options_link_statically(const options *given)
+{
+    return options_find(given, "-static") || options_find(given, "-static-pie");
+}
+
+bool is_c_source(const argument *input)
+{
+    if (!input->path) return false;
+    return input->language ? strcmp(input->language, "c") == 0 : ends_with(input->path, ".c");
+}
+
+bool is_cplusplus_source(const argument *input)
+{
+    static const char *const suffixes[] = {".cc", ".cp", ".cxx", ".cpp", ".CPP", ".C", ".c++"};
+    if (input->language) return strcmp(input->language, "c++") == 0;
+    for (size_t k = 0; input->path && k < sizeof suffixes / sizeof *suffixes; k++)
+        if (ends_with(input->path, suffixes[k])) return true;
+    return false;
+}
+
+bool is_preprocessed(const argument *input)
+{
+    static const char *const suffixes[] = {".c", ".h", ".hh", ".hpp", ".S", ".sx"};
+    if (input->language) return input->language[0] == 'c' || ends_with(input->language, "-cpp");
+    for (size_t k = 0; input->path && k < sizeof suffixes / sizeof *suffixes; k++)
+        if (ends_with(input->path, suffixes[k])) return true;
+    return is_cplusplus_source(input);
+}

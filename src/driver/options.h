@@ -1,0 +1,73 @@
+/* weftcc's command line. It is a C compiler's, so most of it is only sorted by who may see it. */
+#ifndef WEFT_DRIVER_OPTIONS_H
+#define WEFT_DRIVER_OPTIONS_H
+
+#include "passes/pipeline.h"
+
+/* Where the run stops. Of several, the last in this list wins. */
+typedef enum {
+    MODE_LINK,
+    MODE_OBJECT,
+    MODE_ASSEMBLY,
+    MODE_SYNTAX,
+    MODE_PREPROCESS,
+    MODE_HEADER,
+    MODE_FORTRAN,
+    MODE_EMIT,
+    MODE_VERSION,
+    MODE_HELP
+} run_mode;
+
+/* The steps that a flag is passed to. */
+enum {
+    TO_SOURCE = 1 << 0,    /* the user's compiler, on a kernel file */
+    TO_SCAN = 1 << 1,      /* the same, listing a file's includes or compiling its launchers */
+    TO_PROBE = 1 << 2,     /* the same, listing its own macros and folders */
+    TO_READER = 1 << 3,    /* libclang */
+    TO_GENERATED = 1 << 4, /* the user's compiler, on the emitters' code */
+    TO_MERGE = 1 << 5,     /* the same, naming its linker */
+    TO_OFFLOAD = 1 << 6    /* the same, on OpenMP target code, besides TO_GENERATED */
+};
+
+typedef struct {
+    words text;           /* a flag with its value, or an input */
+    const char *name;     /* a flag that weftcc knows: "-I" */
+    const char *value;    /* what follows that name */
+    unsigned steps;       /* TO_* */
+    const char *path;     /* an input */
+    const char *language; /* an input: what -x says, or NULL */
+} argument;
+
+typedef struct {
+    arena *memory;
+    words compiler;     /* $WEFT_CC */
+    const char *prefix; /* holds bin/weftcc, include/ and lib/ */
+    LIST(argument) arguments;
+    run_mode mode;
+    const char *output;      /* -o */
+    const char *emit_target; /* --emit */
+    int input_count;
+    bool debugging, contracts;
+    pass_options passes;
+} options;
+
+/* False after a message. */
+bool options_read(options *given, arena *memory, int count, char **vector);
+
+/* The last flag of that name, or NULL. */
+const argument *options_find(const options *given, const char *name);
+/* Adds the flags that go to a step. */
+void options_pass(const options *given, unsigned step, words *command);
+/* $WEFT_CC, those flags, and Weft's include folder. */
+words options_command(const options *given, unsigned step);
+void options_add_weft_headers(const options *given, words *command);
+/* Holds the headers that are read in place of the compiler's own. */
+const char *reader_folder(const options *given);
+bool options_link_statically(const options *given);
+
+bool is_c_source(const argument *input);
+bool is_cplusplus_source(const argument *input);
+/* C, C++, or assembly for the C preprocessor. */
+bool is_preprocessed(const argument *input);
+
+#endif

@@ -1,0 +1,125 @@
+/* Decides which of libclang's errors matter. Host code in a kernel file may use extensions of GCC,
+ * and calls launchers that are not declared yet, so errors there are left to the user's compiler.
+ * But libclang drops or guesses what it cannot read, so none may touch what a kernel reaches. */
+#include <string.h>
+
+#include <stb_ds.h>
+
+#include "driver/reader.h"
+#include "frontend/c/libclang.h"
+#include "ir/build.h"
+
+enum { MOST_ERRORS = 20 };
+
+typedef struct {
+    arena *memory;
+    cursors reached; /* kernels, then the declarations that they name */
+    struct {
+        const void *key;
+        bool value;
+    } *seen;
+    bool has_guess; /* one of them names a declaration that libclang gave up on */
+} reach;
+
+static bool is_kernel(CXCursor cursor)
+{
+    if (cursor.kind != CXCursor_FunctionDecl || !clang_Cursor_hasAttrs(cursor)) return false;
+    return clang_isCursorDefinition(cursor) && cursor_has_mark(cursor, "weft.kernel");
+}
+
+static enum CXChildVisitResult find_kernel(CXCursor cursor, CXCursor parent, CXClientData found)
+{
+    (void)parent;
+    return (*(bool *)found = is_kernel(cursor)) ? CXChildVisit_Break : CXChildVisit_Continue;
+}
+
+bool defines_kernels(CXTranslationUnit source)
+{
+    bool found = false;
+    clang_visitChildren(clang_getTranslationUnitCursor(source), find_kernel, &found);
+    return found;
+}
+
+static void add(reach *state, CXCursor declaration)
+{
+    if (!clang_isDeclaration(declaration.kind)) return;
+    if (hmgeti(state->seen, cursor_identity(declaration)) >= 0) return;
+    hmput(state->seen, cursor_identity(declaration), true);
+    LIST_PUSH(state->memory, state->reached, declaration);
+    state->has_guess |= clang_isInvalidDeclaration(declaration);
+    if (declaration.kind == CXCursor_EnumConstantDecl)
+        add(state, clang_getCursorSemanticParent(declaration));
+}
+
+static enum CXChildVisitResult add_named(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    reach *state = data;
+    if (cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_TypeRef) {
+        add(state, clang_getCursorReferenced(cursor));
+        add(state, clang_getCursorDefinition(cursor));
+    }
+    if (clang_isExpression(cursor.kind) && clang_getCursorType(cursor).kind == CXType_Dependent)
+        state->has_guess = true;
+    return CXChildVisit_Recurse;
+}
+
+static bool any_holds(cursors declarations, spot where)
+{
+    FOR_EACH(declaration, declarations) {
+        if (!clang_isDeclaration(declaration->kind)) continue;
+        const CXSourceRange extent = clang_getCursorExtent(*declaration);
+        const spot first = spot_of(clang_getRangeStart(extent));
+        if (!clang_File_isEqual(first.file, where.file) || where.offset < first.offset) continue;
+        if (where.offset <= spot_of(clang_getRangeEnd(extent)).offset) return true;
+    }
+    return false;
+}
+
+static bool matters(const reach *state, cursors top_level, CXDiagnostic error)
+{
+    arena *memory = state->memory;
+    const CXSourceLocation location = clang_getDiagnosticLocation(error);
+    const char *category = take_string(memory, clang_getDiagnosticCategoryText(error));
+    CXString marked;
+    clang_getPresumedLocation(location, &marked, NULL, NULL);
+    if (ends_with(take_string(memory, marked), ".weft.h")) return false;
+    if (any_holds(state->reached, spot_of(location))) return true;
+    if (clang_Location_isInSystemHeader(location) || !strcmp(category, "Semantic Issue"))
+        return false;
+    return !any_holds(top_level, spot_of(location));
+}
+
+static void report(ir_unit *unit, c_source *file, const reach *state, bool all)
+{
+    CXTranslationUnit source = file->expanded;
+    const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
+    const unsigned count = clang_getNumDiagnostics(source);
+    for (unsigned k = 0; k < count && unit->error_count < MOST_ERRORS; k++) {
+        CXDiagnostic error = clang_getDiagnostic(source, k);
+        if (clang_getDiagnosticSeverity(error) >= CXDiagnostic_Error &&
+            (all || matters(state, top_level, error)))
+            ir_error(unit, source_place(file, clang_getDiagnosticLocation(error)), "%s",
+                     take_string(unit->memory, clang_getDiagnosticSpelling(error)));
+        clang_disposeDiagnostic(error);
+    }
+}
+
+void report_errors(ir_unit *unit, c_source *file, bool has_kernels)
+{
+    CXTranslationUnit source = file->expanded;
+    if (!clang_getNumDiagnostics(source)) return;
+    reach state = {.memory = unit->memory};
+    const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
+    FOR_EACH(cursor, top_level) {
+        if (is_kernel(*cursor)) add(&state, *cursor);
+    }
+    for (int k = 0; k < state.reached.count; k++)
+        clang_visitChildren(state.reached.items[k], add_named, &state);
+    report(unit, file, &state, false);
+    /* The word is left when <weft/kernel.h> was forgotten. */
+    if ((state.has_guess || (!has_kernels && strstr(source_text(file), "WEFT_KERNEL"))) &&
+        !unit->error_count)
+        report(unit, file, &state, true);
+    hmfree(state.seen);
+}

@@ -1,0 +1,162 @@
+/* Variables with static storage. Only const ones are allowed: each becomes a table of its bytes,
+ * which clang computes one scalar at a time, and a scalar is used by its value. */
+#include <string.h>
+
+#include "frontend/c/lower.h"
+
+ir_var *new_table(lowering *l, const char *name, const c_type *type, const unsigned char *data,
+                  CXCursor at)
+{
+    ir_var *table = ir_new_var(l->unit, name, type->ir, cursor_place(l, at));
+    table->storage = VAR_TABLE;
+    table->data = data;
+    return table;
+}
+
+static void write_scalar(lowering *l, unsigned char *bytes, const part *p, const node *source)
+{
+    const ir_type *type = p->type->ir;
+    ir_expr *number = source ? cursor_constant(l, source->cursor) : number_of(l, type, 0);
+    if (number && source) assume_constant(l, source->cursor, number);
+    if (number) number = fold_convert(l, number, type);
+    if (!number || number->kind != EXPR_CONSTANT)
+        refuse_at(l, source->cursor, "this is not a number that its type can hold; write one");
+    const c_member *member = part_member(p);
+    if (member && member->width) {
+        for (int k = 0, bit = member->first_bit; k < member->width; k++, bit++)
+            bytes[bit / 8] = (bytes[bit / 8] & ~(1 << bit % 8)) |
+                             ((uint64_t)number->integer >> k & 1) << bit % 8;
+    } else if (type == &ir_f32) {
+        memcpy(bytes, &(float){(float)number->real}, sizeof(float));
+    } else {
+        memcpy(bytes, type == &ir_f64 ? (void *)&number->real : &number->integer,
+               (size_t)type->bytes);
+    }
+}
+
+static const unsigned char *aggregate_image(lowering *l, const c_type *type, const node *source)
+{
+    source = node_unconverted(l, source);
+    if (source->kind == CXCursor_StringLiteral) return string_bytes(l, source, type->ir->bytes);
+    if (source->kind == CXCursor_CompoundLiteralExpr)
+        return initial_image(l, type, node_child(source, -1));
+    if (source->kind != CXCursor_DeclRefExpr)
+        refuse_at(l, source->cursor, "weftcc cannot compute this constant; list its members");
+    return lower_table(l, clang_getCursorReferenced(source->cursor), source->cursor)
+        .expr->var->data;
+}
+
+unsigned char *initial_image(lowering *l, const c_type *type, const node *initialiser)
+{
+    unsigned char *image = arena_alloc(l->memory, (size_t)type->ir->bytes);
+    if (!initialiser) return image;
+    const initial_list entries = flatten_initialiser(l, type, initialiser);
+    FOR_EACH(entry, entries) {
+        const part *p = entry->part;
+        if (ir_is_arithmetic(p->type->ir))
+            write_scalar(l, image + p->offset, p, entry->source);
+        else if (entry->source)
+            memcpy(image + p->offset, aggregate_image(l, p->type, entry->source),
+                   (size_t)p->type->ir->bytes);
+        else
+            memset(image + p->offset, 0, (size_t)p->type->ir->bytes);
+    }
+    return image;
+}
+
+static CXCursor constant_definition(lowering *l, CXCursor declaration, CXCursor at)
+{
+    const CXType type = cursor_type(declaration);
+    const char *name = cursor_name(l->memory, declaration);
+    if (!type_is_const(type) && type.kind == CXType_Pointer &&
+        type_is_const(clang_getPointeeType(type)))
+        refuse_at(l, at,
+                  "a kernel cannot use '%s', a pointer that is not itself const; declare it as "
+                  "'*const %s', or pass it as a parameter",
+                  name, name);
+    if (!type_is_const(type))
+        refuse_at(l, at,
+                  "a kernel cannot use '%s', a mutable %s variable; make it const, or pass it as a "
+                  "parameter",
+                  name,
+                  clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage ? "static" : "global");
+    check_not_weak(l, declaration, at);
+    const CXCursor definition = clang_getCursorDefinition(declaration);
+    if (!clang_Cursor_isNull(definition)) return definition;
+    if (clang_Cursor_hasVarDeclExternalStorage(declaration))
+        refuse_at(l, at,
+                  "the value of '%s' is not visible here; define it as static const in a header, "
+                  "or pass it as a parameter",
+                  name);
+    return declaration;
+}
+
+/* An initialiser is read in a frame of its own, since it is printed apart from the function. */
+static frame enter_definition(lowering *l, CXCursor definition)
+{
+    frame inner = *l->frame;
+    inner.source = symbol_of(l, definition);
+    if (inner.source->has_failed) abandon_attempt(l);
+    return inner;
+}
+
+static void define_table(lowering *l, CXCursor definition, CXCursor at)
+{
+    const char *name = cursor_name(l->memory, definition);
+    const c_type *type = c_type_of(l, cursor_type(definition), at);
+    if (ir_holds_pointers(type->ir))
+        refuse_at(l, at,
+                  "a kernel cannot use '%s', a table that holds pointers; store indices in it, or "
+                  "give it another dimension",
+                  name);
+    if (!type->ir->bytes || type->ir->bytes > MAX_TABLE_BYTES)
+        refuse_at(l, at, "a kernel's table must have from 1 to %d bytes; pass '%s' as a parameter",
+                  MAX_TABLE_BYTES, name);
+    frame *outer = l->frame;
+    frame inner = enter_definition(l, definition);
+    l->frame = &inner;
+    const unsigned char *image = initial_image(l, type, node_initialiser(syntax_of(l, definition)));
+    l->frame = outer;
+    inner.source->type = type;
+    inner.source->var = new_table(l, name, type, image, definition);
+}
+
+value lower_table(lowering *l, CXCursor declaration, CXCursor at)
+{
+    const CXCursor definition = constant_definition(l, declaration, at);
+    const symbol *s = symbol_of(l, definition);
+    if (!s->var) define_table(l, definition, at);
+    return value_of_var(l, s->var, s->type);
+}
+
+/* A const pointer stands for the address that it was given. */
+static value lower_constant_pointer(lowering *l, CXCursor definition, CXCursor at)
+{
+    const c_type *type = c_type_of(l, cursor_type(definition), at);
+    frame *outer = l->frame;
+    frame inner = enter_definition(l, definition);
+    if (++inner.call_depth > MAX_CALL_DEPTH) refuse_at(l, at, "this pointer is defined by itself");
+    l->frame = &inner;
+    const node *initialiser = node_initialiser(syntax_of(l, definition));
+    while (initialiser && initialiser->kind == CXCursor_InitListExpr)
+        initialiser = initialiser->children.count ? node_child(initialiser, 0) : NULL;
+    const value address =
+        initialiser ? lower_rvalue(l, initialiser) : value_of(l, number_of(l, &ir_i32, 0));
+    l->frame = outer;
+    return value_convert(l, address, type, at);
+}
+
+static ir_expr *read_scalar(lowering *l, const ir_var *table)
+{
+    const ir_type *type = table->type;
+    return type->kind == TYPE_FLOAT ? ir_real(l->unit, type, ir_read_real(type, table->data))
+                                    : ir_integer(l->unit, type, ir_read_integer(type, table->data));
+}
+
+value lower_static_variable(lowering *l, CXCursor declaration, CXCursor at)
+{
+    if (cursor_type(declaration).kind == CXType_Pointer)
+        return lower_constant_pointer(l, constant_definition(l, declaration, at), at);
+    const value table = lower_table(l, declaration, at);
+    return ir_is_arithmetic(table.type->ir) ? value_of(l, read_scalar(l, table.expr->var)) : table;
+}

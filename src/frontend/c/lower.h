@@ -1,0 +1,416 @@
+/* What the front end's files share. It copies a function's cursors into a tree of its own, and
+ * lowers that in one pass: an expression's effects are put into the current block as they are met,
+ * and what is left is a `value` without effects. */
+#ifndef WEFT_FRONTEND_C_LOWER_H
+#define WEFT_FRONTEND_C_LOWER_H
+
+#include "frontend/c/source.h"
+#include "ir/build.h"
+
+/* docs/kernels.md states these. */
+enum {
+    MAX_SYNTAX_DEPTH = 10000,
+    MAX_BLOCK_DEPTH = 2000,
+    MAX_CALL_DEPTH = 200,
+    MAX_TYPE_DEPTH = 200,
+    MAX_RECORD_MEMBERS = 20000,
+    MAX_FUNCTION_NODES = 4000000,
+    MAX_TABLE_BYTES = 16 << 20,
+    MAX_OBJECT_BYTES = 1 << 30
+};
+
+/* A cursor with its children, less attributes and the definitions of records and enums. */
+typedef struct node {
+    CXCursor cursor;
+    enum CXCursorKind kind;
+    LIST(struct node *) children;
+    const char *printed;      /* see printed_text */
+    bool has_label, has_case; /* a goto can enter it; a switch outside it can */
+    bool has_wide_field;      /* see wide_fields.c */
+} node;
+
+typedef struct c_type c_type;
+
+typedef struct {
+    const c_type *owner, *type;
+    int field;            /* in the owner's typed form; -1 for an array that takes no room */
+    int64_t offset;       /* of that field */
+    int first_bit, width; /* a bit-field, within that field's bytes */
+} c_member;
+
+/* A type with what the IR leaves out: the shape of arrays, and bit-fields. */
+struct c_type {
+    const ir_type *ir;
+    const c_type *element;   /* of a pointer or an array */
+    ir_expr *length;         /* of an array, if known: an int64 that keeps its value. Use copies */
+    ir_expr *written_length; /* the same, as it was written */
+    LIST(c_member) members;
+    int all_members; /* with those of the records in it, which is what a walk of the type meets */
+    const c_member *container; /* the anonymous member whose type this is */
+};
+
+/* The result of an expression. An array or a bit-field is held by its address. */
+typedef struct {
+    ir_expr *expr; /* NULL for void */
+    const c_type *type;
+    const c_member *bits;
+    const ir_expr *extent; /* a pointer to the start of an array: the bound on a subscript */
+    bool is_unaligned, points_unaligned; /* part of a packed record */
+} value;
+
+/* What is known of a declaration or a label. */
+typedef struct symbol {
+    CXCursor cursor;
+    struct symbol *next;
+    const c_type *type;
+    ir_var *var;
+    const ir_expr *extent; /* a kernel's array parameter: the outermost */
+    const c_member *member;
+    int changes; /* how many expressions assign to it or take its address */
+    bool is_addressed;
+    node *syntax;
+    ir_function *function; /* a helper's typed form, or the function that a label is numbered for */
+    int label;
+    bool is_in_progress, has_failed;
+    int refusals_at_start; /* a record: one still in progress after a later refusal has failed */
+    bool writes_anywhere;  /* a helper: not only through the parameters that say so */
+    bool acts;             /* a helper: it prints, asserts, or has atomics or item loops */
+} symbol;
+
+typedef struct {
+    bool changes, is_addressed;
+    bool is_written_through;   /* a pointer parameter */
+    int64_t written_at;        /* by lowering.clock */
+    const ir_expr *definition; /* an integer that never changes, in terms of others */
+} var_facts;
+
+/* The function being lowered. */
+typedef struct frame {
+    struct frame *caller;
+    const node *call; /* in the caller */
+    symbol *source;
+    ir_function *function;
+    ir_place place;  /* of the current statement */
+    ir_block *block; /* where statements go */
+    ir_block *scope; /* where an unnamed object is declared, so that it outlives its expression */
+    struct breakable *breakable;
+    const ir_expr *updated; /* the target of the assignment being lowered */
+    int call_depth, block_depth, expression_depth;
+    bool writes_anywhere, acts;
+    bool has_gap; /* a statement or a parameter was refused, so it cannot be analysed */
+} frame;
+
+typedef struct {
+    ir_unit *unit;
+    arena *memory;
+    frame *frame;
+    c_source *source;
+    const char *text; /* preprocessed */
+    size_t text_bytes;
+    struct handler *handler;
+    int refusal_count;
+    struct {
+        const char *key;
+        bool value;
+    } *reported, *weak_names;
+    struct {
+        const void *key;
+        bool value;
+    } *assumed; /* declarations, types and nodes */
+    int plain_reals_assumed;
+    struct {
+        unsigned key;
+        symbol *value;
+    } *symbols;
+    LIST(var_facts) facts;    /* by the variable's id */
+    int64_t clock;            /* ticks at each write */
+    int64_t pointer_write_at; /* the last write through a pointer */
+    int64_t visible_write_at; /* the last write that a pointer could see */
+    int type_depth;
+    LIST(unsigned) guarded_updates; /* the offsets of `omp atomic` and its kin */
+} lowering;
+
+/* ---- cursor.c ---- */
+
+ir_place cursor_place(lowering *l, CXCursor cursor);
+CXType cursor_type(CXCursor cursor); /* canonical */
+CXCursor cursor_mark(lowering *l, CXCursor declaration, const char *mark);
+symbol *symbol_of(lowering *l, CXCursor cursor);
+/* The number that clang finds, or NULL. It overlooks effects, so ask only where C forbids them. */
+ir_expr *cursor_constant(lowering *l, CXCursor cursor);
+int64_t cursor_integer(lowering *l, CXCursor cursor);
+
+/* ---- refusals.c ---- */
+
+/* Runs the step. If that is refused, the frame is as it was, and the result is false. */
+bool attempt(lowering *l, void (*step)(lowering *l, void *context), void *context);
+/* Reports an error, once for a line, and goes on. */
+void report_refusal(lowering *l, ir_place place, const char *message);
+/* Leaves the innermost attempt, after an error has been reported. */
+_Noreturn void abandon_attempt(lowering *l);
+/* Both. */
+__attribute__((format(printf, 3, 4))) _Noreturn void refuse_at(lowering *l, CXCursor at,
+                                                               const char *format, ...);
+
+/* ---- assumptions.c: notes what the user's compiler is to confirm ---- */
+
+/* Of an expression that is no bit-field. */
+void assume_type(lowering *l, const node *n);
+void assume_record_behind(lowering *l, const node *pointer);
+void assume_constant(lowering *l, CXCursor cursor, const ir_expr *constant);
+void assume_string(lowering *l, const node *literal, const unsigned char *data, int64_t bytes);
+void assume_choice(lowering *l, const node *generic, int choice);
+
+/* ---- syntax.c, printed.c and type_name.c ---- */
+
+node *syntax_of(lowering *l, CXCursor declaration);
+node *node_child(const node *n, int k); /* a negative k counts from the end */
+node *node_initialiser(const node *declaration);
+/* Without parentheses, __extension__, and the choices of _Generic and __builtin_choose_expr. */
+const node *node_bare(lowering *l, const node *n);
+/* Without implicit conversions too. */
+const node *node_unconverted(lowering *l, const node *n);
+/* Whether a jump from outside can enter it. */
+bool node_is_entered(const node *n);
+bool node_is_designator(const node *n);
+bool node_is_short_conditional(const node *n);
+
+/* How clang prints the head of a `for`, a _Generic's operands, a designator, or the type in a
+ * sizeof whose value is not constant; NULL if it cannot be found. */
+const char *printed_text(lowering *l, const node *n);
+/* The first of `stops` outside brackets and quotes, an unmatched closing bracket, or the end. */
+const char *printed_scan(const char *text, const char *stops);
+
+const node *generic_choice(lowering *l, const node *generic);
+ir_expr *size_of_written_array(lowering *l, const node *size_of);
+
+/* ---- types.c, records.c and declarator.c ---- */
+
+/* Lengths known only at run time are left unknown. */
+const c_type *c_type_of(lowering *l, CXType type, CXCursor at);
+const c_type *c_scalar(lowering *l, const ir_type *type);
+const c_type *c_pointer(lowering *l, const c_type *element);
+c_type *c_array(lowering *l, const c_type *element, ir_expr *length, CXCursor at);
+const c_type *c_decayed(lowering *l, const c_type *type);
+bool c_is_array(const c_type *type);
+bool c_is_pointer(const c_type *type);
+bool c_shape_is_known(const c_type *type);
+int c_depth(const c_type *type);
+/* How many of the IR's elements it has, as an int64: 1 unless it is an array. */
+ir_expr *c_count(lowering *l, const c_type *type, CXCursor at);
+ir_expr *c_size(lowering *l, const c_type *type, CXCursor at);
+bool type_is_array(CXType type);
+/* Whether it is a type of number that kernels have. */
+bool type_is_arithmetic(CXType type);
+bool type_is_variably_modified(CXType type);
+bool type_is_const(CXType type);
+
+const c_type *c_record(lowering *l, CXType source, CXCursor at);
+const c_type *c_bit_field_type(lowering *l, CXCursor field);
+/* Whether libclang's name for a declaration is the user's. */
+bool is_identifier(const char *name);
+const c_member *c_member_of(lowering *l, const node *reference);
+
+/* The type that a declaration or a cast writes in its first `parts` children. */
+const c_type *c_written_type(lowering *l, const node *n, int parts);
+/* Notes a local's first value, so that lengths can be written without it. */
+void remember_definition(lowering *l, const ir_var *var, const ir_expr *first);
+
+/* ---- effects.c ---- */
+
+ir_var *new_local(lowering *l, const char *name, const ir_type *type, ir_place place);
+var_facts *facts_of(lowering *l, const ir_var *var);
+void put_stmt(lowering *l, ir_stmt *stmt);
+ir_stmt *put_new(lowering *l, ir_stmt_kind kind, ir_place place);
+void put_assign(lowering *l, ir_expr *target, ir_expr *source);
+void put_if(lowering *l, ir_expr *condition, ir_block body, ir_block other);
+void put_bytes(lowering *l, ir_stmt_kind kind, ir_expr *to, ir_expr *from, ir_expr *bytes);
+/* Declares a temporary, and returns a use of it. */
+ir_expr *put_temporary(lowering *l, const char *name, ir_expr *first);
+ir_expr *put_result(lowering *l, const char *name, const ir_type *type, ir_place place);
+/* The expression itself if it is cheap to copy, else a temporary. */
+ir_expr *reusable(lowering *l, ir_expr *expr);
+ir_expr *copy_of(lowering *l, const ir_expr *expr);
+int expr_size(const ir_expr *expr);
+void note_write_through(lowering *l, const ir_expr *pointer);
+void note_write_anywhere(lowering *l);
+
+/* A point among the statements. What was lowered before it keeps the value it had there. */
+typedef struct {
+    ir_stmt *after;
+    int64_t clock;
+} moment;
+
+moment moment_now(const lowering *l);
+void keep_value(lowering *l, ir_expr **expr, moment then);
+void keep_address(lowering *l, value *object, moment then);
+
+/* ---- arithmetic.c: nodes, folded where every target would give the same ---- */
+
+ir_expr *fold_convert(lowering *l, ir_expr *a, const ir_type *type);
+ir_expr *fold_unary(lowering *l, ir_op op, ir_expr *a);
+ir_expr *fold_binary(lowering *l, ir_op op, ir_expr *a, ir_expr *b);
+ir_expr *fold_select(lowering *l, ir_expr *condition, ir_expr *a, ir_expr *b);
+ir_expr *number_of(lowering *l, const ir_type *type, int64_t number);
+ir_expr *with_number(lowering *l, ir_op op, ir_expr *a, int64_t number);
+ir_expr *promoted(lowering *l, ir_expr *a);
+ir_expr *truth_of(lowering *l, ir_expr *a);
+/* With C's usual arithmetic conversions. */
+ir_expr *usual_binary(lowering *l, ir_op op, ir_expr *a, ir_expr *b);
+
+/* ---- objects.c and bit_fields.c ---- */
+
+value value_of(lowering *l, ir_expr *expr);
+value value_copy(lowering *l, value v);
+value value_of_var(lowering *l, ir_var *var, const c_type *type);
+value value_load(lowering *l, value object);
+void value_store(lowering *l, value object, ir_expr *source);
+value value_address(lowering *l, value object);
+value value_deref(lowering *l, value pointer);
+value value_offset(lowering *l, value pointer, ir_expr *index, CXCursor at);
+value value_element(lowering *l, value pointer, ir_expr *index, CXCursor at);
+value value_member(lowering *l, value record, const c_member *member, CXCursor at);
+value value_convert(lowering *l, value v, const c_type *type, CXCursor at);
+
+ir_expr *bits_load(lowering *l, value object);
+void bits_store(lowering *l, value object, ir_expr *source);
+
+/* ---- wide_fields.c ---- */
+
+/* An integer type after promotion, as GCC has it. No bits mean another kind of type. */
+typedef struct {
+    int bits;
+    bool is_signed;
+} precision;
+
+bool is_wide_field(lowering *l, CXCursor field);
+precision precision_of(lowering *l, const node *n);
+/* What a binary operator works in; none unless an operand holds a wide field. */
+precision precision_of_operands(lowering *l, const node *binary);
+ir_expr *cut_to_precision(lowering *l, ir_expr *number, precision p);
+
+/* ---- expression.c, operators.c and conditional.c ---- */
+
+/* An lvalue stays one. */
+value lower_expression(lowering *l, const node *n, bool is_used);
+value lower_rvalue(lowering *l, const node *n);
+ir_expr *lower_condition(lowering *l, const node *n);
+/* Left to right. */
+value *lower_operands(lowering *l, node *const *operands, int count);
+
+value lower_unary(lowering *l, const node *n, bool is_used);
+value lower_binary(lowering *l, const node *n, bool is_used);
+value lower_logical(lowering *l, const node *n, ir_op op, bool is_used);
+value lower_conditional(lowering *l, const node *n, bool is_used);
+
+/* ---- call.c, marked.c, library.c, math.c and format.c ---- */
+
+typedef struct {
+    const node *syntax;
+    CXCursor callee;
+    const char *name; /* without __builtin_ */
+    node *const *arguments;
+    int count;
+    bool is_used;
+    bool is_builtin; /* its name had that prefix */
+} call_site;
+
+value lower_helper_call(lowering *l, const call_site *call, CXCursor definition);
+value lower_call(lowering *l, const node *n, bool is_used);
+/* `names` are separated by spaces. */
+bool is_one_of(const char *name, const char *names);
+/* Refuses a call that has not `count` arguments. */
+value *lower_arguments(lowering *l, const call_site *call, int count);
+ir_expr *new_builtin(lowering *l, ir_op builtin, const ir_type *type, ir_expr *argument);
+ir_expr *lower_pick(lowering *l, ir_op builtin, const ir_type *type, node *const *operands);
+
+/* Each returns whether it knows the function. */
+bool lower_marked_call(lowering *l, const call_site *call, value *result);
+bool lower_library_call(lowering *l, const call_site *call, value *result);
+bool lower_math_call(lowering *l, const call_site *call, value *result);
+bool lower_print_call(lowering *l, const call_site *call);
+
+/* ---- initialiser.c, variables.c, constants.c and strings.c ---- */
+
+/* A part of the object being initialised. */
+typedef struct part {
+    const struct part *parent;
+    const c_type *type;
+    int64_t index;  /* in the parent, of its elements or its members */
+    int64_t offset; /* in the whole object */
+} part;
+
+typedef struct {
+    const part *part;
+    const node *source; /* NULL clears the part, which an earlier entry wrote to */
+    bool is_repeated;   /* a range of designators gives other parts the same source */
+} initial_entry;
+
+typedef LIST(initial_entry) initial_list;
+
+/* An initialiser as the scalars, whole records and strings that it gives, in order. */
+initial_list flatten_initialiser(lowering *l, const c_type *type, const node *initialiser);
+const c_member *part_member(const part *p); /* NULL for an element */
+
+void lower_declaration(lowering *l, const node *n);
+ir_var *bind_variable(lowering *l, CXCursor declaration, const c_type *type);
+value lower_compound_literal(lowering *l, const node *n);
+
+value lower_table(lowering *l, CXCursor declaration, CXCursor at);
+/* The same, but a scalar gives its value. */
+value lower_static_variable(lowering *l, CXCursor declaration, CXCursor at);
+/* The bytes of an initialiser made of constants. */
+unsigned char *initial_image(lowering *l, const c_type *type, const node *initialiser);
+ir_var *new_table(lowering *l, const char *name, const c_type *type, const unsigned char *data,
+                  CXCursor at);
+
+/* A literal's bytes, cut or padded with zeros to fill `bytes`. */
+unsigned char *string_bytes(lowering *l, const node *literal, int64_t bytes);
+/* The text of an expression that is a narrow literal or __func__, else NULL. */
+const char *string_text(lowering *l, const node *n);
+value lower_string(lowering *l, const node *literal);
+
+/* ---- pragmas.c ---- */
+
+/* The first two words of a #pragma line, or none of another line. */
+typedef struct {
+    char words[2][256];
+} pragma;
+
+pragma read_pragma(const char *line);
+/* Fills guarded_updates and weak_names, once for a file. */
+void find_pragmas(lowering *l);
+/* Reports those that a function would need for its meaning. */
+void check_pragmas(lowering *l, CXCursor body);
+void check_not_weak(lowering *l, CXCursor definition, CXCursor at);
+
+/* ---- statement.c, loops.c, function.c and signature.c ---- */
+
+/* The loop or switch that a break would leave. */
+typedef struct breakable {
+    struct breakable *outer;
+    const ir_type *subject; /* a switch's */
+    LIST(const node *) ranges;
+    bool is_jumped_from;
+    bool is_head; /* a loop's condition or step is being lowered */
+} breakable;
+
+void lower_statement(lowering *l, const node *n);
+/* The same, but without its braces. */
+void lower_contents(lowering *l, const node *n);
+/* A statement as a block of its own. */
+ir_block lower_body(lowering *l, const node *n);
+void put_block(lowering *l, ir_block body);
+void put_label(lowering *l, const node *label);
+void lower_for(lowering *l, const node *n);
+void lower_while(lowering *l, const node *n);
+void lower_do(lowering *l, const node *n);
+
+const symbol *lower_helper(lowering *l, CXCursor definition, const node *call);
+ir_function *lower_function(lowering *l, CXCursor definition, const node *call, ir_kernel *kernel);
+ir_kernel *lower_kernel(lowering *l, CXCursor definition);
+/* `declared` is the parameter's type before an array becomes a pointer. */
+void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
+                          const c_type *declared);
+
+#endif

@@ -1,0 +1,86 @@
+/* A kernel's arrays: each pointer in its argument block, and what the kernel may do through it. */
+#include <weft/abi.h>
+
+#include "analysis/points_to.h"
+#include "ir/tree.h"
+#include "passes/passes.h"
+
+typedef struct {
+    ir_unit *unit;
+    ir_kernel *kernel;
+    ir_var *parameter;
+} lister;
+
+static void list_pointers(const lister *l, const char *name, const ir_type *type, int64_t offset)
+{
+    arena *memory = l->unit->memory;
+    if (!ir_holds_pointers(type) || l->kernel->arrays.count > WEFT_ABI_MAX_ARRAYS) return;
+    if (type->kind == TYPE_POINTER) {
+        const ir_array array = {
+            .name = name, .parameter = l->parameter, .offset = offset, .element = type->element};
+        LIST_PUSH(memory, l->kernel->arrays, array);
+    } else if (type->kind == TYPE_ARRAY) {
+        for (int64_t k = 0; k < type->count; k++)
+            list_pointers(l, arena_format(memory, "%s[%lld]", name, (long long)k), type->element,
+                          offset + k * type->element->bytes);
+    } else {
+        FOR_EACH(field, type->fields)
+            list_pointers(l, arena_format(memory, "%s.%s", name, field->name), field->type,
+                          offset + field->offset);
+    }
+}
+
+static void add_accumulator(ir_unit *unit, ir_kernel *kernel, ir_array *array)
+{
+    const ir_accumulator accumulator = {.id = kernel->accumulators.count,
+                                        .var = array->parameter,
+                                        .reduction = array->parameter->reduction,
+                                        .type = array->element};
+    array->accumulator = arena_copy(unit->memory, &accumulator, sizeof accumulator);
+    array->is_written = true;
+    LIST_PUSH(unit->memory, kernel->accumulators, array->accumulator);
+}
+
+void list_arrays(ir_unit *unit, ir_kernel *kernel)
+{
+    const ir_function *function = kernel->function;
+    for (int k = kernel->dimensions; k < function->parameters.count; k++) {
+        ir_var *parameter = function->parameters.items[k];
+        if (parameter->reduction && parameter->extents.count &&
+            (parameter->reduction == REDUCE_EXACT_SUM || parameter->type->element == &ir_loc))
+            ir_error(unit, parameter->place,
+                     "'%s' cannot be an array, since it is an exact sum or a location; pass each "
+                     "element as a parameter of its own",
+                     parameter->name);
+        list_pointers(&(lister){unit, kernel, parameter}, parameter->name, parameter->type,
+                      parameter->offset);
+        if (kernel->arrays.count > WEFT_ABI_MAX_ARRAYS) {
+            ir_error(unit, parameter->place,
+                     "kernel '%s' has more than %d arrays; split it, or pack some into one",
+                     function->name, WEFT_ABI_MAX_ARRAYS);
+            return;
+        }
+        if (parameter->reduction)
+            add_accumulator(unit, kernel, &kernel->arrays.items[kernel->arrays.count - 1]);
+    }
+}
+
+void mark_arrays(ir_unit *unit, ir_kernel *kernel)
+{
+    points *p = points_solve(kernel);
+    if (p->exported.line)
+        ir_error(unit, p->exported,
+                 "this stores a pointer in an array that crosses to the host, where it would mean "
+                 "nothing; store an index");
+    const effects all = effects_of_block(p->root, kernel->function->body);
+    FOR_EACH(r, all.regions) {
+        ir_array *array = r->object->array;
+        if (!array) continue;
+        array->is_read |= r->uses & USE_READ;
+        array->is_written |= r->uses & USE_WRITE;
+        array->is_atomic |= r->uses & USE_ATOMIC;
+    }
+    kernel->prints = all.prints;
+    kernel->asserts = all.asserts;
+    points_destroy(p);
+}

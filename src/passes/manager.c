@@ -1,0 +1,134 @@
+/* Runs passes, and dumps, skips or verifies them on request. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/build.h"
+#include "ir/text.h"
+#include "passes/stages.h"
+
+static words split_list(arena *memory, const char *list)
+{
+    words names = {0};
+    char *rest = arena_format(memory, "%s", list);
+    for (const char *name; (name = strsep(&rest, ","));)
+        if (*name) WORDS_ADD(memory, &names, name);
+    return names;
+}
+
+static bool lists(words names, const char *name)
+{
+    FOR_EACH(each, names)
+        if (strcmp(*each, name) == 0) return true;
+    return false;
+}
+
+static const pass *find_pass(const char *name)
+{
+    for (const named_stage *stage = stages; stage->name; stage++)
+        for (const pass *p = stage->passes; p->name; p++)
+            if (strcmp(p->name, name) == 0) return p;
+    return NULL;
+}
+
+static const char *no_such_pass(arena *memory, const char *name)
+{
+    const char *text =
+        arena_format(memory, "there is no pass \"%s\". The stages have these:", name);
+    for (const named_stage *stage = stages; stage->name; stage++) {
+        text = arena_format(memory, "%s\n  %s:", text, stage->name);
+        for (const pass *p = stage->passes; p->name; p++)
+            text = arena_format(memory, "%s %s", text, p->name);
+    }
+    return text;
+}
+
+const char *pass_options_add(arena *memory, pass_options *options, const char *flag)
+{
+    const bool dumps = starts_with(flag, "--dump-after=");
+    if (strcmp(flag, "--verify-ir") == 0) {
+        options->verifies = true;
+        return NULL;
+    }
+    if (!dumps && !starts_with(flag, "--skip-pass="))
+        return arena_format(memory, "%s is not --dump-after=, --skip-pass= or --verify-ir", flag);
+    const words names = split_list(memory, strchr(flag, '=') + 1);
+    FOR_EACH(name, names) {
+        const pass *p = find_pass(*name);
+        if (!p && !(dumps && strcmp(*name, "all") == 0)) return no_such_pass(memory, *name);
+        if (!dumps && !(p->flags & PASS_OPTIONAL) && !options->prints_only)
+            return arena_format(
+                memory,
+                "code would be wrong without the pass %s; it can be skipped under --emit=ir",
+                *name);
+    }
+    words_join(memory, dumps ? &options->dumps : &options->skips, names);
+    return NULL;
+}
+
+const char *pass_options_from_environment(arena *memory, pass_options *options)
+{
+    const char *text = getenv("WEFT_IR_FLAGS");
+    const words flags = words_split(memory, text ? text : "");
+    FOR_EACH(flag, flags) {
+        const char *fault = pass_options_add(memory, options, *flag);
+        if (fault) return arena_format(memory, "WEFT_IR_FLAGS: %s", fault);
+    }
+    return NULL;
+}
+
+static void run_on_kernels(ir_unit *unit, const pass *p)
+{
+    int kept = 0;
+    FOR_EACH(each, unit->kernels) {
+        ir_kernel *kernel = *each;
+        const int errors = unit->error_count;
+        p->on_kernel(unit, kernel);
+        if (unit->error_count > errors) ir_set_integer(unit, &kernel->attributes, "refused", 1);
+        if (p->flags & PASS_GOES_ON || !ir_attribute_of(kernel->attributes, "refused"))
+            unit->kernels.items[kept++] = kernel;
+    }
+    unit->kernels.count = kept;
+}
+
+/* False if the pass has broken the IR. */
+static bool run_pass(ir_unit *unit, const pass *p, const pass_options *options)
+{
+    if (lists(options->skips, p->name)) return true;
+    if (p->on_unit)
+        p->on_unit(unit);
+    else
+        run_on_kernels(unit, p);
+    if (lists(options->dumps, p->name) || lists(options->dumps, "all")) {
+        fprintf(stderr, "; After %s\n", p->name);
+        ir_print(unit, false, stderr);
+    }
+    const char *fault = options->verifies && !unit->error_count ? ir_verify(unit) : NULL;
+    if (fault) ir_error(unit, (ir_place){0}, "the IR is broken after %s, %s", p->name, fault);
+    return !fault;
+}
+
+bool run_stage(ir_unit *unit, const pass *stage, const pass_options *options)
+{
+    if (stage == common_stage && unit->is_analysed) return !unit->error_count;
+    const pass *p = stage;
+    while (p->name && run_pass(unit, p, options)) p++;
+    unit->is_analysed |= stage == common_stage;
+    return !unit->error_count;
+}
+
+bool run_named_passes(ir_unit *unit, const char *list, const pass_options *options)
+{
+    const words names = split_list(unit->memory, list);
+    FOR_EACH(name, names) {
+        const named_stage *stage = stages;
+        while (stage->name && strcmp(stage->name, *name) != 0) stage++;
+        if (stage->name)
+            run_stage(unit, stage->passes, options);
+        else if (find_pass(*name))
+            run_pass(unit, find_pass(*name), options);
+        else
+            ir_error(unit, (ir_place){0}, "%s", no_such_pass(unit->memory, *name));
+        if (unit->error_count) return false;
+    }
+    return true;
+}

@@ -1,0 +1,41 @@
+/* Running passes. pipeline.c lists them in order, by stage: the common ones, and then those that
+ * lower a copy of the unit for each target. */
+#ifndef WEFT_PASSES_PIPELINE_H
+#define WEFT_PASSES_PIPELINE_H
+
+#include "ir/ir.h"
+#include "support/words.h"
+
+enum {
+    PASS_OPTIONAL = 1, /* code is right without it */
+    PASS_GOES_ON = 2   /* a kernel that it refuses is whole enough for the next to refuse more */
+};
+
+/* It has one of the two functions. It refuses through ir_error, and a refused kernel is dropped. */
+typedef struct {
+    const char *name; /* NULL ends a stage */
+    void (*on_kernel)(ir_unit *unit, ir_kernel *kernel);
+    void (*on_unit)(ir_unit *unit);
+    unsigned flags;
+} pass;
+
+extern const pass common_stage[], footprint_stage[], cpu_stage[], check_stage[], target_stage[],
+    gpu_stage[];
+
+typedef struct {
+    words dumps, skips; /* names of passes; "all" dumps each */
+    bool verifies;
+    bool prints_only; /* no code follows, so any pass may be skipped */
+} pass_options;
+
+/* Takes --dump-after=LIST, --skip-pass=LIST or --verify-ir. Returns NULL, or what is wrong. */
+const char *pass_options_add(arena *memory, pass_options *options, const char *flag);
+/* The same for the flags in $WEFT_IR_FLAGS. */
+const char *pass_options_from_environment(arena *memory, pass_options *options);
+
+/* Each returns whether the unit has no errors. */
+bool run_stage(ir_unit *unit, const pass *stage, const pass_options *options);
+/* The list has names of passes and of stages, with commas between. */
+bool run_named_passes(ir_unit *unit, const char *list, const pass_options *options);
+
+#endif

@@ -1,0 +1,285 @@
+/* C's operators on values. Integer constants are folded, which is what unrolls loops and dissolves
+ * arrays. Floating-point arithmetic is never rearranged. */
+#include <string.h>
+
+#include "passes/vectorise/state.h"
+
+static const cost plain = {1, 0};
+
+const value vec_conflict = {0};
+
+static value *literal(vectoriser *v, const ir_type *type, const char *text)
+{
+    value *x = vec_named(v, type, false, *text == '-' ? print_format(v->p, "(%s)", text) : text);
+    x->is_literal = true;
+    return x;
+}
+
+const value *vec_integer(vectoriser *v, const ir_type *type, int64_t number)
+{
+    type = vec_held_type(type);
+    number = ir_wrap(type, number);
+    value *x = literal(v, type, print_integer(v->p, type, number));
+    x->is_constant = true;
+    x->integer = number;
+    return x;
+}
+
+const value *vec_number(vectoriser *v, const ir_type *type, double x)
+{
+    if (type->kind != TYPE_FLOAT) return vec_integer(v, type, (int64_t)x);
+    return literal(v, type, print_real(v->p, type, x));
+}
+
+const value *vec_truth(vectoriser *v, bool is_true)
+{
+    return vec_integer(v, &ir_bool, is_true);
+}
+
+bool vec_is_integer(const value *x, int64_t number)
+{
+    return x && x->is_constant && !x->object && x->integer == number;
+}
+
+bool vec_is_same(const value *a, const value *b)
+{
+    return a == b || (a && b && a->text && b->text && a->type == b->type &&
+                      a->object == b->object && strcmp(a->text, b->text) == 0);
+}
+
+const value *vec_both(vectoriser *v, const value *a, const value *b)
+{
+    if (!a || !b || vec_is_same(a, b)) return a ? a : b;
+    return vec_choose(v, a, b, vec_truth(v, false));
+}
+
+const value *vec_usually(vectoriser *v, const value *condition)
+{
+    if (condition->is_constant) return condition;
+    value *x = vec_define(v, &ir_bool, false, (cost){0}, "__builtin_expect($, 1)", condition);
+    x->is_usual = true;
+    return x;
+}
+
+const value *vec_unary(vectoriser *v, ir_op op, const value *a)
+{
+    if (op == OP_NOT) return vec_choose(v, a, vec_truth(v, false), vec_truth(v, true));
+    if (op == OP_COMPLEMENT) return vec_binary(v, OP_BIT_XOR, a, vec_integer(v, a->type, -1));
+    if (a->type->kind == TYPE_INT) return vec_binary(v, OP_SUBTRACT, vec_integer(v, a->type, 0), a);
+    return vec_define(v, a->type, a->is_varying, plain, "-$", a);
+}
+
+/* ---- Binary operators ---- */
+
+/* Returns false where C gives no result. */
+static bool fold(ir_op op, const ir_type *type, int64_t a, int64_t b, int64_t *result)
+{
+    const uint64_t x = (uint64_t)a, y = (uint64_t)b;
+    const bool less = type->is_signed ? a < b : x < y;
+    if ((op == OP_DIVIDE || op == OP_REMAINDER) && (b == 0 || b == -1)) return false;
+    if ((op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) && y >= 64) return false;
+    switch (op) {
+    case OP_ADD: *result = (int64_t)(x + y); break;
+    case OP_SUBTRACT: *result = (int64_t)(x - y); break;
+    case OP_MULTIPLY: *result = (int64_t)(x * y); break;
+    case OP_DIVIDE: *result = type->is_signed ? a / b : (int64_t)(x / y); break;
+    case OP_REMAINDER: *result = type->is_signed ? a % b : (int64_t)(x % y); break;
+    case OP_SHIFT_LEFT: *result = (int64_t)(x << y); break;
+    case OP_SHIFT_RIGHT: *result = type->is_signed ? a >> y : (int64_t)(x >> y); break;
+    case OP_BIT_AND: *result = a & b; break;
+    case OP_BIT_OR: *result = a | b; break;
+    case OP_BIT_XOR: *result = a ^ b; break;
+    case OP_EQUAL: *result = a == b; break;
+    case OP_NOT_EQUAL: *result = a != b; break;
+    case OP_LESS: *result = less; break;
+    case OP_LESS_EQUAL: *result = less || a == b; break;
+    default: return false;
+    }
+    return true;
+}
+
+/* The result of an integer operation that needs no instruction, or NULL. */
+static const value *by_identity(vectoriser *v, ir_op op, const value *a, const value *b)
+{
+    if (op >= OP_EQUAL)
+        return vec_is_same(a, b) ? vec_truth(v, op == OP_EQUAL || op == OP_LESS_EQUAL) : NULL;
+    const bool commutes = op == OP_ADD || op == OP_MULTIPLY || op >= OP_BIT_AND;
+    if (commutes && a->is_constant && !b->is_constant) return by_identity(v, op, b, a);
+    const bool scales = op == OP_MULTIPLY || op == OP_DIVIDE;
+    if (op == OP_REMAINDER) return vec_is_integer(b, 1) ? vec_integer(v, a->type, 0) : NULL;
+    if (vec_is_integer(b, 0) && (op == OP_MULTIPLY || op == OP_BIT_AND)) return b;
+    return vec_is_integer(b, scales) ? a : NULL;
+}
+
+static bool is_flag(const value *x)
+{
+    return vec_is_integer(x->yes, 1) && vec_is_integer(x->no, 0);
+}
+
+/* (a < b) & (c < d) is how people ask for no branch. It stays a mask. */
+static const value *by_logic(vectoriser *v, ir_op op, const value *a, const value *b)
+{
+    const value *x = is_flag(a) ? a->condition : NULL, *y = is_flag(b) ? b->condition : NULL;
+    if (!x || !y) return NULL;
+    return vec_convert(
+        v, op == OP_BIT_AND ? vec_both(v, x, y) : vec_choose(v, x, vec_truth(v, true), y), a->type);
+}
+
+static bool counts_up(const value *x)
+{
+    return x->type == &ir_i64 && x->base && !x->valid && vec_is_integer(x->stride, 1);
+}
+
+/* A test such as i < n needs no vector of 64-bit indices, which would halve a float loop's lanes.
+ */
+static const value *against_bound(vectoriser *v, ir_op op, const value *a, const value *b)
+{
+    if (counts_up(a) && !b->is_varying)
+        return vec_define(v, &ir_bool, true, plain, "@count_below($, $, %)", a->base, b,
+                          op == OP_LESS ? "false" : "true");
+    if (!counts_up(b) || a->is_varying) return NULL;
+    return vec_unary(v, OP_NOT, against_bound(v, op == OP_LESS ? OP_LESS_EQUAL : OP_LESS, b, a));
+}
+
+static const value *compare(vectoriser *v, ir_op op, const value *a, const value *b)
+{
+    static const char *const names[] = {"eq", "ne", "lt", "le"};
+    if (a->type == &ir_bool)
+        return vec_binary(v, op, vec_convert(v, a, &ir_i32), vec_convert(v, b, &ir_i32));
+    const value *bounded = op >= OP_LESS ? against_bound(v, op, a, b) : NULL;
+    if (bounded) return bounded;
+    value *result = vec_define(v, &ir_bool, true, plain, "@%_%(#, #)", names[op - OP_EQUAL],
+                               vec_lane_suffix(a->type), a, b);
+    if (op == OP_LESS) {
+        result->lesser = a;
+        result->greater = b;
+    }
+    return result;
+}
+
+const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
+{
+    if (op == OP_GREATER) return vec_binary(v, OP_LESS, b, a);
+    if (op == OP_GREATER_EQUAL) return vec_binary(v, OP_LESS_EQUAL, b, a);
+    const ir_type *type = op >= OP_EQUAL ? &ir_bool : a->type;
+    int64_t folded;
+    if (a->is_constant && b->is_constant && fold(op, a->type, a->integer, b->integer, &folded))
+        return vec_integer(v, type, folded);
+    const value *obvious = a->type->kind == TYPE_FLOAT ? NULL : by_identity(v, op, a, b);
+    if (!obvious && (op == OP_BIT_AND || op == OP_BIT_OR)) obvious = by_logic(v, op, a, b);
+    if (!obvious && !a->is_varying && !b->is_varying) obvious = vec_regroup(v, op, a, b);
+    if (obvious) return obvious;
+
+    const bool divides = op == OP_DIVIDE || op == OP_REMAINDER;
+    if (divides && type->kind == TYPE_INT) return vec_divide_integers(v, op, a, b);
+    const cost c = {divides ? 10 : 1, 0};
+    if (!a->is_varying && !b->is_varying)
+        return vec_define(v, type, false, c, "$ % $", a, print_operator(op), b);
+    if (op >= OP_EQUAL) return compare(v, op, a, b);
+    const bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
+    value *result =
+        vec_define(v, type, true, c, shifts ? "# % $" : "# % #", a, print_operator(op), b);
+    if (type->kind == TYPE_INT) vec_shape_binary(v, result, op, a, b);
+    return result;
+}
+
+/* ---- Conversions ---- */
+
+static value *convert_lanes(vectoriser *v, const value *a, const ir_type *type)
+{
+    const char *from = vec_lane_suffix(a->type), *to = vec_lane_suffix(type);
+    if (type->bytes >= 4) return vec_define(v, type, true, plain, "@%_of($)", to, a);
+    if (strcmp(from, to) != 0) a = vec_convert(v, a, &ir_i32);
+    const char *spare = type->bytes == 1 ? "24" : "16";
+    return vec_define(v, type, true, plain, "(@i32)((@%)((@u32)$ << %) >> %)",
+                      type->is_signed ? "i32" : "u32", a, spare, spare);
+}
+
+const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
+{
+    enum { EXACT_IN_A_FLOAT = 1 << 24 };
+    type = vec_held_type(type);
+    if (a->type == type) return a;
+    if (type == &ir_bool && !a->object && is_flag(a)) return a->condition;
+    if (type == &ir_bool)
+        return a->object ? vec_truth(v, true)
+                         : vec_binary(v, OP_NOT_EQUAL, a, vec_number(v, a->type, 0));
+    if (a->is_constant && type->kind == TYPE_INT) return vec_integer(v, type, a->integer);
+    if (a->is_constant && a->integer >= 0 && a->integer < EXACT_IN_A_FLOAT)
+        return vec_number(v, type, (double)a->integer);
+    if (a->type == &ir_bool)
+        return vec_choose(v, a, vec_number(v, type, 1), vec_number(v, type, 0));
+    const bool of_integers = a->type->kind != TYPE_FLOAT && type->kind == TYPE_INT;
+    if (!a->is_varying)
+        return vec_define(v, type, false, (cost){!of_integers, 0}, "(%)$", print_type(v->p, type),
+                          a);
+    value *result = convert_lanes(v, a, type);
+    if (of_integers) vec_shape_conversion(v, result, a);
+    return result;
+}
+
+/* ---- Choices ---- */
+
+static value *choose_masks(vectoriser *v, const value *c, const value *yes, const value *no)
+{
+    const cost slight = {0.5F, 0};
+    if (vec_is_integer(yes, 0) && vec_is_integer(no, 1))
+        return vec_define(v, &ir_bool, true, slight, "~#", c);
+    if (vec_is_integer(no, 0)) return vec_define(v, &ir_bool, true, slight, "# & #", c, yes);
+    if (vec_is_integer(yes, 1)) return vec_define(v, &ir_bool, true, slight, "# | #", c, no);
+    if (vec_is_integer(yes, 0)) return vec_define(v, &ir_bool, true, slight, "~# & #", c, no);
+    return vec_define(v, &ir_bool, true, plain, "(# & #) | (~# & #)", c, yes, c, no);
+}
+
+static value *choose_lanes(vectoriser *v, const value *c, const value *yes, const value *no)
+{
+    const ir_type *type = yes->type;
+    if (type == &ir_bool) return choose_masks(v, c, yes, no);
+    /* x86's min and max instructions are exactly a < b ? a : b and a > b ? a : b. */
+    const char *name = vec_is_same(c->lesser, yes) && vec_is_same(c->greater, no)   ? "lesser"
+                       : vec_is_same(c->greater, yes) && vec_is_same(c->lesser, no) ? "greater"
+                                                                                    : NULL;
+    if (name)
+        return vec_define(v, type, true, plain, "@%_%(#, #)", name, vec_lane_suffix(type), yes, no);
+    return vec_define(v, type, true, plain, "@select_%($, #, #)", vec_lane_suffix(type), c, yes,
+                      no);
+}
+
+static const value *choose_pointers(vectoriser *v, const value *c, const value *yes,
+                                    const value *no)
+{
+    if (yes->object == no->object)
+        return vec_into_object(
+            v, vec_choose(v, c, vec_into_object(v, yes, NULL), vec_into_object(v, no, NULL)),
+            yes->object);
+    yes = vec_as_address(v, yes);
+    no = vec_as_address(v, no);
+    return yes && no ? vec_choose(v, c, yes, no) : &vec_conflict;
+}
+
+static const value *choose_parts(vectoriser *v, const value *c, const value *yes, const value *no)
+{
+    const int count = vec_leaves_of(v, yes->type).count;
+    value *result = vec_named(v, yes->type, false, NULL);
+    result->parts = ARENA_ARRAY(v->memory, const value *, count);
+    for (int k = 0; k < count; k++)
+        result->parts[k] = vec_choose(v, c, yes->parts[k], no->parts[k]);
+    return result;
+}
+
+const value *vec_choose(vectoriser *v, const value *condition, const value *yes, const value *no)
+{
+    if (condition->is_constant) return condition->integer ? yes : no;
+    if (!yes || !no || vec_is_same(yes, no)) return yes ? yes : no;
+    if (yes == &vec_conflict || no == &vec_conflict) return &vec_conflict;
+    if (yes->parts) return choose_parts(v, condition, yes, no);
+    if (yes->object || no->object) return choose_pointers(v, condition, yes, no);
+    if (yes->type == &ir_bool && vec_is_integer(yes, 1) && vec_is_integer(no, 0)) return condition;
+    const bool is_varying = yes->is_varying || no->is_varying;
+    value *result = condition->is_varying
+                        ? choose_lanes(v, condition, yes, no)
+                        : vec_define(v, yes->type, is_varying, plain,
+                                     is_varying ? "$ ? # : #" : "$ ? $ : $", condition, yes, no);
+    vec_shape_choice(v, result, condition, yes, no);
+    return result;
+}

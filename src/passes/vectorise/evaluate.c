@@ -1,0 +1,191 @@
+/* Expressions, and statements that do not change the flow of control. */
+#include "analysis/analysis.h"
+#include "passes/vectorise/state.h"
+
+static const value *bytes_of(vectoriser *v, int64_t bytes)
+{
+    return vec_integer(v, &ir_u64, bytes);
+}
+
+static const value *locate(vectoriser *v, const ir_expr *lvalue)
+{
+    switch (lvalue->kind) {
+    case EXPR_VAR: return vec_address_of(v, lvalue->var);
+    case EXPR_DEREF: return vec_evaluate(v, lvalue->a);
+    case EXPR_MEMBER:
+        return vec_advance(v, locate(v, lvalue->a), bytes_of(v, lvalue->field->offset));
+    default: vec_decline(v, "it takes part of a value that is not in a variable");
+    }
+}
+
+static const ir_array *array_of(const ir_kernel *kernel, const ir_expr *lvalue)
+{
+    FOR_EACH(array, kernel->arrays) {
+        if (!array->accesses) continue;
+        FOR_EACH(listed, array->accesses->list)
+            if (listed->lvalue == lvalue) return array;
+    }
+    return NULL;
+}
+
+/* Loads it, or stores to it if `stored` is not NULL. */
+static const value *access_lvalue(vectoriser *v, const ir_expr *lvalue, const value *stored)
+{
+    const value *pointer = locate(v, lvalue), *loaded = NULL;
+    v->array = !pointer->object && lvalue->kind == EXPR_DEREF ? array_of(v->kernel, lvalue) : NULL;
+    if (stored)
+        vec_store(v, pointer, stored);
+    else
+        loaded = vec_load(v, pointer, lvalue->type);
+    v->array = NULL;
+    return loaded;
+}
+
+static const value *offset(vectoriser *v, const ir_expr *expr)
+{
+    const value *pointer = vec_evaluate(v, expr->a),
+                *scale = bytes_of(v, expr->type->element->bytes);
+    if (expr->stride)
+        scale = vec_binary(v, OP_MULTIPLY, vec_convert(v, vec_evaluate(v, expr->stride), &ir_u64),
+                           scale);
+    return vec_advance(
+        v, pointer,
+        vec_binary(v, OP_MULTIPLY, vec_convert(v, vec_evaluate(v, expr->b), &ir_u64), scale));
+}
+
+static const value *address(vectoriser *v, const value *pointer)
+{
+    pointer = vec_as_address(v, pointer);
+    if (!pointer) vec_decline(v, MIXED_POINTERS);
+    return pointer;
+}
+
+/* Pointers into one variable compare as their offsets do, and are never null. */
+static const value *operate(vectoriser *v, ir_op op, const ir_expr *expr)
+{
+    const value *a = vec_evaluate(v, expr->a), *b = vec_evaluate(v, expr->b);
+    if (a->object == b->object)
+        return vec_binary(v, op, vec_into_object(v, a, NULL), vec_into_object(v, b, NULL));
+    if (vec_is_integer(a, 0) || vec_is_integer(b, 0)) return vec_truth(v, op == OP_NOT_EQUAL);
+    return vec_binary(v, op, address(v, a), address(v, b));
+}
+
+static const value *conditional_arm(vectoriser *v, const void *context, bool side)
+{
+    const ir_expr *expr = context;
+    if (expr->kind == EXPR_SELECT) return vec_evaluate(v, side ? expr->b : expr->c);
+    return side == (expr->op == OP_AND) ? vec_evaluate(v, expr->b) : vec_truth(v, side);
+}
+
+static const value *builtin(vectoriser *v, const ir_expr *expr)
+{
+    const value *arguments[3] = {NULL};
+    for (int k = 0; k < expr->arguments.count; k++)
+        arguments[k] = vec_evaluate(v, expr->arguments.items[k]);
+    return vec_call_builtin(v, expr, arguments);
+}
+
+const value *vec_evaluate(vectoriser *v, const ir_expr *expr)
+{
+    vec_spend(v);
+    switch (expr->kind) {
+    case EXPR_CONSTANT:
+        return expr->type->kind == TYPE_FLOAT ? vec_number(v, expr->type, expr->real)
+                                              : vec_integer(v, expr->type, expr->integer);
+    case EXPR_VAR:
+    case EXPR_DEREF:
+    case EXPR_MEMBER: return access_lvalue(v, expr, NULL);
+    case EXPR_ADDRESS: return locate(v, expr->a);
+    case EXPR_OFFSET: return offset(v, expr);
+    case EXPR_DISTANCE:
+        return vec_binary(v, OP_DIVIDE, vec_convert(v, operate(v, OP_SUBTRACT, expr), &ir_i64),
+                          vec_integer(v, &ir_i64, expr->a->type->element->bytes));
+    case EXPR_CONVERT: return vec_convert(v, vec_evaluate(v, expr->a), expr->type);
+    case EXPR_UNARY: return vec_unary(v, expr->op, vec_evaluate(v, expr->a));
+    case EXPR_BINARY:
+        if (expr->op < OP_AND) return operate(v, expr->op, expr);
+        return vec_branch_value(v, vec_evaluate(v, expr->a), conditional_arm, expr);
+    case EXPR_SELECT: return vec_branch_value(v, vec_evaluate(v, expr->a), conditional_arm, expr);
+    case EXPR_BUILTIN: return builtin(v, expr);
+    case EXPR_CALL: return vec_run_call(v, expr);
+    default: vec_decline(v, "it calls printf");
+    }
+}
+
+/* ---- Statements ---- */
+
+static void run_declaration(vectoriser *v, const ir_stmt *stmt)
+{
+    vec_declare(v, stmt->var);
+    if (stmt->value) vec_store(v, vec_address_of(v, stmt->var), vec_evaluate(v, stmt->value));
+    if (stmt->zeroed) vec_clear(v, vec_address_of(v, stmt->var), stmt->var->type);
+}
+
+static void run_atomic(vectoriser *v, const ir_stmt *stmt)
+{
+    const value *pointer = address(v, vec_evaluate(v, stmt->arguments.items[0]));
+    const value *x = vec_evaluate(v, stmt->arguments.items[1]);
+    const value *expected =
+        stmt->arguments.count > 2 ? vec_evaluate(v, stmt->arguments.items[2]) : NULL;
+    const value *old = vec_variable(v, x->type, true, 0, vec_number(v, x->type, 0));
+    vec_effect(v, (cost){20, 26},
+               expected ? "WEFT_EACH_LANE(@, #) ` = %((void *)`, `, `)"
+                        : "WEFT_EACH_LANE(@, #) ` = %((void *)`, `)",
+               v->mask, old, print_atomic_name(v->p, stmt), pointer, x, expected);
+    v->epoch++;
+    if (stmt->target) vec_store(v, locate(v, stmt->target), old);
+}
+
+/* What memcpy or memset covers, as an array of its pointer's own type, which must have no gaps. */
+static const ir_type *covered_type(vectoriser *v, const ir_expr *pointer, const ir_expr *count)
+{
+    const ir_type *element = pointer->type->element;
+    const value *bytes = vec_evaluate(v, count);
+    if (!bytes->is_constant || bytes->integer <= 0 || element == &ir_void || !element->bytes ||
+        bytes->integer % element->bytes)
+        vec_decline(v, ODD_BYTES);
+    const leaf_list leaves = vec_leaves_of(v, element);
+    int64_t filled = 0;
+    FOR_EACH(part, leaves) filled += part->type == &ir_bool ? 0 : part->type->bytes;
+    if (filled != element->bytes) vec_decline(v, ODD_BYTES);
+    return ir_array_type(v->p->unit, element, bytes->integer / element->bytes);
+}
+
+static void run_bytes(vectoriser *v, const ir_stmt *stmt)
+{
+    ir_expr *const *arguments = stmt->arguments.items;
+    const value *to = vec_evaluate(v, arguments[0]), *from = vec_evaluate(v, arguments[1]);
+    if (stmt->kind == STMT_COPY) {
+        vec_store(v, to, vec_load(v, from, covered_type(v, arguments[1], arguments[2])));
+        return;
+    }
+    if (!vec_is_integer(from, 0)) vec_decline(v, "memset stores something other than zeros");
+    vec_clear(v, to, covered_type(v, arguments[0], arguments[2]));
+}
+
+static void run_assert(vectoriser *v, const ir_stmt *stmt)
+{
+    const value *fails = vec_both(v, v->mask, vec_unary(v, OP_NOT, vec_evaluate(v, stmt->value)));
+    vec_effect(v, (cost){1, 0}, "weft_assert(!@any(#), %, $, %)", fails,
+               print_string(v->p, ir_file_name(v->p->unit, stmt->place.file)),
+               vec_integer(v, &ir_i32, stmt->place.line), print_string(v->p, stmt->text));
+    v->epoch++;
+}
+
+void vec_run_simple(vectoriser *v, const ir_stmt *stmt)
+{
+    switch (stmt->kind) {
+    case STMT_DECLARE: run_declaration(v, stmt); break;
+    case STMT_ASSIGN:
+    case STMT_CALL: {
+        const value *x = vec_evaluate(v, stmt->value);
+        if (stmt->target) access_lvalue(v, stmt->target, x);
+        break;
+    }
+    case STMT_ATOMIC: run_atomic(v, stmt); break;
+    case STMT_COPY:
+    case STMT_FILL: run_bytes(v, stmt); break;
+    case STMT_ASSERT: run_assert(v, stmt); break;
+    default: vec_decline(v, "it calls printf");
+    }
+}

@@ -1,0 +1,147 @@
+/* Loads and stores of scalars. The address's shape picks the instruction: one scalar, a vector, a
+ * few vectors and shuffles, a stride or a gather. A choice among addresses becomes a masked access
+ * for each. No lane that is off ever touches memory. */
+#include "passes/vectorise/state.h"
+
+typedef struct {
+    const value *address;
+    const ir_type *type;
+    const value *stored; /* NULL for a load */
+} access;
+
+static const value *perform(vectoriser *v, const access *a);
+
+/* Lanes that lie far apart, and each walk a row of their own in a loop, make more streams than the
+ * hardware can follow, where scalar code makes one. */
+static cost stride_cost(const vectoriser *v, const value *stride)
+{
+    enum { NEAR_BYTES = 256 };
+    const bool is_near =
+        stride->is_constant && stride->integer >= -NEAR_BYTES && stride->integer <= NEAR_BYTES;
+    return (cost){1, !is_near && vec_is_in_loop(v) ? 8 : 2};
+}
+
+/* How many elements apart the lanes are, if a few vectors cover them; or 0. */
+static int spread_of(const access *a)
+{
+    enum { WIDEST_SPREAD = 4 };
+    for (int step = 2; step <= WIDEST_SPREAD && a->type->bytes >= 4; step++)
+        if (a->address->base && vec_is_integer(a->address->stride, step * a->type->bytes))
+            return step;
+    return 0;
+}
+
+static bool is_repeated(const access *a)
+{
+    const value *coarse = a->address->coarse;
+    return coarse && !a->stored && a->type->bytes >= 4 &&
+           vec_is_integer(coarse->stride, a->type->bytes);
+}
+
+static const value *load(vectoriser *v, const access *a, const value *base, bool is_dense)
+{
+    const ir_type *type = a->type;
+    const char *suffix = ir_type_suffix(type);
+    if (!a->address->is_varying)
+        return vec_define_impure(v, MAY_FAULT | READS_MEMORY, type, false, (cost){1, 0},
+                                 "weft_at_%($)", suffix, a->address);
+    if (is_dense)
+        return vec_define_impure(v, READS_MEMORY, type, true, (cost){1, 0},
+                                 vec_is_integer(v->mask, 1) ? "@load_%($)" : "@load_masked_%($, #)",
+                                 suffix, base, v->mask);
+    if (spread_of(a))
+        return vec_define_impure(v, READS_MEMORY, type, true, (cost){1, 0.5F},
+                                 "@load_spread_%($, $, #)", suffix, base,
+                                 vec_integer(v, &ir_i32, spread_of(a)), v->mask);
+    if (is_repeated(a))
+        return vec_define_impure(v, READS_MEMORY, type, true, (cost){1, 0.5F},
+                                 "@load_repeated_%($, $, $, #)", suffix, a->address->coarse->base,
+                                 a->address->phase, vec_integer(v, &ir_i32, a->address->shift),
+                                 v->mask);
+    if (base)
+        return vec_define_impure(v, READS_MEMORY, type, true, stride_cost(v, a->address->stride),
+                                 "@load_strided_%($, $, #)", suffix, base, a->address->stride,
+                                 v->mask);
+    return vec_gather(v, a->address, type);
+}
+
+static void store_dense(vectoriser *v, const access *a, const value *base)
+{
+    const char *suffix = ir_type_suffix(a->type);
+    const bool is_mostly_full = !v->mask->step || !v->mask->step->follows_data;
+
+    const bool streams = !v->repeated_nest && v->array && !v->array->is_read && a->type->bytes >= 4;
+    if (is_mostly_full || streams)
+        vec_note_row(v, base, a->type->bytes, streams ? ROW_STREAMED : ROW_STORED);
+    if (streams)
+        vec_effect(v, (cost){1, 0}, "@stream_%%($, #, #, streaming)",
+                   is_mostly_full ? "" : "masked_", suffix, base, a->stored, v->mask);
+    else if (vec_is_integer(v->mask, 1))
+        vec_effect(v, (cost){1, 0}, "@store_%($, #)", suffix, base, a->stored);
+    else
+        vec_effect(v, (cost){1, 0}, "@store_%_%($, #, #)", is_mostly_full ? "mostly" : "masked",
+                   suffix, base, a->stored, v->mask);
+}
+
+static const value *perform_plainly(vectoriser *v, const access *a)
+{
+    const value *address = a->address, *base = address->base;
+    const bool is_dense = base && vec_is_integer(address->stride, a->type->bytes);
+    if ((is_dense || spread_of(a)) && !a->stored)
+        vec_note_row(v, base, address->stride->integer, ROW_LOADED);
+    if (!a->stored) return load(v, a, base, is_dense);
+    const char *suffix = ir_type_suffix(a->type);
+    if (is_dense)
+        store_dense(v, a, base);
+    else if (spread_of(a))
+        vec_effect(v, (cost){1, 1}, "@store_spread_%($, $, #, #)", suffix, base,
+                   vec_integer(v, &ir_i32, spread_of(a)), a->stored, v->mask);
+    else if (base)
+        vec_effect(v, stride_cost(v, address->stride), "@store_strided_%($, $, #, #)", suffix, base,
+                   address->stride, a->stored, v->mask);
+    else
+        vec_scatter(v, address, a->stored);
+    v->epoch++;
+    return NULL;
+}
+
+static const value *perform_piece(vectoriser *v, const void *context, bool side)
+{
+    access piece = *(const access *)context;
+    piece.address = side ? piece.address->yes : piece.address->no;
+    return perform(v, &piece);
+}
+
+/* The two sides of a linear address that holds only if nothing wraps. */
+static const value *perform_tested(vectoriser *v, const void *context, bool is_valid)
+{
+    access tested = *(const access *)context;
+    value address = *tested.address;
+    address.valid = NULL;
+    if (!is_valid) address.base = address.coarse = NULL;
+    tested.address = &address;
+    return perform_plainly(v, &tested);
+}
+
+static const value *perform(vectoriser *v, const access *a)
+{
+    const value *address = a->address;
+    const value *linear = is_repeated(a) ? address->coarse : address;
+    if (linear->base && linear->valid)
+        return vec_branch_value(v, vec_usually(v, linear->valid), perform_tested, a);
+    if (address->is_varying && !address->base && address->pieces)
+        return vec_branch_value(v, address->condition, perform_piece, a);
+    return perform_plainly(v, a);
+}
+
+const value *vec_load_memory(vectoriser *v, const value *address, const ir_type *type)
+{
+    if (type == &ir_bool) return vec_convert(v, vec_load_memory(v, address, &ir_u8), type);
+    return perform(v, &(access){address, vec_held_type(type), NULL});
+}
+
+void vec_store_memory(vectoriser *v, const value *address, const value *stored)
+{
+    if (stored->type == &ir_bool) stored = vec_convert(v, stored, &ir_u8);
+    perform(v, &(access){address, stored->type, stored});
+}

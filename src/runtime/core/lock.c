@@ -1,0 +1,64 @@
+/* The runtime's lock, and what happens to all that it guards at a fork. */
+#include "runtime/core/lock.h"
+
+#include "runtime/memory/buffer.h"
+#include "runtime/profile/profile.h"
+#include "runtime/queue/queue.h"
+#include "support/shield.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static int sleepers;
+
+void runtime_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void runtime_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void runtime_sleep(void)
+{
+    sleepers++;
+    pthread_cond_wait(&changed, &lock);
+    sleepers--;
+}
+
+void runtime_sleep_on(pthread_cond_t *condition)
+{
+    pthread_cond_wait(condition, &lock);
+}
+
+void runtime_announce(void)
+{
+    if (sleepers) pthread_cond_broadcast(&changed);
+}
+
+/* The child has one thread. Whatever the others were doing will never finish there. */
+static void after_fork_in_child(void)
+{
+    process_after_fork();
+    sleepers = 0;
+    pthread_cond_init(&changed, NULL);
+    log_after_fork();
+    shield_after_fork();
+    devices_after_fork();
+    buffers_after_fork();
+    queues_after_fork();
+    runtime_unlock();
+}
+
+static void start(void)
+{
+    pthread_atfork(runtime_lock, runtime_unlock, after_fork_in_child);
+    profile_start();
+}
+
+void runtime_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}

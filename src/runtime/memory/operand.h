@@ -1,0 +1,13 @@
+/* The checks of a launch's pointers. */
+#ifndef WEFT_RUNTIME_MEMORY_OPERAND_H
+#define WEFT_RUNTIME_MEMORY_OPERAND_H
+
+#include "runtime/queue/work.h"
+
+/* Fills the operands of a launch whose reach is known, or refuses it. Needs the lock. */
+weft_status operands_resolve(const struct launch *launch, struct operand *operands);
+
+/* An estimate of the bytes of one array that a launch touches. */
+size_t operand_traffic(const struct launch *launch, size_t index, const struct operand *operand);
+
+#endif

@@ -1,0 +1,47 @@
+/* Graphs: recorded work (graph.c), the plan for fusing it (fusion.c), and its form on each device
+ * (replay.c). */
+#ifndef WEFT_RUNTIME_PLAN_GRAPH_H
+#define WEFT_RUNTIME_PLAN_GRAPH_H
+
+#include "runtime/queue/work.h"
+
+struct node {
+    struct work *work;
+    char *apart; /* why it is not fused with the node before, or NULL if it is */
+};
+
+struct weft_graph {
+    struct node *nodes;
+    size_t node_count, node_capacity;
+
+    /* Set when the recording ends. */
+    struct use *uses;
+    size_t use_count;
+    bool asserts;
+    double cost;
+
+    /* Under the runtime's lock. */
+    struct instance *instances;
+    const struct instance *described; /* the one for the queue that recorded it, if it was made */
+    struct mark last_replay;
+};
+
+/* These need the lock, and the turn of a queue that is recording. */
+weft_status graph_check_recordable(const struct work *work);
+weft_status graph_record(weft_queue *queue, const struct work *work);
+
+/* Sets every node's `apart`. */
+weft_status fusion_plan(struct node *nodes, size_t count);
+
+/* Finds or makes the graph's instance for this lane, as the work's `prepared`. Needs the lock,
+ * and may wait. */
+weft_status graph_prepare(struct work *work, struct lane *lane);
+size_t graph_staging_bytes(const struct work *work);
+weft_status graph_perform(const struct work *work, struct lane *lane);
+
+/* Why the device would not fuse a node that the plan allows, or NULL. */
+const char *instance_declined(const struct instance *instance, size_t node);
+
+void instances_destroy(weft_graph *graph);
+
+#endif

@@ -1,0 +1,160 @@
+/* The entry point of every launcher. A launch's whole description lives on the stack. */
+#include <fenv.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "runtime/core/kernel.h"
+#include "runtime/core/lock.h"
+#include "runtime/memory/operand.h"
+#include "runtime/plan/graph.h"
+#include "runtime/queue/queue.h"
+#include "support/range.h"
+#include "support/reduction.h"
+
+/* Checks a range, and sets the dimensions that it does not use. */
+static weft_status complete_range(const weft_abi_kernel *kernel, weft_range *range)
+{
+    if (range->dimensions != kernel->dimensions)
+        return fail(WEFT_ERROR_INVALID,
+                    "%s: the kernel has %u %s, but the range has %" PRId64
+                    " dimension%s; use weft_range%u",
+                    kernel->name, kernel->dimensions, kernel->dimensions == 1 ? "index" : "indices",
+                    range->dimensions, range->dimensions == 1 ? "" : "s", kernel->dimensions);
+    for (uint32_t d = kernel->dimensions; d < 3; d++) range->lo[d] = 0, range->hi[d] = 1;
+    if (range_is_empty(range)) return WEFT_OK;
+
+    int64_t items = 1, length;
+    for (int d = 0; d < 3; d++)
+        if (__builtin_sub_overflow(range->hi[d], range->lo[d], &length) ||
+            __builtin_mul_overflow(items, length, &items))
+            return fail(WEFT_ERROR_INVALID, "%s: the range has 2^63 items or more", kernel->name);
+    return WEFT_OK;
+}
+
+/* Only under -frounding-math may a direct call follow the caller's mode. */
+static weft_status check_rounding(const weft_abi_kernel *kernel)
+{
+    if (!(kernel->flags & WEFT_ABI_ROUNDING_MATH) || fegetround() == FE_TONEAREST) return WEFT_OK;
+    return fail(WEFT_ERROR_UNSUPPORTED,
+                "%s: it was built with -frounding-math, but devices only round to nearest; call "
+                "fesetround(FE_TONEAREST) before the launch, or call the kernel in a plain loop",
+                kernel->name);
+}
+
+static weft_status check_group_arrays(const weft_abi_kernel *kernel, const void *arguments)
+{
+    const int64_t most_bytes = (int64_t)1 << 40;
+    const int64_t bytes = kernel->cpu_scratch_bytes ? kernel->cpu_scratch_bytes(arguments) : 0;
+    if (bytes >= 0 && bytes <= most_bytes) return WEFT_OK;
+    return fail(WEFT_ERROR_INVALID,
+                "%s: these arguments give a group array a negative or too large extent",
+                kernel->name);
+}
+
+/* With no items, all that is left of a launch is to give each reduction its identity. */
+static weft_status submit_empty(weft_queue *queue, const struct work *work)
+{
+    if (queue->recording) TRY(graph_check_recordable(work));
+    TRY(timeline_check_sound(queue));
+    for (size_t a = 0; a < work->operand_count; a++) {
+        const weft_abi_array *array = &work->launch.kernel->arrays[a];
+        const struct operand *result = &work->operands[a];
+        if (!result->writes) continue;
+        weft_exact identity;
+        reduction_empty_result(array, &identity);
+        if (result->buffer) {
+            TRY(fill_submit(queue, work->name, result, &identity, array->element_bytes));
+            continue;
+        }
+        for (size_t done = 0; done < span_bytes(result->touched); done += array->element_bytes)
+            memcpy(result->pointer + done, &identity, array->element_bytes);
+    }
+    return WEFT_OK;
+}
+
+static void mark_overlaps(struct work *work)
+{
+    const struct operand *operands = work->operands;
+    for (size_t a = 0; a < work->operand_count; a++) {
+        if (!operands[a].writes) continue;
+        for (size_t b = 0; b < work->operand_count; b++)
+            if (a != b && spans_overlap(operands[a].touched, operands[b].touched))
+                work->bindings[a].overlaps = work->bindings[b].overlaps = true;
+    }
+}
+
+/* Needs the lock, and may wait. */
+static weft_status submit_resolved(weft_queue *queue, struct work *work)
+{
+    struct launch *launch = &work->launch;
+    work_gather_uses(work);
+    if (range_is_empty(&launch->range)) return submit_empty(queue, work);
+    TRY(check_group_arrays(launch->kernel, launch->arguments));
+    launch->cache = &work->kernel_state->cache;
+    for (size_t a = 0; a < work->operand_count; a++)
+        work->bindings[a] =
+            (struct binding){.traffic = operand_traffic(launch, a, &work->operands[a])};
+    mark_overlaps(work);
+    work->cost = (double)range_items(&launch->range) * launch->kernel->item_cost;
+    return queue_submit(queue, work);
+}
+
+static weft_status submit(weft_queue *queue, struct work *work)
+{
+    const weft_device *device = queue->lane.device;
+    runtime_lock();
+    weft_status status = kernel_state_get(work->launch.kernel, device, &work->kernel_state);
+    if (status == WEFT_OK) status = operands_resolve(&work->launch, work->operands);
+    const bool dry_runs = status == WEFT_ERROR_BOUNDS && device->backend->dry_run;
+    if (status == WEFT_OK) status = submit_resolved(queue, work);
+    runtime_unlock();
+    return dry_runs ? launch_locate_refusal(device, work) : status;
+}
+
+int32_t weft_abi_launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
+                        const void *arguments)
+{
+    return weft_abi_launch_checked(queue, kernel, range, arguments, NULL, NULL);
+}
+
+int32_t weft_abi_launch_checked(weft_queue *queue, const weft_abi_kernel *kernel,
+                                const weft_range *range, const void *arguments,
+                                weft_abi_check *check, void *context)
+{
+    TRY(kernel_check_version(kernel));
+    const size_t room = kernel->array_count + 1;
+    weft_abi_footprint footprint[room];
+    struct operand operands[room];
+    struct binding bindings[room];
+    struct use uses[room];
+    /* With any member left out, GCC would first clear them all, which takes a tenth of a launch. */
+    struct work work = {
+        .kind = WORK_LAUNCH,
+        .name = kernel->name,
+        .borrows = false,
+        .asserts = kernel->flags & WEFT_ABI_ASSERTS,
+        .cost = 0,
+        .uses = uses,
+        .use_count = 0,
+        .operands = operands,
+        .bindings = bindings,
+        .operand_count = kernel->array_count,
+        .launch = {kernel, *range, arguments, footprint, bindings, .cache = NULL},
+        .kernel_state = NULL,
+        .prepared = NULL,
+        .pattern = NULL,
+        .pattern_bytes = 0,
+        .region = NULL,
+        .graph = NULL,
+        .after = NULL,
+    };
+    TRY(complete_range(kernel, &work.launch.range));
+    TRY(check_rounding(kernel));
+    if (kernel->footprint) kernel->footprint(arguments, &work.launch.range, footprint);
+    if (check) TRY(check(kernel, footprint, context));
+
+    TRY(queue_enter(kernel->name, queue));
+    const weft_status status = submit(queue, &work);
+    queue_leave(queue);
+    return status;
+}

@@ -1,0 +1,138 @@
+/* The path that every launch, copy, fill and replay takes onto its queue.
+ *
+ * All that can refuse the work comes before it gets a ticket: memory on the device, compilation,
+ * and bringing its buffers there. Only then are the buffers marked and the work performed.
+ *
+ * Every function here needs the lock. Taking it is a good part of a short launch's cost, so a
+ * steady loop drops it only to perform the work. */
+#include "runtime/core/kernel.h"
+#include "runtime/core/lock.h"
+#include "runtime/memory/watch.h"
+#include "runtime/plan/graph.h"
+#include "runtime/profile/profile.h"
+#include "runtime/queue/queue.h"
+#include "runtime/queue/work.h"
+
+static weft_status bind_to_device(weft_queue *queue, struct work *work)
+{
+    struct lane *lane = &queue->lane;
+    const size_t staging_bytes = work_staging_bytes(work, lane);
+    if (staging_bytes > lane->staging_bytes) {
+        TRY(queue_drain(queue));
+        TRY(lane_grow_staging(lane, staging_bytes));
+    }
+    return work_bind(work, lane);
+}
+
+static weft_status prepare(weft_queue *queue, struct work *work)
+{
+    struct lane *lane = &queue->lane;
+    if (work->kind == WORK_GRAPH) TRY(graph_prepare(work, lane));
+    if (!device_is_host(lane->device)) {
+        const weft_status status = bind_to_device(queue, work);
+        if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
+    }
+    if (work->kind != WORK_LAUNCH) return WEFT_OK;
+    return kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
+}
+
+static weft_status follow_earlier_work(weft_queue *queue, const struct work *work)
+{
+    if (work->after) TRY(timeline_follow(queue, *work->after));
+    TRY(uses_follow(work->uses, work->use_count, queue));
+    timeline_separate(queue, work->cost);
+    return WEFT_OK;
+}
+
+static weft_status settle(weft_queue *queue, const struct work *work)
+{
+    do {
+        TRY(timeline_check_sound(queue));
+        if (queue->worker) TRY(worker_make_room(queue, work));
+        if (work->after && !timeline_can_follow(queue, *work->after)) timeline_await(*work->after);
+        TRY(uses_settle(work->uses, work->use_count, queue));
+    } while ((work->after && !timeline_can_follow(queue, *work->after)) ||
+             (queue->worker && !worker_has_room(queue, work)));
+    return timeline_check_sound(queue);
+}
+
+/* Gives the work its ticket. */
+static weft_status admit(weft_queue *queue, const struct work *work)
+{
+    struct timeline *timeline = &queue->timeline;
+    if (profile_is(PROFILE_TIMES)) {
+        profile_name_buffers(work);
+        timers_throttle(queue);
+    }
+    for (size_t u = 0; u < work->use_count; u++) TRY(watch_audit(work->uses[u].buffer));
+    TRY(settle(queue, work));
+    if (queue->worker)
+        worker_push(queue, work);
+    else if (!device_is_host(queue->lane.device))
+        TRY(follow_earlier_work(queue, work));
+
+    const struct mark mark = {queue, ++timeline->issued};
+    queue->lane.ticket = mark.ticket;
+    uses_commit(work->uses, work->use_count, mark);
+    if (work->after) *work->after = mark;
+    if (work->asserts) {
+        if (timeline->last_asserting <= timeline->completed)
+            timeline->first_asserting = mark.ticket;
+        timeline->last_asserting = mark.ticket;
+        if (!queue->blocking) process_drain_at_exit(queues_drain_for_exit);
+    }
+    return WEFT_OK;
+}
+
+/* Waits for the work that was just admitted. A blocking queue has nothing else in flight and has
+ * now reported its failure, so that does not stick; and after a failed assert the buffers can still
+ * be looked at. */
+static weft_status finish(weft_queue *queue, const struct work *work)
+{
+    const weft_status status = queue_drain(queue);
+    if (status != WEFT_OK && queue->blocking) {
+        failure_clear(&queue->timeline.failure);
+        const bool is_kernels_own = status == WEFT_ERROR_ASSERT || status == WEFT_ERROR_CHECK;
+        for (size_t u = 0; u < work->use_count && is_kernels_own; u++)
+            failure_clear(&work->uses[u].buffer->failure);
+    }
+    return status;
+}
+
+/* Once the process is exiting, no later call may come to find a failure. */
+static bool is_waited_for(const weft_queue *queue, const struct work *work)
+{
+    return queue->blocking || work->borrows || process_is_exiting();
+}
+
+static weft_status perform_here(weft_queue *queue, const struct work *work)
+{
+    struct timeline *timeline = &queue->timeline;
+    const bool crosses = work->borrows && !device_is_host(queue->lane.device);
+    const double start = crosses ? transfer_clock() : 0;
+    runtime_unlock();
+    weft_status status = work_perform(work, &queue->lane);
+    runtime_lock();
+
+    timeline->submitted = timeline->issued;
+    if (device_is_host(queue->lane.device)) timeline->completed = timeline->issued;
+    if (status != WEFT_OK) timeline_fail(queue, status, queue->lane.ticket);
+    runtime_announce();
+    if (is_waited_for(queue, work))
+        status = finish(queue, work);
+    else if (status != WEFT_OK)
+        status = timeline_check_sound(queue);
+    if (status == WEFT_OK && crosses) work_conclude(work, &queue->lane, start);
+    return status;
+}
+
+weft_status queue_submit(weft_queue *queue, struct work *work)
+{
+    if (queue->recording) return graph_record(queue, work);
+    if (profile_is(PROFILE_TIMES)) work->region = profile_region();
+    TRY(prepare(queue, work));
+    const weft_status status = admit(queue, work);
+    if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
+    if (!queue->worker) return perform_here(queue, work);
+    return is_waited_for(queue, work) ? finish(queue, work) : WEFT_OK;
+}

@@ -1,0 +1,90 @@
+/* Paths and whole files. */
+#include "support/files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("weftcc: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return false;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_folder(arena *memory, const char *path)
+{
+    const int length = (int)(path_name(path) - path);
+    return length ? arena_format(memory, "%.*s", length > 1 ? length - 1 : 1, path) : ".";
+}
+
+const char *path_without_suffix(arena *memory, const char *path)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    return dot ? arena_format(memory, "%.*s", (int)(dot - path), path) : path;
+}
+
+const char *path_stem(arena *memory, const char *path)
+{
+    return path_without_suffix(memory, path_name(path));
+}
+
+bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool is_special_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+char *read_stream(arena *memory, FILE *stream)
+{
+    char *buffer = NULL;
+    size_t capacity = 0;
+    const bool is_empty = getdelim(&buffer, &capacity, '\0', stream) < 0;
+    char *text = ferror(stream) ? NULL : arena_format(memory, "%s", is_empty ? "" : buffer);
+    free(buffer);
+    return text;
+}
+
+char *read_text(arena *memory, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file) return NULL;
+    char *text = read_stream(memory, file);
+    fclose(file);
+    return text;
+}
+
+bool write_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    if (file) {
+        const bool is_written = fputs(text, file) >= 0;
+        if (fclose(file) == 0 && is_written) return true;
+    }
+    return complain("cannot write %s: %s", path, strerror(errno));
+}

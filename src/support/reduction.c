@@ -1,0 +1,136 @@
+/* Identities, and the combining of partial results, by the same plain C that defines a fold. */
+#include "support/reduction.h"
+
+#include <weft/kernel.h>
+#include <weft/weft.h>
+
+static bool is_exact(const weft_abi_array *array)
+{
+    return array->reduction == WEFT_ABI_EXACT_SUM || array->element == WEFT_ABI_EXACT;
+}
+
+bool reduction_is_ordered(const weft_abi_array *array)
+{
+    return array->reduction == WEFT_ABI_SUM && array->element == WEFT_ABI_FLOATING;
+}
+
+size_t reduction_partial_element_bytes(const weft_abi_array *array)
+{
+    return is_exact(array) ? sizeof(weft_exact) : array->element_bytes;
+}
+
+/* Integers of every width are handled as their bits, in the low end of a uint64_t. */
+static uint64_t load_bits(const void *from, size_t bytes)
+{
+    switch (bytes) {
+    case 1: return *(const uint8_t *)from;
+    case 2: return *(const uint16_t *)from;
+    case 4: return *(const uint32_t *)from;
+    default: return *(const uint64_t *)from;
+    }
+}
+
+static void store_bits(void *to, size_t bytes, uint64_t bits)
+{
+    switch (bytes) {
+    case 1: *(uint8_t *)to = (uint8_t)bits; break;
+    case 2: *(uint16_t *)to = (uint16_t)bits; break;
+    case 4: *(uint32_t *)to = (uint32_t)bits; break;
+    default: *(uint64_t *)to = bits; break;
+    }
+}
+
+/* With this bit flipped, signed integers compare as unsigned ones do. */
+static uint64_t sign_bit(const weft_abi_array *array)
+{
+    return array->element == WEFT_ABI_SIGNED ? (uint64_t)1 << (8 * array->element_bytes - 1) : 0;
+}
+
+static void set_extreme_identity(const weft_abi_array *array, void *element)
+{
+    const bool least = array->reduction == WEFT_ABI_MIN;
+    const float infinity = least ? INFINITY : -INFINITY;
+    if (array->element == WEFT_ABI_LOC)
+        *(weft_loc *)element = (weft_loc){infinity, -1};
+    else if (array->element == WEFT_ABI_BOOL)
+        *(bool *)element = least;
+    else if (array->element != WEFT_ABI_FLOATING)
+        store_bits(element, array->element_bytes, (least ? UINT64_MAX : 0) ^ sign_bit(array));
+    else if (array->element_bytes == sizeof(float))
+        *(float *)element = infinity;
+    else
+        *(double *)element = infinity;
+}
+
+void reduction_start(const weft_abi_array *array, void *partial, size_t count)
+{
+    const size_t bytes = reduction_partial_element_bytes(array);
+    if (array->reduction != WEFT_ABI_MIN && array->reduction != WEFT_ABI_MAX)
+        memset(partial, 0, count * bytes);
+    else
+        for (size_t e = 0; e < count; e++) set_extreme_identity(array, (char *)partial + e * bytes);
+}
+
+static void combine_integer(const weft_abi_array *array, void *partial, const void *other)
+{
+    const size_t bytes = array->element_bytes;
+    const uint64_t a = load_bits(partial, bytes), b = load_bits(other, bytes);
+    const bool a_is_less = (a ^ sign_bit(array)) < (b ^ sign_bit(array));
+    if (array->reduction == WEFT_ABI_SUM)
+        store_bits(partial, bytes, a + b);
+    else if (a_is_less != (array->reduction == WEFT_ABI_MIN))
+        store_bits(partial, bytes, b);
+}
+
+static void combine_element(const weft_abi_array *array, void *partial, const void *other)
+{
+    const bool sum = array->reduction == WEFT_ABI_SUM;
+    const int pick = array->reduction == WEFT_ABI_MIN ? WEFT_PICK_MIN_ : WEFT_PICK_MAX_;
+    if (is_exact(array)) {
+        weft_exact_merge(partial, other);
+    } else if (array->element == WEFT_ABI_LOC) {
+        const weft_loc *offered = other;
+        weft_loc_fold_(partial, offered->value, offered->index, pick);
+    } else if (array->element != WEFT_ABI_FLOATING) {
+        combine_integer(array, partial, other);
+    } else if (array->element_bytes == sizeof(float)) {
+        float *a = partial, b = *(const float *)other;
+        *a = sum ? *a + b : weft_pick_float_(pick, *a, b);
+    } else {
+        double *a = partial, b = *(const double *)other;
+        *a = sum ? *a + b : weft_pick_double_(pick, *a, b);
+    }
+}
+
+void reduction_combine(const weft_abi_array *array, void *partial, const void *other, size_t count)
+{
+    const size_t bytes = reduction_partial_element_bytes(array);
+    for (size_t e = 0; e < count; e++)
+        combine_element(array, (char *)partial + e * bytes, (const char *)other + e * bytes);
+}
+
+void reduction_finish(const weft_abi_array *array, void *result, const void *partial, size_t count)
+{
+    if (count == 0) return;
+    if (!is_exact(array)) {
+        memcpy(result, partial, count * array->element_bytes);
+        return;
+    }
+    const weft_exact *sums = partial;
+    for (size_t e = 0; e < count; e++) {
+        if (array->element == WEFT_ABI_EXACT) {
+            ((weft_exact *)result)[e] = sums[e];
+            weft_exact_carry_((weft_exact *)result + e);
+        } else {
+            ((double *)result)[e] = weft_exact_round(&sums[e]);
+        }
+    }
+}
+
+void reduction_empty_result(const weft_abi_array *array, void *result)
+{
+    if (is_exact(array))
+        memset(result, 0, array->element_bytes);
+    else
+        reduction_start(array, result, 1);
+}

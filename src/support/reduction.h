@@ -1,0 +1,34 @@
+/* Reductions on the host. A partial is what a task folds into: the reduction's own elements, or a
+ * weft_exact for each element of an exact sum. */
+#ifndef WEFT_SUPPORT_REDUCTION_H
+#define WEFT_SUPPORT_REDUCTION_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include <weft/abi.h>
+
+static inline char *array_pointer(const weft_abi_array *array, const void *arguments)
+{
+    char *pointer;
+    memcpy(&pointer, (const char *)arguments + array->offset, sizeof pointer);
+    return pointer;
+}
+
+/* Whether the order of folding can change the result. */
+bool reduction_is_ordered(const weft_abi_array *array);
+
+size_t reduction_partial_element_bytes(const weft_abi_array *array);
+
+/* Sets `count` elements of a partial to the identity. */
+void reduction_start(const weft_abi_array *array, void *partial, size_t count);
+
+void reduction_combine(const weft_abi_array *array, void *partial, const void *other, size_t count);
+
+/* Turns a partial into the result that the program sees. */
+void reduction_finish(const weft_abi_array *array, void *result, const void *partial, size_t count);
+
+/* One element of the result of an empty range. */
+void reduction_empty_result(const weft_abi_array *array, void *result);
+
+#endif

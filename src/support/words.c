@@ -1,0 +1,80 @@
+/* Lists of words, and the quoting of response files and of $WEFT_CC. */
+#include "support/words.h"
+
+#include <ctype.h>
+#include <string.h>
+
+void words_add(arena *memory, words *list, const char *const *more)
+{
+    for (; *more; more++) LIST_PUSH(memory, *list, *more);
+}
+
+void words_join(arena *memory, words *list, words more)
+{
+    FOR_EACH(word, more) LIST_PUSH(memory, *list, *word);
+}
+
+words words_split(arena *memory, const char *text)
+{
+    words list = {0};
+    char *to = arena_alloc(memory, strlen(text) + 1);
+    for (;;) {
+        while (isspace((unsigned char)*text)) text++;
+        if (!*text) return list;
+        LIST_PUSH(memory, list, to);
+        for (char quote = 0; *text && (quote || !isspace((unsigned char)*text)); text++) {
+            if (*text == '\\' && text[1])
+                *to++ = *++text;
+            else if (*text == quote)
+                quote = 0;
+            else if (!quote && (*text == '"' || *text == '\''))
+                quote = *text;
+            else
+                *to++ = *text;
+        }
+        *to++ = '\0';
+    }
+}
+
+words words_of_rule(arena *memory, const char *text)
+{
+    words list = {0};
+    char *to = arena_alloc(memory, strlen(text) + 1);
+    while (*(text += strspn(text, " \n"))) {
+        LIST_PUSH(memory, list, to);
+        for (; *text && *text != ' ' && *text != '\n'; text++) {
+            const bool is_escape =
+                text[1] && (*text == '$' ? text[1] == '$' : *text == '\\' && strchr(" #", text[1]));
+            *to++ = *(text += is_escape);
+        }
+        *to++ = '\0';
+    }
+    return list;
+}
+
+const char *words_quote(arena *memory, words list)
+{
+    size_t bytes = 1;
+    FOR_EACH(word, list) bytes += 2 * strlen(*word) + 3;
+    char *text = arena_alloc(memory, bytes), *to = text;
+    FOR_EACH(word, list) {
+        *to++ = '"';
+        for (const char *from = *word; *from; from++) {
+            if (*from == '"' || *from == '\\') *to++ = '\\';
+            *to++ = *from;
+        }
+        to = stpcpy(to, "\"\n");
+    }
+    return text;
+}
+
+bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool ends_with(const char *text, const char *end)
+{
+    const size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && strcmp(text + length - end_length, end) == 0;
+}

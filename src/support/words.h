@@ -1,0 +1,27 @@
+/* Command lines as lists of words. No word ever passes through a shell. */
+#ifndef WEFT_SUPPORT_WORDS_H
+#define WEFT_SUPPORT_WORDS_H
+
+#include <stdbool.h>
+
+#include "support/arena.h"
+
+typedef LIST(const char *) words;
+
+#define WORDS_ADD(memory, list, ...) words_add(memory, list, (const char *[]){__VA_ARGS__, NULL})
+
+/* Adds the words before the first NULL. */
+void words_add(arena *memory, words *list, const char *const *more);
+void words_join(arena *memory, words *list, words more);
+
+/* As compilers read a response file: blanks part words, and quotes and backslashes protect. */
+words words_split(arena *memory, const char *text);
+/* The paths in a rule for make, as cc -M writes it. */
+words words_of_rule(arena *memory, const char *text);
+/* The reverse of words_split. */
+const char *words_quote(arena *memory, words list);
+
+bool starts_with(const char *text, const char *start);
+bool ends_with(const char *text, const char *end);
+
+#endif
