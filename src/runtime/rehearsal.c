@@ -25,7 +25,6 @@ static weft_status copy_operand(const struct operand *operand, struct host_copy 
 
 static weft_status rehearse(const weft_device *device, struct work *work, struct host_copy *copies)
 {
-    TRY(device->backend->supports(device->native, work->launch.kernel));
     runtime_lock();
     weft_status status = operands_resolve(&work->launch, work->operands);
     for (size_t a = 0; a < work->operand_count && status == WEFT_OK; a++) {

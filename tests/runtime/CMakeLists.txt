@@ -12,7 +12,7 @@ set_property(GLOBAL APPEND PROPERTY WEFT_TEST_KERNEL_FILES ${CMAKE_CURRENT_SOURC
 # libweft with the mock in place of the GPU back ends. A test finds it by LD_LIBRARY_PATH.
 add_library(weft_mock SHARED mock.c
             "$<FILTER:$<TARGET_OBJECTS:weft>,EXCLUDE,/backends/(cuda|hip|opencl|level_zero|gpu)/|_support|_source>")
-set_target_properties(weft_mock PROPERTIES OUTPUT_NAME weft SOVERSION 0 C_VISIBILITY_PRESET hidden
+set_target_properties(weft_mock PROPERTIES OUTPUT_NAME weft SOVERSION ${WEFT_SOVERSION} C_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/mock>)
 target_include_directories(weft_mock PRIVATE
                            ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)

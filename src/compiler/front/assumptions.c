@@ -158,6 +158,8 @@ void assume_type(lowering *l, const node *n)
 {
     const CXType written = clang_getCursorType(n->cursor), type = clang_getCanonicalType(written);
     const CXCursor named = clang_getCursorReferenced(n->cursor);
+    /* The step into an anonymous member has no text of its own. */
+    if (clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(type))) return;
     const bool is_name = n->kind == CXCursor_DeclRefExpr;
     const void *key = is_name ? cursor_identity(named) : written.data[0];
     if (hmgeti(l->assumed, key) >= 0) return;
@@ -190,6 +192,16 @@ void assume_record_behind(lowering *l, const node *pointer)
 
 /* ---- Values ---- */
 
+/* The text of a constant may lack the conversion that its place gives it. */
+static const char *cast_to(lowering *l, const ir_type *type)
+{
+    if (type->kind == TYPE_FLOAT) return type->bytes == 4 ? "(double)(float)" : "(double)";
+    if (type->kind == TYPE_BOOL) return "(_Bool)";
+    static const char *const names[] = {[1] = "char", [2] = "short", [4] = "int", [8] = "long"};
+    return arena_format(l->memory, "(%ssigned %s)", type->is_signed ? "" : "un",
+                        names[type->bytes]);
+}
+
 void assume_constant(lowering *l, CXCursor cursor, const ir_expr *constant)
 {
     const char *text = text_of(l, cursor);
@@ -207,7 +219,7 @@ void assume_constant(lowering *l, CXCursor cursor, const ir_expr *constant)
         l, cursor, "the value of this constant",
         arena_format(l->memory,
                      "_Static_assert(__builtin_constant_p(%1$s) ? %2$s(%1$s) == %3$s : 1, \"\");",
-                     text, is_real ? "(double)" : "", number));
+                     text, cast_to(l, constant->type), number));
 }
 
 /* Clang cannot compare wide strings while it compiles, and they are Unicode without a flag. */

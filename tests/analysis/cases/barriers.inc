@@ -65,7 +65,7 @@ WEFT_KERNEL void members_of_a_struct(weft_index g, float *b)
     WEFT_FOR_ITEMS(x, 0, 32) b[32 * g + x] = s.left[31 - x] * s.right[x];
 }
 
-// expect: barriers=0 once=1 reductions=3
+// expect: barriers=0 once=1 reductions=4
 WEFT_KERNEL void group_reductions(weft_index g, const double *a, WEFT_SUM double *r)
 {
     double sum = 0, top = 0;

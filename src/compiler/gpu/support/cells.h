@@ -9,8 +9,8 @@
 enum { WEFT_SUM, WEFT_MIN, WEFT_MAX, WEFT_EXACT_SUM };
 enum { WEFT_SIGNED, WEFT_UNSIGNED, WEFT_FLOATING, WEFT_LOC };
 #define WEFT_KIND(fold, family, bytes) ((fold) | (family) << 2 | (bytes) << 4)
-#define WEFT_TRUTH 256 /* added to the kind of a bool, which is folded as a byte */
-#define WEFT_BYTES(kind) ((kind) >> 4 & 15)
+#define WEFT_TRUTH 512 /* added to the kind of a bool, which is folded as a byte */
+#define WEFT_BYTES(kind) ((kind) >> 4 & 31)
 #define WEFT_FOLD(kind) ((kind) & 3)
 #define WEFT_FAMILY(kind) ((kind) >> 2 & 3)
 #define WEFT_IS_WIDE(kind) (WEFT_BYTES(kind) >= 8)
