@@ -17,10 +17,10 @@ static void write_scalar(lowering *l, unsigned char *bytes, const part *p, const
 {
     const ir_type *type = p->type->ir;
     ir_expr *number = source ? cursor_constant(l, source->cursor) : number_of(l, type, 0);
-    if (number && source) assume_constant(l, source->cursor, number);
     if (number) number = fold_convert(l, number, type);
     if (!number || number->kind != EXPR_CONSTANT)
         refuse_at(l, source->cursor, "this is not a number that its type can hold; write one");
+    if (source) assume_constant(l, source->cursor, number);
     const c_member *member = part_member(p);
     if (member && member->width) {
         for (int k = 0, bit = member->first_bit; k < member->width; k++, bit++)
