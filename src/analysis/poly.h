@@ -9,7 +9,7 @@
 
 #include "ir/ir.h"
 
-enum { INDEX_AXES = 3, MAX_AXES = 8, NO_AXIS = -1, MAX_FACTORS = 5 };
+enum { INDEX_AXES = 3, MAX_AXES = 10, NO_AXIS = -1, MAX_FACTORS = 5 };
 
 /* Its operands are uniforms too, so it is not a tree until it is copied. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* The trace of a kernel: one symbolic run of it, through its helpers, which lists every access to
- * an array with its offset as a polynomial and with the items that are certain to make it.
+ * its arrays or its group's, with the offset as a polynomial and with the items that are certain to
+ * make it. Affine forms, footprints and dependences are all read off it.
  *
  * Signed arithmetic is taken not to overflow, since C leaves that undefined. Narrowing and unsigned
  * arithmetic do wrap, so a value that has been through them carries assumptions, which each launch
@@ -9,7 +10,7 @@
 
 #include <weft/abi.h>
 
-#include "analysis/analysis.h"
+#include "analysis/affine.h"
 #include "analysis/path.h"
 #include "analysis/points_to.h"
 
@@ -18,12 +19,25 @@ typedef struct {
     const poly *index;
 } subscript;
 
+typedef struct traced_loop {
+    const struct traced_loop *outer;
+    const ir_stmt *stmt;
+    int axis;          /* NO_AXIS when there are none left */
+    const poly *trips; /* at most; or NULL */
+    ir_var *counter;   /* is `first` + the axis throughout the body; or NULL */
+    const poly *first;
+} traced_loop;
+
 typedef struct {
     kernel_access access; /* without its affine members */
-    const ir_array *array;
-    const poly *offset;  /* in bytes, or NULL */
-    const guard *within; /* holds whenever it is made: the conditions of the loops around it */
-    const fit *fits;     /* what those two assume */
+    const object *object;
+    const ir_array *array;   /* NULL for a group's */
+    ir_stmt *stmt;           /* that makes it */
+    const traced_loop *loop; /* the innermost in whose body it is, or NULL */
+    bool may_wrap;           /* the offset itself assumes something */
+    const poly *offset;      /* in bytes, or NULL */
+    const guard *within;     /* holds whenever it is made: the conditions of the loops around it */
+    const fit *fits;         /* what those two assume */
     path certain;
     LIST(subscript) subscripts; /* those that C declares to be within the array's own extents */
 } traced_access;
@@ -37,6 +51,7 @@ typedef struct {
     algebra algebra;
     points *points;
     LIST(traced_access) accesses;
+    LIST(const traced_loop *) loops; /* of the kernel's own function */
     traced_array *arrays;
     int axes; /* how many are in use */
 } trace;

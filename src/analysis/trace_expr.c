@@ -255,7 +255,11 @@ static void list_access(tracer *t, const place *p, ir_expr *lvalue, int64_t byte
                                   .is_atomic = uses & USE_ATOMIC,
                                   .in_helper = t->call->frame != t->trace->points->root,
                                   .always = t->path.count && !t->path.ways[0] && !t->loop_depth},
+                       .object = p->at.object,
                        .array = p->at.object->array,
+                       .stmt = t->stmt,
+                       .loop = t->loop,
+                       .may_wrap = p->at.fits,
                        .offset = p->at.number,
                        .within = t->within,
                        .fits = fits_join(m, fits, t->within_fits),
@@ -280,6 +284,12 @@ static bool is_in_array(value at)
     return at.object && at.object->array;
 }
 
+static bool is_in_group_array(value at)
+{
+    return at.object && at.object->var && at.object->var->is_group &&
+           at.object->var->type->kind == TYPE_ARRAY;
+}
+
 static bool is_known_variable(value at)
 {
     return at.object && !at.object->array && poly_is_constant(at.number) && !at.fits &&
@@ -291,6 +301,7 @@ static value use_lvalue(tracer *t, ir_expr *lvalue, const value *stored)
     const unsigned uses = stored ? USE_WRITE : USE_READ;
     place p = {0};
     p.at = locate(t, lvalue, &p);
+    if (is_in_group_array(p.at)) list_access(t, &p, lvalue, lvalue->type->bytes, uses);
     if (is_in_array(p.at)) {
         list_access(t, &p, lvalue, lvalue->type->bytes, uses);
     } else if (is_known_variable(p.at)) {

@@ -15,6 +15,7 @@ typedef struct {
     tracer *t;
     int axis; /* NO_AXIS when there are none left */
     int first_access;
+    traced_loop *traced;
     int count;
     counter counters[MAX_COUNTERS];
 } loop_state;
@@ -82,6 +83,30 @@ static bool has_loose_case(ir_block block)
     return false;
 }
 
+/* `now` is the variable's value as an iteration starts. */
+static void note_counter(loop_state *l, ir_var *var, value now)
+{
+    tracer *t = l->t;
+    frame *f = t->call->frame;
+    if (l->traced->counter || now.kind != VALUE_INTEGER || !now.number || now.wraps || now.fits)
+        return;
+    const poly *first = poly_add(t->m, now.number, -1, poly_axis(t->m, l->axis));
+    if (!first || poly_axes(first)) return;
+    const effects body = effects_of_block(f, l->traced->stmt->body);
+    if (uses_of(&body, object_of(f, var)) & USE_WRITE) return;
+    l->traced->counter = var;
+    l->traced->first = first;
+}
+
+static void note_trips(loop_state *l, const test *condition)
+{
+    algebra *m = l->t->m;
+    if (l->axis == NO_AXIS || !condition || condition->kind != TEST_AT_LEAST_ZERO ||
+        condition->fits || poly_slope(m, condition->form, l->axis) != poly_constant(m, -1))
+        return;
+    l->traced->trips = poly_substitute(m, condition->form, l->axis, poly_constant(m, -1));
+}
+
 static void start_counters(loop_state *l, ir_stmt *loop, const effects *inside, bool is_entered)
 {
     tracer *t = l->t;
@@ -100,8 +125,10 @@ static void start_counters(loop_state *l, ir_stmt *loop, const effects *inside, 
     for (counter *c = l->counters; c < l->counters + l->count; c++) c->now = counter_value(l, c);
     t->is_quiet = before.is_quiet;
     t->path = before.path;
-    for (counter *c = l->counters; c < l->counters + l->count; c++)
+    for (counter *c = l->counters; c < l->counters + l->count; c++) {
         store_var(t, c->update->target->var, c->now);
+        note_counter(l, c->update->target->var, c->now);
+    }
 }
 
 /* ---- Iterations ---- */
@@ -171,7 +198,7 @@ static void trace_iteration(tracer *t, int axis, ir_block body, const effects *i
     }
 }
 
-static const test *start_items(loop_state *l, const ir_stmt *loop, const effects *inside)
+static void start_items(loop_state *l, const ir_stmt *loop, const effects *inside)
 {
     tracer *t = l->t;
     value item = trace_expr(t, loop->arguments.items[0]);
@@ -180,8 +207,11 @@ static const test *start_items(loop_state *l, const ir_stmt *loop, const effects
     item.test = NULL;
     forget(t, inside);
     store_var(t, loop->var, item);
+    note_counter(l, loop->var, item);
     ir_expr *end = ir_unsaturated(loop->arguments.items[1]);
-    return compare_values(t, OP_LESS, item, trace_expr(t, end), end->type).test;
+    const test *condition = compare_values(t, OP_LESS, item, trace_expr(t, end), end->type).test;
+    note_trips(l, condition);
+    enter_iteration(t, l->axis, condition);
 }
 
 static const test *trace_condition(tracer *t, ir_expr *condition)
@@ -200,6 +230,7 @@ static void start_loop(loop_state *l, ir_stmt *loop, const effects *inside)
     const bool is_entered = stmt_contains(loop, STMT_LABEL) || has_loose_case(loop->body);
     start_counters(l, loop, inside, is_entered);
     const test *condition = trace_condition(t, loop->value);
+    if (!is_entered) note_trips(l, condition);
     keep_first_iteration(t, l->axis, l->first_access);
     const path reached = t->path;
     enter_iteration(t, l->axis, condition);
@@ -226,12 +257,18 @@ void trace_loop(tracer *t, ir_stmt *loop)
     const tracer before = *t;
     const effects inside = effects_of_stmt(t->call->frame, loop);
     loop_state l = {.t = t, .axis = open_axis(t), .first_access = t->trace->accesses.count};
+    l.traced = ARENA_NEW(t->m->memory, traced_loop);
+    *l.traced = (traced_loop){t->loop, loop, .axis = l.axis};
+    if (t->call->frame == t->trace->points->root && !t->is_quiet)
+        LIST_PUSH(t->m->memory, t->trace->loops, l.traced);
     t->exits = 0;
     if (loop->kind == STMT_ITEMS)
-        enter_iteration(t, l.axis, start_items(&l, loop, &inside));
+        start_items(&l, loop, &inside);
     else
         start_loop(&l, loop, &inside);
+    t->loop = l.traced;
     trace_iteration(t, l.axis, loop->body, &inside);
+    t->loop = before.loop;
     if (t->exits & EXIT_CONTINUE) {
         const effects skipped = effects_of_block(t->call->frame, loop->body);
         forget(t, &skipped);

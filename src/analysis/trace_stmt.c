@@ -36,8 +36,8 @@ void trace_second_way(tracer *t, fork_state *f)
 static bool has_twin(const traced_access *a, const traced_access *begin, const traced_access *end)
 {
     for (const traced_access *b = begin; a->offset && a->certain.count && b < end; b++)
-        if (a->array == b->array && a->offset == b->offset && a->access.bytes == b->access.bytes &&
-            path_equal(&a->certain, &b->certain))
+        if (a->object == b->object && a->offset == b->offset &&
+            a->access.bytes == b->access.bytes && path_equal(&a->certain, &b->certain))
             return true;
     return false;
 }
@@ -221,7 +221,7 @@ value trace_call(tracer *t, ir_expr *call)
 
 /* ---- Statements ---- */
 
-static void trace_fold(tracer *t, const ir_stmt *stmt)
+static void trace_reduce(tracer *t, const ir_stmt *stmt)
 {
     points *p = t->trace->points;
     trace_expr(t, stmt->value);
@@ -279,6 +279,8 @@ static void trace_simple(tracer *t, ir_stmt *stmt)
 
 void trace_stmt(tracer *t, ir_stmt *stmt)
 {
+    ir_stmt *outer = t->stmt;
+    t->stmt = stmt;
     switch (stmt->kind) {
     case STMT_BLOCK:
     case STMT_ONCE: trace_block(t, stmt->body); break;
@@ -291,12 +293,13 @@ void trace_stmt(tracer *t, ir_stmt *stmt)
     case STMT_BREAK: leave(t, EXIT_BREAK); break;
     case STMT_CONTINUE: leave(t, EXIT_CONTINUE); break;
     case STMT_GOTO: leave(t, EXIT_RETURN); break;
-    case STMT_REDUCE: trace_fold(t, stmt); break;
+    case STMT_REDUCE: trace_reduce(t, stmt); break;
     case STMT_ATOMIC: trace_atomic(t, stmt); break;
     case STMT_COPY:
     case STMT_FILL: trace_bulk(t, stmt); break;
     default: trace_simple(t, stmt);
     }
+    t->stmt = outer;
 }
 
 void trace_block(tracer *t, ir_block block)

@@ -66,6 +66,8 @@ typedef struct {
     const guard *within;
     const fit *within_fits;
     unsigned exits;
+    ir_stmt *stmt;
+    const traced_loop *loop;
     int loop_depth;
     int budget;    /* of expressions in helpers; past it, calls are not followed */
     bool is_quiet; /* accesses are not listed */

@@ -34,12 +34,6 @@ static void barriers(ir_unit *unit, ir_kernel *kernel)
     if (kernel->has_groups) place_barriers(unit, kernel);
 }
 
-static void measure(ir_unit *unit, ir_kernel *kernel)
-{
-    (void)unit;
-    measure_kernel(kernel);
-}
-
 static void wrap(ir_unit *unit)
 {
     if (unit->wraps) wrap_signed_arithmetic(unit);
@@ -60,7 +54,7 @@ const pass common_stage[] = {
     {"classify-items", .on_kernel = classify},
     {"share-group-code", .on_kernel = share},
     {"place-barriers", .on_kernel = barriers},
-    {"measure", .on_kernel = measure},
+    {"measure", .on_kernel = measure_kernel},
     {"wrap-arithmetic", .on_unit = wrap},
     {"refuse-races", races, .flags = PASS_OPTIONAL},
     {0},

@@ -1,4 +1,19 @@
-/* The passes of analyse_unit, in the order in which it runs them on a kernel. */
+/* The passes that every target shares, in the order in which they run.
+ *
+ * What they leave in a group kernel:
+ *  - Every item loop is in the kernel's own function, and so is every variable that is_group.
+ *  - Every thread of a group may run the code outside item loops and STMT_ONCE, with its own copy
+ *    of each variable that is not is_shared, and all of them take the same path through it.
+ *  - A shared variable is a local, never a parameter. Its STMT_DECLARE has no value and is not
+ *    `zeroed`, and its `length` mentions only the kernel's parameters, none of which is assigned.
+ *  - The variable of a group's accumulator is neither an array nor shared, and holds the identity
+ *    as its loop starts. Every thread combines all the partial results into its own copy.
+ *  - The same thread runs every STMT_ONCE and every in_order loop.
+ *  - The bounds of an item loop do not change while it runs. An in_order loop is the exception, and
+ *    one thread runs it, bounds included.
+ *  - Barriers stand only outside item loops and STMT_ONCE, and no jump leaves either. The kernel
+ *    does not end with a barrier, so a thread that goes on to another group needs one of its own.
+ */
 #ifndef WEFT_PASSES_PASSES_H
 #define WEFT_PASSES_PASSES_H
 
@@ -40,8 +55,8 @@ void place_barriers(ir_unit *unit, ir_kernel *kernel);
 /* sinking.c: place_barriers ends with this. */
 void sink_barriers(ir_unit *unit, points *p);
 
-/* features.c: item_cost, and what the kernel needs of a device. */
-void measure_kernel(ir_kernel *kernel);
+/* measure.c: item_cost, and what the kernel needs of a device. */
+void measure_kernel(ir_unit *unit, ir_kernel *kernel);
 
 /* wrapping.c: for all kernels at once, since they share helpers, whose folds it would disguise. */
 void wrap_signed_arithmetic(ir_unit *unit);

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/analysis.h"
+#include "analysis/affine.h"
 #include "frontend/c/source.h"
 #include "ir/build.h"
 #include "passes/pipeline.h"
@@ -44,6 +44,24 @@ static void describe_array(FILE *out, const ir_array *array)
                     (int)a->constant, a->always ? "!" : "");
 }
 
+/* tile:3+16*y(0,4)+1*x(1,8), with each counter's first value and count; trips=4, or trips=n if the
+ * parameters decide. */
+static void describe_affine_forms(FILE *out, ir_unit *unit, ir_kernel *kernel)
+{
+    const affine_forms forms = find_affine_forms(unit, kernel);
+    FOR_EACH(s, forms.subscripts) {
+        fprintf(out, "%s:%d", s->array->name, (int)s->constant);
+        FOR_EACH(c, s->counters)
+            fprintf(out, "%+d*%s(%d,%d)", (int)c->factor, c->var->name, (int)c->first,
+                    (int)c->count);
+        fputc(' ', out);
+    }
+    fprintf(out, "subscripts=%d ", forms.subscripts.count);
+    FOR_EACH(loop, forms.loops)
+        fprintf(out, loop->trips->kind == EXPR_CONSTANT ? "trips=%d " : "trips=n ",
+                (int)loop->trips->integer);
+}
+
 static int unconditional_barriers(ir_block block)
 {
     int count = 0;
@@ -53,11 +71,13 @@ static int unconditional_barriers(ir_block block)
     return count;
 }
 
-static const char *describe(arena *memory, const ir_kernel *kernel)
+static const char *describe(ir_unit *unit, ir_kernel *kernel)
 {
     arena_text text;
     census c = {.out = arena_open_text(&text)};
     fputc(' ', c.out);
+    list_accesses(unit, kernel);
+    describe_affine_forms(c.out, unit, kernel);
     FOR_EACH(array, kernel->arrays) describe_array(c.out, array);
     ir_walk_block(kernel->function->body, &(ir_visitor){.stmt = count_stmt, .context = &c});
     fprintf(c.out, "barriers=%d once=%d reductions=%d fp64=%d atomics64=%d prints=%d asserts=%d ",
@@ -65,7 +85,7 @@ static const char *describe(arena *memory, const ir_kernel *kernel)
             kernel->prints, kernel->asserts);
     fprintf(c.out, "unconditional=%d ", unconditional_barriers(kernel->function->body));
     fprintf(c.out, "cost=%s ", kernel->item_cost == UINT32_MAX ? "hidden" : "known");
-    return arena_close_text(memory, &text);
+    return arena_close_text(unit->memory, &text);
 }
 
 /* Returns what it wrote to standard error. */
@@ -116,11 +136,11 @@ static int check_message(const char *comment, const char *message, int line)
     return 1;
 }
 
-static int check_kernel(const ir_unit *unit, char *words, int line)
+static int check_kernel(ir_unit *unit, char *words, int line)
 {
     const char *description = "";
     FOR_EACH(kernel, unit->kernels)
-        if ((*kernel)->function->place.line == line) description = describe(unit->memory, *kernel);
+        if ((*kernel)->function->place.line == line) description = describe(unit, *kernel);
     int failures = 0;
     for (const char *word; (word = strsep(&words, " "));) {
         if (strstr(description, arena_format(unit->memory, " %s ", word))) continue;
@@ -160,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         {"arrays_are_marked_as_they_are_used", check_case, .initial_state = CASES "/arrays.inc"},
+        {"subscripts_have_their_forms", check_case, .initial_state = CASES "/forms.inc"},
         {"other_uses_of_a_reduction_are_refused", check_case,
          .initial_state = CASES "/reductions.inc"},
         {"misplaced_item_loops_are_refused", check_case, .initial_state = CASES "/placement.inc"},

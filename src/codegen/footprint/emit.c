@@ -19,7 +19,7 @@ enum { MAX_INLINED_ACCESSES = 12 };
 
 static void ask_certain(reach_writer *w, const traced_access *a, int limit)
 {
-    for (int k = 0; k < a->certain.count && hmlen(w->questions) < limit; k++) {
+    for (int k = 0; a->array && k < a->certain.count && hmlen(w->questions) < limit; k++) {
         question q = {
             .key = {ASK_CERTAIN, a->array - w->kernel->arrays.items, .domain = a->certain.ways[k]}};
         if (a->offset && a->access.bytes > 0) ask_question(w, q, a->offset, a->access.bytes);
@@ -33,7 +33,7 @@ static void ask_certain(reach_writer *w, const traced_access *a, int limit)
 
 static void ask_not_null(reach_writer *w, const traced_access *a)
 {
-    if (a->offset || a->array->accumulator) return;
+    if (a->offset || !a->array || a->array->accumulator) return;
     for (int k = 0; k < a->certain.count && hmlen(w->questions) < MAX_CERTAIN_QUESTIONS; k++) {
         const question q = {.key = {ASK_NOT_NULL, a->array - w->kernel->arrays.items,
                                     .domain = a->certain.ways[k]}};
@@ -47,7 +47,8 @@ static void print_end_items(printer *p, const trace *all)
         const ir_expr *key;
     } *doubts = NULL;
     FOR_EACH(a, all->accesses)
-        if (!a->offset || !a->certain.count) hmputs(doubts, (struct doubt){a->access.lvalue});
+        if (a->array && (!a->offset || !a->certain.count))
+            hmputs(doubts, (struct doubt){a->access.lvalue});
     if (!doubts) return;
     ir_kernel *kernel = all->points->kernel;
     trace *one = trace_kernel(p->unit, kernel, TRACE_ONE_ITEM);
