@@ -89,6 +89,7 @@ typedef struct weft_abi_task {
      * reduction's own elements, or a weft_exact for either kind of exact sum. A floating-point
      * sum's order within a task depends on the box alone. */
     void *const *partials;
+    const weft_abi_footprint *footprint; /* of the whole launch, one for each array */
     void *scratch; /* cpu_scratch_bytes for this thread alone, with any contents */
     uint32_t flags;
 } weft_abi_task;
@@ -129,6 +130,11 @@ typedef struct weft_abi_locals {
     uint64_t total_bytes; /* if each call is inlined, and no two share memory */
 } weft_abi_locals;
 
+/* Fills every member of footprint[0 .. array_count), but no extent past the array's rank. The range
+ * may be empty. */
+typedef void weft_abi_footprint_function(const void *arguments, const weft_range *range,
+                                         weft_abi_footprint *footprint);
+
 typedef struct weft_abi_kernel {
     uint32_t version; /* this and the name keep their places in every release */
     uint32_t line;
@@ -140,10 +146,7 @@ typedef struct weft_abi_kernel {
     uint32_t argument_bytes;
     uint32_t array_count;
     const weft_abi_array *arrays;
-    /* Fills every member of reach[0 .. array_count), but no extent past the array's rank. The
-     * range may be empty. NULL when there are no arrays. */
-    void (*footprint)(const void *arguments, const weft_range *range,
-                      weft_abi_footprint *footprint);
+    weft_abi_footprint_function *footprint; /* NULL when there are no arrays */
     weft_abi_cpu_entry *cpu[WEFT_ABI_INSTRUCTION_SETS];
     /* Negative when a group array's extent is negative or too large. NULL when none is needed. */
     int64_t (*cpu_scratch_bytes)(const void *arguments);

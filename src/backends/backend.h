@@ -44,7 +44,7 @@ struct launch {
     weft_range range;      /* unused dimensions are [0, 1); fewer than 2^63 items */
     const void *arguments; /* the block, with host pointers */
     const weft_abi_footprint *footprint;
-    const struct binding *bindings; /* one for each array, like reach */
+    const struct binding *bindings; /* one for each array, like footprint */
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
 };
 

@@ -66,8 +66,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
         fprintf(out, "%s weft_abi_cpu_entry %s_%s;\n", hidden, symbol, variants[k]);
     if (has_scratch) fprintf(out, "%s int64_t %s_scratch_bytes(const void *);\n", hidden, symbol);
     if (kernel->arrays.count) {
-        fprintf(out, "%s void %s_reach(const void *, const weft_range *, weft_abi_footprint *);\n",
-                hidden, symbol);
+        fprintf(out, "%s weft_abi_footprint_function %s_footprint;\n", hidden, symbol);
         print_arrays(p, kernel, symbol);
     }
     if (has_target)
@@ -86,9 +85,10 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
             (long)kernel->locals.total_bytes);
     fprintf(out, "    .argument_bytes = %ld,\n", (long)kernel->argument_bytes);
     if (kernel->arrays.count)
-        fprintf(out,
-                "    .array_count = %d,\n    .arrays = %s_arrays,\n    .footprint = %s_reach,\n",
-                kernel->arrays.count, symbol, symbol);
+        fprintf(
+            out,
+            "    .array_count = %d,\n    .arrays = %s_arrays,\n    .footprint = %s_footprint,\n",
+            kernel->arrays.count, symbol, symbol);
     for (int k = 0; k < variant_count; k++)
         fprintf(out, "    .cpu[%d] = %s_%s,\n", k, symbol, variants[k]);
     if (has_scratch) fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);

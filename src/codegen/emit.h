@@ -9,7 +9,7 @@
 /* The emitters each write a whole C file that mentions none of the user's headers. For a kernel
  * NAME they define hidden symbols, which the kernel's descriptor points at. */
 
-/* analysis/: weft_TAG_NAME_reach, for each kernel with arrays. */
+/* footprint.c: weft_TAG_NAME_footprint, for each kernel with arrays. */
 void emit_footprints(ir_unit *unit, FILE *out);
 
 /* cpu/: compiled once for each instruction set, with -DWEFT_VARIANT=baseline, avx2 or avx512, to

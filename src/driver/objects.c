@@ -144,7 +144,7 @@ bool plan_objects(kernel_file *file, const options *given, workspace *space, con
     const plan p = {file, given, space, list,
                     workspace_steady_folder(space, header_folder(given), text_hash(memory, name))};
     return p.folder && plan_target_code(&p) && plan_cpu_code(&p) &&
-           plan_support(&p, "reach.c",
+           plan_support(&p, "footprints.c",
                         kernel_file_emit(file, given, footprint_stage, emit_footprints)) &&
            plan_support(&p, "descriptors.c", device_source_and_descriptors(&p)) &&
            plan_launchers(&p);

@@ -63,20 +63,12 @@ WEFT_INLINE int64_t weft_scratch_after(int64_t used, int64_t count, int64_t elem
     } while (0)
 
 /* Defines `ahead`: how far each array's accesses move in two groups, or NULL. */
-#define WEFT_LOOK_AHEAD(reach_function, dimensions, count)                                      \
-    __attribute__((visibility("hidden"))) void reach_function(const void *, const weft_range *, \
-                                                              weft_abi_footprint *);            \
-    int64_t steps[count];                                                                       \
-    const int64_t *const ahead = far ? steps : 0;                                               \
-    if (far) {                                                                                  \
-        weft_abi_footprint footprint[count];                                                    \
-        const weft_range box = {                                                                \
-            {first, task->lo[1], task->lo[2]}, {end, task->hi[1], task->hi[2]}, dimensions};    \
-        reach_function(task->arguments, &box, footprint);                                       \
-        for (int lane = 0; lane < (count); lane++)                                              \
-            steps[lane] =                                                                       \
-                footprint[lane].flags & WEFT_ABI_AFFINE ? 2 * footprint[lane].stride[0] : 0;    \
-    }
+#define WEFT_LOOK_AHEAD(count)                        \
+    int64_t steps[count];                             \
+    const int64_t *const ahead = far ? steps : 0;     \
+    for (int lane = 0; far && lane < (count); lane++) \
+    steps[lane] =                                     \
+        task->footprint[lane].flags & WEFT_ABI_AFFINE ? 2 * task->footprint[lane].stride[0] : 0
 
 /* ---- Floating-point sums ---- */
 

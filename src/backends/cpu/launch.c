@@ -257,7 +257,7 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
         const struct launch *launch = &launches[s];
         const size_t bytes = (size_t)group_bytes(launch);
         stages[s] = (struct stage){best_entry(launch->kernel, device->instruction_set),
-                                   launch->arguments, run.fold_count};
+                                   launch->arguments, launch->footprint, run.fold_count};
         add_folds(&run, launch);
         if (bytes > most_group_bytes) most_group_bytes = bytes;
         const size_t stack = stack_bytes(launch->kernel);

@@ -63,6 +63,7 @@ static void run_box(const struct run *run, const struct box *box, void **partial
                 for (size_t s = 0; s < run->stage_count; s++) {
                     const struct stage *stage = &run->stages[s];
                     task.arguments = stage->arguments;
+                    task.footprint = stage->footprint;
                     task.partials = partials + stage->first_fold;
                     stage->entry(&task);
                 }

@@ -19,6 +19,7 @@ struct fold {
 struct stage {
     weft_abi_cpu_entry *entry;
     const void *arguments;
+    const weft_abi_footprint *footprint;
     size_t first_fold;
 };
 

@@ -235,8 +235,7 @@ static void print_entry(printer *p, const ir_kernel *kernel, const char *symbol,
     print_line(p, "const bool gathering = task->flags & WEFT_ABI_GATHER;");
     if (kernel->has_groups) {
         if (kernel->arrays.count)
-            print_line(p, "WEFT_LOOK_AHEAD(%s_reach, %d, %d);", symbol, kernel->dimensions,
-                       kernel->arrays.count);
+            print_line(p, "WEFT_LOOK_AHEAD(%d);", kernel->arrays.count);
         else
             print_line(p, "const int64_t *ahead = 0;");
         print_box(p, kernel, NULL);

@@ -148,7 +148,7 @@ static void print_extents(reach_writer *w, int index)
 static void print_head(printer *p, const ir_kernel *kernel, bool is_small)
 {
     const ir_function *function = kernel->function;
-    const char *name = print_format(p, "weft_%s_%s_reach", p->unit->tag, function->name);
+    const char *name = print_format(p, "weft_%s_%s_footprint", p->unit->tag, function->name);
     FOR_EACH(parameter, function->parameters) {
         print_needs_of_type(p, (*parameter)->type);
         FOR_EACH(extent, (*parameter)->extents) print_needs_of_expr(p, *extent);
