@@ -36,7 +36,7 @@
 
 /* Beside WEFT_KERNEL: a hint of how many threads a group should have. */
 #ifdef WEFT_FRONT_END_
-#define WEFT_GROUP_SIZE(n) __attribute__((annotate("weft.group_size", (n))))
+#define WEFT_GROUP_SIZE(n) __attribute__((__min_vector_width__((n) > 0 ? (n) : 0)))
 #else
 #define WEFT_GROUP_SIZE(n)
 #endif

@@ -173,11 +173,13 @@ void queues_collect_timers(void)
 static uint64_t last_needed_at_exit(const weft_queue *queue)
 {
     const struct timeline *timeline = &queue->timeline;
-    if (queue->worker) return timeline->last_asserting;
-    if (queue->lane.device->backend->drains_at_exit ||
-        timeline->last_asserting > timeline->submitted)
-        return timeline->submitted;
-    return timeline->last_asserting;
+    const bool drains = queue->lane.device->backend->drains_at_exit;
+    if (!queue->worker)
+        return drains || timeline->last_asserting > timeline->submitted ? timeline->submitted
+                                                                        : timeline->last_asserting;
+    /* A worker's later jobs see that the process is exiting, and keep out of its library. */
+    const uint64_t running = timeline->completed + (timeline->completed < timeline->issued);
+    return drains && running > timeline->last_asserting ? running : timeline->last_asserting;
 }
 
 void queues_drain_for_exit(void)

@@ -15,15 +15,6 @@ CXType cursor_type(CXCursor cursor)
     return clang_getCanonicalType(clang_getCursorType(cursor));
 }
 
-CXCursor cursor_mark(lowering *l, CXCursor declaration, const char *mark)
-{
-    const cursors children = cursor_children(l->memory, declaration);
-    FOR_EACH(child, children)
-        if (child->kind == CXCursor_AnnotateAttr && !strcmp(cursor_name(l->memory, *child), mark))
-            return *child;
-    return clang_getNullCursor();
-}
-
 /* A label's cursor differs with the way that it was reached. */
 static bool same_entity(CXCursor a, CXCursor b)
 {

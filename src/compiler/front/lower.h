@@ -134,7 +134,6 @@ typedef struct {
 
 ir_place cursor_place(lowering *l, CXCursor cursor);
 CXType cursor_type(CXCursor cursor); /* canonical */
-CXCursor cursor_mark(lowering *l, CXCursor declaration, const char *mark);
 symbol *symbol_of(lowering *l, CXCursor cursor);
 /* The number that clang finds, or NULL. It overlooks effects, so ask only where C forbids them. */
 ir_expr *cursor_constant(lowering *l, CXCursor cursor);

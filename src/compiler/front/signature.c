@@ -1,5 +1,6 @@
 /* The rules for a kernel's parameters: indices first, then values, arrays and reductions, which are
  * laid out in the argument block as the members of a C struct would be. */
+#include <stdlib.h>
 #include <string.h>
 
 #include <weft/abi.h>
@@ -166,13 +167,19 @@ void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
                   WEFT_ABI_MAX_ARGUMENT_BYTES, var->name);
 }
 
-static int group_size_of(lowering *l, CXCursor definition)
+/* libclang 17 shows no argument of an attribute, but it prints this one's value. */
+static int group_size_of(lowering *l, CXCursor declaration)
 {
-    const CXCursor mark = cursor_mark(l, definition, "weft.group_size");
-    if (clang_Cursor_isNull(mark)) return 0;
-    const int64_t size = cursor_integer(l, cursor_children(l->memory, mark).items[0]);
+    static const char key[] = "min_vector_width(";
+    CXPrintingPolicy policy = clang_getCursorPrintingPolicy(declaration);
+    clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
+    const char *text = take_string(l->memory, clang_getCursorPrettyPrinted(declaration, policy));
+    clang_PrintingPolicy_dispose(policy);
+    if (!(text = strstr(text, key))) return 0;
+    const long size = strtol(text + strlen(key), NULL, 10);
     if (size < 1 || size > INT32_MAX)
-        refuse_at(l, mark, "WEFT_GROUP_SIZE takes a positive number of threads, such as 256");
+        refuse_at(l, declaration,
+                  "WEFT_GROUP_SIZE takes a positive number of threads, such as 256");
     return (int)size;
 }
 
@@ -189,6 +196,8 @@ ir_kernel *lower_kernel(lowering *l, CXCursor definition)
     check_not_weak(l, definition, definition);
     ir_kernel *kernel = ARENA_NEW(l->memory, ir_kernel);
     kernel->group_size = group_size_of(l, definition);
+    if (!kernel->group_size)
+        kernel->group_size = group_size_of(l, clang_getCanonicalCursor(definition));
     const ir_function *function = lower_function(l, definition, NULL, kernel);
     for (int k = kernel->dimensions; k < function->parameters.count; k++)
         kernel->argument_bytes =
