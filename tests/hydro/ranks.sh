@@ -102,9 +102,9 @@ sigterm_to_one_rank_saves_the_run() {
 }
 
 what_all_ranks_find_wrong_is_said_once() {
-    small_deck x_cells=2 y_cells=2 colour=red >clover.in
+    small_deck x_cells=2 y_cells=2 end_step=00000025 >clover.in
     ends_all '3 ranks are too many for a mesh of 2 x 2' on_ranks 3
-    count_is stderr 'warning: .*colour' 1
+    count_is stderr 'warning: .*first 7 characters' 1
     small_deck x_cells=-1 >clover.in
     ends_all 'x_cells must be' on_ranks 2
     [ ! -e clover.out ]

@@ -117,13 +117,17 @@ static void assert_record(lowering *l, FILE *out, const char *object, CXType typ
     assert_members(l, out, object, type, 0);
 }
 
+/* Clang 14 takes no floating arithmetic in an assertion. 8 is the class of floating types. */
 static void assert_number(FILE *out, const char *object, const ir_type *type)
 {
-    fprintf(out,
-            "_Static_assert(sizeof(%1$s) == %2$d && ((__typeof__(%1$s))-1 < 0) == %3$d && "
-            "(int)((__typeof__(%1$s))0.5 * 2) == %4$d, \"\");",
-            object, (int)type->bytes, type->is_signed || type->kind == TYPE_FLOAT,
-            type->kind == TYPE_BOOL ? 2 : type->kind == TYPE_FLOAT);
+    fprintf(out, "_Static_assert(sizeof(%s) == %d && ", object, (int)type->bytes);
+    if (type->kind == TYPE_FLOAT)
+        fprintf(out, "__builtin_classify_type(%s) == 8, \"\");", object);
+    else
+        fprintf(out,
+                "__builtin_classify_type(%1$s) != 8 && ((__typeof__(%1$s))-1 < 0) == %2$d && "
+                "(__typeof__(%1$s))2 == %3$d, \"\");",
+                object, type->is_signed, type->kind == TYPE_BOOL ? 1 : 2);
 }
 
 /* A record that is only pointed to may still be incomplete here. */
@@ -206,6 +210,9 @@ void assume_constant(lowering *l, CXCursor cursor, const ir_expr *constant)
 {
     const char *text = text_of(l, cursor);
     if (!text || (constant->type->kind == TYPE_FLOAT && !isfinite(constant->real))) return;
+    /* These mean something else where the assertion stands. */
+    if (strstr(text, "__builtin_LINE") || strstr(text, "__func__") || strstr(text, "FUNCTION__"))
+        return;
     /* A table may have millions of plain numbers, and a flag that changes one changes the first. */
     const bool is_real = constant->type->kind == TYPE_FLOAT;
     const bool is_plain = strchr("0123456789.-", *text) && !strpbrk(text, " (*/'");

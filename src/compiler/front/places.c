@@ -80,7 +80,12 @@ static void pair(const c_source *source, CXCursor expanded, CXCursor written)
     if (marked_line(here) == marked_line(there)) hmput(source->places->locations, offset, there);
     const cursors a = cursor_children(source->memory, expanded),
                   b = cursor_children(source->memory, written);
-    for (int k = 0; a.count == b.count && k < a.count; k++) pair(source, a.items[k], b.items[k]);
+    /* `x ?: y` shows x three times, so a chain of them would take exponential time. */
+    const bool repeats = expanded.kind == CXCursor_UnexposedExpr && a.count == 4 &&
+                         clang_isExpression(a.items[0].kind) &&
+                         clang_getCursorType(expanded).kind != CXType_Void;
+    for (int k = 0; a.count == b.count && k < a.count; k++)
+        if (!repeats || k % 3 == 0) pair(source, a.items[k], b.items[k]);
 }
 
 static void pair_declarations_at(const c_source *source, unsigned offset)
