@@ -60,17 +60,17 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     FILE *out = p->out;
     const ir_function *function = kernel->function;
     const char *symbol = print_format(p, "weft_%s_%s", p->unit->tag, function->name);
-    const bool has_scratch = cpu_needs_scratch(kernel);
     fputc('\n', out);
     for (int k = 0; k < variant_count; k++)
         fprintf(out, "%s weft_abi_cpu_entry %s_%s;\n", hidden, symbol, variants[k]);
-    if (has_scratch) fprintf(out, "%s int64_t %s_scratch_bytes(const void *);\n", hidden, symbol);
     if (kernel->arrays.count) {
         fprintf(out, "%s weft_abi_footprint_function %s_footprint;\n", hidden, symbol);
         print_arrays(p, kernel, symbol);
     }
     if (has_target)
         fprintf(out, "%s extern const struct weft_abi_target_kernel %s_target;\n", hidden, symbol);
+    fprintf(out, "static const weft_check_kernel %s_check = {%s_task, weft_%s_sites};\n", symbol,
+            symbol, p->unit->tag);
     fprintf(out, "static void *%s_state;\n", symbol);
 
     fprintf(out, "%s const weft_abi_kernel %s_kernel = {\n", hidden, symbol);
@@ -91,7 +91,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
             kernel->arrays.count, symbol, symbol);
     for (int k = 0; k < variant_count; k++)
         fprintf(out, "    .cpu[%d] = %s_%s,\n", k, symbol, variants[k]);
-    if (has_scratch) fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
+    if (kernel->has_groups) fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
     fprintf(out, "    .gpu = &%s_gpu,\n", symbol);
     fprintf(out, "    .check = &%s_check,\n", symbol);
     if (has_target) fprintf(out, "    .target = &%s_target,\n", symbol);

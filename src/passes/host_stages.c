@@ -1,5 +1,18 @@
 /* The passes that lower kernels for the check device and OpenMP target. */
+#include "passes/check/check.h"
+#include "passes/host/host.h"
 #include "passes/pipeline.h"
 
-const pass check_stage[] = {{0}};
+const pass check_stage[] = {
+    {"size-scratch", .on_kernel = size_scratch},
+    {"make-entry", .on_kernel = make_entry},
+    {"instrument", .on_unit = instrument},
+    {"open-partials", .on_kernel = open_partials},
+    {"lower-items", .on_kernel = lower_items},
+    {"lower-reductions", .on_kernel = lower_reductions},
+    {"use-scratch", .on_kernel = use_scratch},
+    {"flatten-helpers", .on_unit = flatten_helpers, .flags = PASS_OPTIONAL},
+    {0},
+};
+
 const pass target_stage[] = {{0}};

@@ -365,7 +365,7 @@ static void the_first_nan_is_reported_on_request(void **state)
     assert_ok(RUN(root, 2, x, y, &total));
     assert_refused(RUN(root, 4, x, y, &total),
                    "item 2 stores a NaN in element [2] of parameter \"y\"");
-    assert_refused(RUN(root, 4, x, NULL, &total), "item 2 folds a NaN into parameter \"total\"");
+    assert_refused(RUN(root, 4, x, NULL, &total), "item 2 reduces a NaN into parameter \"total\"");
     assert_refused(RUN(gather, 2, INTS(0, 2), y, x), "item 1 stores a NaN");
     unsetenv("WEFT_CHECK_NAN");
 }

@@ -19,7 +19,7 @@ enum {
     WEFT_CHECK_PRESET = 64    /* a group variable that counts as written from its declaration */
 };
 
-/* Texts are offsets into weft_check_kernel.texts. */
+/* Texts are offsets into weft_check_table.texts. */
 typedef struct weft_check_site {
     uint32_t file, line;
     uint32_t name;  /* text: `parameter "u"`, or an item loop's variable */
@@ -65,7 +65,7 @@ struct weft_check {
     void (*bad_subscript)(weft_check *check, uint32_t site, uint32_t position, int64_t subscript,
                           int64_t extent, const void *base);
     void (*bad_division)(weft_check *check, uint32_t site, int64_t divisor);
-    void (*folded_nan)(weft_check *check, uint32_t site);
+    void (*reduced_nan)(weft_check *check, uint32_t site);
 
     const int64_t *elements; /* for each array that is a reduction, how many it has */
 
@@ -75,27 +75,58 @@ struct weft_check {
     weft_check_settled (*settle)(weft_check *check, uint32_t site);
 };
 
-typedef struct weft_check_kernel {
-    void (*entry)(const weft_abi_task *task, weft_check *check);
+/* A file's kernels share one. */
+typedef struct weft_check_table {
     const weft_check_site *sites;
     const char *texts;
     uint32_t site_count;
+} weft_check_table;
+
+typedef struct weft_check_kernel {
+    void (*entry)(const weft_abi_task *task, weft_check *check);
+    void (*describe)(weft_check_table *table);
 } weft_check_kernel;
 
-/* ---- For the entry, which has `check` in scope ---- */
+/* ---- For the entry ---- */
 
-#define weft_check_next_item()                                                                 \
-    (__builtin_expect((check->now += WEFT_CHECK_TICK) >= check->alarm, 0) ? check->ring(check) \
-                                                                          : (void)0)
+#define WEFT_FLATTENED __attribute__((flatten)) WEFT_HELPER
 
-#define weft_check_subscript(site, position, base, subscript, extent)                \
-    __extension__({                                                                  \
-        const int64_t weft_at = (subscript), weft_extent = (extent);                 \
-        if ((uint64_t)weft_at >= (uint64_t)weft_extent) {                            \
-            check->bad_subscript(check, site, position, weft_at, weft_extent, base); \
-            __builtin_unreachable();                                                 \
-        }                                                                            \
-        weft_at;                                                                     \
+#define weft_check_read(check, ...) (check)->read(check, __VA_ARGS__)
+#define weft_check_write(check, ...) (check)->write(check, __VA_ARGS__)
+#define weft_check_touch(check, ...) (check)->touch(check, __VA_ARGS__)
+#define weft_check_expose(check, ...) (check)->expose(check, __VA_ARGS__)
+#define weft_check_declare(check, ...) (check)->declare(check, __VA_ARGS__)
+#define weft_check_settle(check, site) (check)->settle(check, site)
+#define weft_check_begin_group(check) (check)->begin_group(check)
+#define weft_check_begin_items(check, ...) (check)->begin_items(check, __VA_ARGS__)
+#define weft_check_end_items(check) (check)->end_items(check)
+#define weft_check_read_word(check, site, base, address, shift) \
+    (check)->read_word[shift](check, site, base, address)
+#define weft_check_write_word(check, site, base, address, shift) \
+    (check)->write_word[shift](check, site, base, address)
+
+#define weft_check_next_item(check)                                           \
+    (__builtin_expect(((check)->now += WEFT_CHECK_TICK) >= (check)->alarm, 0) \
+         ? (check)->ring(check)                                               \
+         : (void)0)
+
+#define weft_check_after(first, value) ((void)(first), (value))
+
+/* `address` may use weft_base. */
+#define weft_check_from(base, address)  \
+    __extension__({                     \
+        void *const weft_base = (base); \
+        (address);                      \
+    })
+
+#define weft_check_subscript(check, site, position, base, subscript, extent)           \
+    __extension__({                                                                    \
+        const int64_t weft_at = (subscript), weft_extent = (extent);                   \
+        if ((uint64_t)weft_at >= (uint64_t)weft_extent) {                              \
+            (check)->bad_subscript(check, site, position, weft_at, weft_extent, base); \
+            __builtin_unreachable();                                                   \
+        }                                                                              \
+        weft_at;                                                                       \
     })
 
 /* `otherwise` may use weft_address. */
@@ -107,22 +138,24 @@ typedef struct weft_check_kernel {
             : (otherwise);                                                             \
     })
 
-/* `least` is the type's least value, which is 0 if it is unsigned. */
-#define weft_check_divide(site, T, least, a, op, b)                           \
-    __extension__({                                                           \
-        const T weft_a = (a), weft_b = (b);                                   \
-        if (!weft_b || ((least) && weft_a == (least) && weft_b == (T)(-1))) { \
-            check->bad_division(check, site, weft_b);                         \
-            __builtin_unreachable();                                          \
-        }                                                                     \
-        weft_a op weft_b;                                                     \
+/* `least` is the least value of the operands' type, which is 0 if it is unsigned. */
+#define WEFT_CHECK_DIVIDE(op, check, site, least, a, b)                                       \
+    __extension__({                                                                           \
+        const __typeof__(least) weft_a = (a), weft_b = (b);                                   \
+        if (!weft_b || ((least) && weft_a == (least) && weft_b == (__typeof__(least))(-1))) { \
+            (check)->bad_division(check, site, weft_b);                                       \
+            __builtin_unreachable();                                                          \
+        }                                                                                     \
+        weft_a op weft_b;                                                                     \
     })
+#define weft_check_quotient(...) WEFT_CHECK_DIVIDE(/, __VA_ARGS__)
+#define weft_check_remainder(...) WEFT_CHECK_DIVIDE(%, __VA_ARGS__)
 
-#define weft_check_term(site, T, term)                              \
-    __extension__({                                                 \
-        const T weft_term = (term);                                 \
-        if (weft_term != weft_term) check->folded_nan(check, site); \
-        weft_term;                                                  \
+#define weft_check_term(check, site, term)                             \
+    __extension__({                                                    \
+        const __auto_type weft_term = (term);                          \
+        if (weft_term != weft_term) (check)->reduced_nan(check, site); \
+        weft_term;                                                     \
     })
 
 #endif

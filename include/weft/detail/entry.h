@@ -78,17 +78,23 @@ enum { WEFT_SUM_LANES = 32 };
 #define weft_begin_sum(lanes) \
     for (int lane = 0; lane < WEFT_SUM_LANES; lane++) (lanes)[lane] = -0.0F
 
-#define weft_end_sum(total, lanes)                                                                 \
+/* Leaves their sum in the first. */
+#define weft_add_lanes(lanes)                                                                      \
     do {                                                                                           \
         _Pragma("GCC unroll 5") for (int half = WEFT_SUM_LANES / 2; half;                          \
                                      half /= 2) for (int lane = 0; lane < half;                    \
                                                      lane++)(lanes)[lane] += (lanes)[lane + half]; \
-        (total) += (lanes)[0];                                                                     \
     } while (0)
 
-/* ---- Folds of one term. A "number" fold ignores a NaN, and a "real" one keeps it. ---- */
+#define weft_end_sum(total, lanes) \
+    do {                           \
+        weft_add_lanes(lanes);     \
+        (total) += (lanes)[0];     \
+    } while (0)
 
-#define WEFT_FOLD(held, term, result)                                     \
+/* ---- Reducers of one term. One for a "number" ignores a NaN, and a "real" one keeps it. ---- */
+
+#define WEFT_REDUCE(held, term, result)                                   \
     do {                                                                  \
         __typeof__(held) *const weft_place = &(held);                     \
         const __typeof__(held) weft_new = (term), weft_old = *weft_place; \
@@ -100,15 +106,15 @@ enum { WEFT_SUM_LANES = 32 };
 #define weft_reduce_sum(held, term) ((held) += (term))
 #define weft_reduce_exact(held, term) weft_exact_fold_(held, term)
 #define weft_reduce_min_integer(held, term) \
-    WEFT_FOLD(held, term, weft_new < weft_old ? weft_new : weft_old)
+    WEFT_REDUCE(held, term, weft_new < weft_old ? weft_new : weft_old)
 #define weft_reduce_max_integer(held, term) \
-    WEFT_FOLD(held, term, weft_new > weft_old ? weft_new : weft_old)
-#define weft_reduce_min_real(held, term) WEFT_FOLD(held, term, WEFT_REAL(min, weft_old, weft_new))
-#define weft_reduce_max_real(held, term) WEFT_FOLD(held, term, WEFT_REAL(max, weft_old, weft_new))
+    WEFT_REDUCE(held, term, weft_new > weft_old ? weft_new : weft_old)
+#define weft_reduce_min_real(held, term) WEFT_REDUCE(held, term, WEFT_REAL(min, weft_old, weft_new))
+#define weft_reduce_max_real(held, term) WEFT_REDUCE(held, term, WEFT_REAL(max, weft_old, weft_new))
 #define weft_reduce_min_number(held, term) \
-    WEFT_FOLD(held, term, weft_new <= weft_old ? WEFT_REAL(min, weft_old, weft_new) : weft_old)
+    WEFT_REDUCE(held, term, weft_new <= weft_old ? WEFT_REAL(min, weft_old, weft_new) : weft_old)
 #define weft_reduce_max_number(held, term) \
-    WEFT_FOLD(held, term, weft_new >= weft_old ? WEFT_REAL(max, weft_old, weft_new) : weft_old)
+    WEFT_REDUCE(held, term, weft_new >= weft_old ? WEFT_REAL(max, weft_old, weft_new) : weft_old)
 #define weft_reduce_min_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MIN_)
 #define weft_reduce_max_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MAX_)
 

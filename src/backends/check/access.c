@@ -107,7 +107,7 @@ __attribute__((noinline)) void *access_bytes(weft_check *check, uint32_t number,
                                              const void *address, uint64_t bytes)
 {
     struct check_run *run = run_of(check);
-    const weft_check_site *site = &run->code->sites[number];
+    const weft_check_site *site = &run->table.sites[number];
     const uintptr_t at = (uintptr_t)address;
     if (run->store.site) access_review_store(run);
     if (bytes == 0) return (void *)address;
@@ -132,7 +132,7 @@ __attribute__((noinline)) void *access_bytes(weft_check *check, uint32_t number,
 
 void *access_element(weft_check *check, uint32_t site, const void *base, const void *address)
 {
-    return access_bytes(check, site, base, address, run_of(check)->code->sites[site].bytes);
+    return access_bytes(check, site, base, address, run_of(check)->table.sites[site].bytes);
 }
 
 /* ---- The short path, for words of 1 << shift bytes ---- */

@@ -126,7 +126,7 @@ struct check_run {
     bool watches_nans;
 
     const struct launch *launch;
-    const weft_check_kernel *code;
+    weft_check_table table;
     struct check_queue *queue;
     struct object *arrays, *variables;
     struct object nothing;
@@ -161,7 +161,7 @@ static inline struct check_run *run_of(weft_check *check)
 
 static inline const char *site_text(const struct check_run *run, uint32_t offset)
 {
-    return run->code->texts + offset;
+    return run->table.texts + offset;
 }
 
 /* launch.c */
@@ -210,7 +210,7 @@ _Noreturn void report_unwritten(struct check_run *run, const weft_check_site *si
                                 const struct object *object, uintptr_t address);
 _Noreturn void report_nan(struct check_run *run, const weft_check_site *site,
                           const struct object *object, uintptr_t address);
-_Noreturn void report_folded_nan(weft_check *check, uint32_t number);
+_Noreturn void report_reduced_nan(weft_check *check, uint32_t number);
 _Noreturn void report_subscript(weft_check *check, uint32_t number, uint32_t position,
                                 int64_t subscript, int64_t extent, const void *base);
 _Noreturn void report_division(weft_check *check, uint32_t site, int64_t divisor);

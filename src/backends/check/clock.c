@@ -57,8 +57,7 @@ void clock_ring(weft_check *check)
 
 void clock_advance(struct check_run *run)
 {
-    weft_check *check = &run->check;
-    weft_check_next_item();
+    weft_check_next_item(&run->check);
 }
 
 void clock_begin_group(weft_check *check)
@@ -87,7 +86,7 @@ void clock_begin_items(weft_check *check, uint32_t site, uint32_t depth, int64_t
         run->loop_tick = tick_of(run, check->now) + 1;
     }
     if (depth >= DEEPEST_NEST) return;
-    run->levels[depth] = (struct level){&run->code->sites[site], lo, hi > lo ? hi - lo : 1};
+    run->levels[depth] = (struct level){&run->table.sites[site], lo, hi > lo ? hi - lo : 1};
     run->depth = depth + 1;
 }
 

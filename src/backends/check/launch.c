@@ -24,7 +24,7 @@ static void run_task(const weft_abi_task *task)
     if (run->status != WEFT_OK) return;
     if (setjmp(run->escape)) return;
     if (!run->arrays) objects_bind_arrays(run);
-    run->code->entry(task, &run->check);
+    run->launch->kernel->check->entry(task, &run->check);
     access_review_store(run);
 }
 
@@ -79,28 +79,29 @@ static weft_status defer_assertion(const struct check_run *run)
 static weft_status launch_one(struct check_queue *queue, const struct launch *launch)
 {
     const bool watches_nans = nans_are_wanted();
-    struct check_run run = {.check = {.ring = clock_ring,
-                                      .read = access_element,
-                                      .write = access_element,
-                                      .touch = access_bytes,
-                                      .expose = object_expose,
-                                      .declare = object_declare,
-                                      .settle = object_settle,
-                                      .begin_group = clock_begin_group,
-                                      .begin_items = clock_begin_items,
-                                      .end_items = clock_end_items,
-                                      .bad_subscript = report_subscript,
-                                      .bad_division = report_division,
-                                      .folded_nan = watches_nans ? report_folded_nan : ignore_nan},
-                            .watches_nans = watches_nans,
-                            .launch = launch,
-                            .code = launch->kernel->check,
-                            .queue = queue};
-    run.slots = malloc((run.code->site_count + 1) * (sizeof *run.slots + sizeof *run.met));
+    struct check_run run = {
+        .check = {.ring = clock_ring,
+                  .read = access_element,
+                  .write = access_element,
+                  .touch = access_bytes,
+                  .expose = object_expose,
+                  .declare = object_declare,
+                  .settle = object_settle,
+                  .begin_group = clock_begin_group,
+                  .begin_items = clock_begin_items,
+                  .end_items = clock_end_items,
+                  .bad_subscript = report_subscript,
+                  .bad_division = report_division,
+                  .reduced_nan = watches_nans ? report_reduced_nan : ignore_nan},
+        .watches_nans = watches_nans,
+        .launch = launch,
+        .queue = queue};
+    launch->kernel->check->describe(&run.table);
+    run.slots = malloc((run.table.site_count + 1) * (sizeof *run.slots + sizeof *run.met));
     if (!run.slots) return fail_out_of_memory();
-    run.met = (struct object **)(run.slots + run.code->site_count);
-    for (size_t s = 0; s < run.code->site_count; s++) {
-        const weft_check_site *site = &run.code->sites[s];
+    run.met = (struct object **)(run.slots + run.table.site_count);
+    for (size_t s = 0; s < run.table.site_count; s++) {
+        const weft_check_site *site = &run.table.sites[s];
         const bool is_named = site->array >= 0 || site->flags & WEFT_CHECK_DIRECT;
         run.met[s] = &run.nothing;
         run.slots[s] = (struct slot){.wanders = !is_named && !watches_nans};

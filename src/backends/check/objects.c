@@ -190,7 +190,7 @@ static struct object *place_variable(struct check_run *run, uint32_t site, uintp
     struct object *object = run->slots[site].variable;
     if (!object) {
         object = run->slots[site].variable = allocate(run, 0, sizeof *object);
-        object->site = &run->code->sites[site];
+        object->site = &run->table.sites[site];
         object->element_bytes = object->site->bytes;
         object->next = run->variables;
         run->variables = object;

@@ -80,7 +80,7 @@ void report_subscript(weft_check *check, uint32_t number, uint32_t position, int
                       int64_t extent, const void *base)
 {
     struct check_run *run = run_of(check);
-    const weft_check_site *site = &run->code->sites[number];
+    const weft_check_site *site = &run->table.sites[number];
     const struct object *meant = site->array >= 0 ? &run->arrays[site->array] : NULL;
     if (base) {
         const struct object *holder =
@@ -148,11 +148,11 @@ void report_nan(struct check_run *run, const weft_check_site *site, const struct
     finish(run, &text);
 }
 
-void report_folded_nan(weft_check *check, uint32_t number)
+void report_reduced_nan(weft_check *check, uint32_t number)
 {
     struct check_run *run = run_of(check);
-    const weft_check_site *site = &run->code->sites[number];
-    struct text text = begin(run, site, "folds a NaN into");
+    const weft_check_site *site = &run->table.sites[number];
+    struct text text = begin(run, site, "reduces a NaN into");
     text_add(&text, "%s", site_text(run, site->name));
     finish(run, &text);
 }
@@ -160,7 +160,7 @@ void report_folded_nan(weft_check *check, uint32_t number)
 void report_division(weft_check *check, uint32_t site, int64_t divisor)
 {
     struct check_run *run = run_of(check);
-    struct text text = begin(run, &run->code->sites[site], "makes an integer");
+    struct text text = begin(run, &run->table.sites[site], "makes an integer");
     text_add(&text, divisor ? "division that overflows: its type's least value by -1"
                             : "division by zero");
     finish(run, &text);

@@ -1,0 +1,17 @@
+/* Prints the check stage's entries. They are static, and the descriptors follow them. */
+#include "codegen/c/print.h"
+#include "codegen/emit.h"
+
+void emit_check(ir_unit *unit, FILE *out)
+{
+    static const print_dialect dialect = {.function_prefix = "WEFT_HELPER ",
+                                          .table_prefix = "static const ",
+                                          .math_prefix = "__builtin_"};
+    fputs("/* Code for the check device, written by weftcc. */\n"
+          "#include <weft/detail/check.h>\n#include <weft/detail/entry.h>\n\n",
+          out);
+    printer *p = print_open(unit, &dialect, NULL, out);
+    p->holds_place = unit->debugging;
+    print_entries(p);
+    print_close(p);
+}

@@ -1,0 +1,152 @@
+/* Shorthand for the IR's constructors. */
+#include "passes/host/writer.h"
+
+#include <assert.h>
+#include <string.h>
+
+stmt_writer write_into(ir_unit *unit, ir_function *function)
+{
+    return (stmt_writer){unit, &function->body, function->place};
+}
+
+stmt_writer write_over(ir_unit *unit, ir_stmt *stmt, ir_stmt **was)
+{
+    *was = arena_copy(unit->memory, stmt, sizeof *stmt);
+    (*was)->next = NULL;
+    *stmt = (ir_stmt){.kind = STMT_BLOCK, .place = stmt->place, .next = stmt->next};
+    return (stmt_writer){unit, &stmt->body, stmt->place};
+}
+
+void overwrite_stmt(ir_stmt *stmt, const ir_stmt *with)
+{
+    const ir_stmt was = *stmt;
+    *stmt = *with;
+    stmt->place = was.place;
+    stmt->next = was.next;
+}
+
+ir_stmt *initialisation(ir_unit *unit, const ir_stmt *declaration)
+{
+    ir_expr *var = ir_use(unit, declaration->var);
+    if (declaration->value) return ir_assign(unit, var, declaration->value);
+    if (!declaration->zeroed) return ir_new_stmt(unit, STMT_BLOCK, declaration->place);
+    ir_stmt *fill = ir_new_stmt(unit, STMT_FILL, declaration->place);
+    LIST_PUSH(unit->memory, fill->arguments, ir_address(unit, var));
+    LIST_PUSH(unit->memory, fill->arguments, ir_integer(unit, &ir_i32, 0));
+    LIST_PUSH(unit->memory, fill->arguments, ir_integer(unit, &ir_u64, var->type->bytes));
+    return fill;
+}
+
+ir_stmt *support_call(ir_unit *unit, const char *name, ir_expr *const *arguments)
+{
+    return ir_perform(unit, NULL, ir_external(unit, name, &ir_void, false, arguments));
+}
+
+ir_stmt *write_stmt(stmt_writer w, ir_stmt *stmt)
+{
+    stmt->place = w.place;
+    ir_append(w.block, stmt);
+    return stmt;
+}
+
+ir_var *write_unset(stmt_writer w, const char *name, const ir_type *type)
+{
+    return write_stmt(w, ir_declare(w.unit, ir_new_var(w.unit, name, type, w.place), NULL))->var;
+}
+
+ir_var *write_let(stmt_writer w, const char *name, ir_expr *value)
+{
+    ir_var *var = write_unset(w, name, value->type);
+    w.block->last->value = value;
+    return var;
+}
+
+void write_set(stmt_writer w, ir_expr *target, ir_expr *value)
+{
+    write_stmt(w, ir_assign(w.unit, target, ir_convert(w.unit, value, target->type)));
+}
+
+void write_return(stmt_writer w, ir_expr *value)
+{
+    write_stmt(w, ir_new_stmt(w.unit, STMT_RETURN, w.place))->value = value;
+}
+
+void write_support(stmt_writer w, const char *name, ir_expr *const *arguments)
+{
+    write_stmt(w, support_call(w.unit, name, arguments));
+}
+
+static stmt_writer write_parent(stmt_writer w, ir_stmt_kind kind, ir_expr *value)
+{
+    ir_stmt *stmt = write_stmt(w, ir_new_stmt(w.unit, kind, w.place));
+    stmt->value = value;
+    return (stmt_writer){w.unit, &stmt->body, w.place};
+}
+
+stmt_writer write_block(stmt_writer w)
+{
+    return write_parent(w, STMT_BLOCK, NULL);
+}
+
+stmt_writer write_if(stmt_writer w, ir_expr *condition)
+{
+    return write_parent(w, STMT_IF, condition);
+}
+
+stmt_writer write_while(stmt_writer w, ir_expr *condition)
+{
+    return write_parent(w, STMT_LOOP, condition);
+}
+
+stmt_writer write_for(stmt_writer w, ir_var *var, ir_expr *end, ir_expr *step)
+{
+    ir_unit *unit = w.unit;
+    const stmt_writer body = write_while(
+        w, ir_binary(unit, OP_LESS, ir_use(unit, var), ir_convert(unit, end, var->type)));
+    step = step ? ir_convert(unit, step, var->type) : ir_integer(unit, var->type, 1);
+    write_set(write_other(w), ir_use(unit, var), ir_binary(unit, OP_ADD, ir_use(unit, var), step));
+    return body;
+}
+
+stmt_writer write_other(stmt_writer w)
+{
+    return (stmt_writer){w.unit, &w.block->last->other, w.place};
+}
+
+ir_expr *member_named(ir_unit *unit, ir_expr *record, const char *name)
+{
+    if (record->type->kind == TYPE_POINTER) record = element_number(unit, record, 0);
+    FOR_EACH(field, record->type->fields)
+        if (strcmp(field->name, name) == 0) return ir_member(unit, record, field);
+    assert(!"the record has no such member");
+    return NULL;
+}
+
+ir_expr *element_at(ir_unit *unit, ir_expr *array, ir_expr *index)
+{
+    if (array->type->kind == TYPE_ARRAY) array = ir_address(unit, array);
+    return ir_deref(unit, ir_offset(unit, array, index));
+}
+
+ir_expr *element_number(ir_unit *unit, ir_expr *array, int64_t index)
+{
+    return element_at(unit, array, ir_integer(unit, &ir_i32, index));
+}
+
+ir_type *begin_record(ir_unit *unit, const char *name, bool is_external)
+{
+    const ir_type record = {
+        .kind = TYPE_RECORD, .alignment = 1, .name = name, .is_external = is_external};
+    return arena_copy(unit->memory, &record, sizeof record);
+}
+
+void append_member(ir_unit *unit, ir_type *record, const char *name, const ir_type *type)
+{
+    const ir_field *last =
+        record->fields.count ? &record->fields.items[record->fields.count - 1] : NULL;
+    const int64_t offset =
+        last ? ir_round_up(last->offset + last->type->bytes, type->alignment) : 0;
+    LIST_PUSH(unit->memory, record->fields, (ir_field){name, type, offset});
+    if (type->alignment > record->alignment) record->alignment = type->alignment;
+    record->bytes = ir_round_up(offset + type->bytes, record->alignment);
+}

@@ -1,0 +1,51 @@
+/* Writing runs of new statements and records, for the passes that make whole functions. */
+#ifndef WEFT_PASSES_HOST_WRITER_H
+#define WEFT_PASSES_HOST_WRITER_H
+
+#include "ir/tree.h"
+
+/* Statements go to the end of the block, and get the place. */
+typedef struct {
+    ir_unit *unit;
+    ir_block *block;
+    ir_place place;
+} stmt_writer;
+
+stmt_writer write_into(ir_unit *unit, ir_function *function);
+/* Turns a statement into an empty block, and moves what it was to `was`. */
+stmt_writer write_over(ir_unit *unit, ir_stmt *stmt, ir_stmt **was);
+/* Replaces a statement by another, which takes its place in the block and in the source. */
+void overwrite_stmt(ir_stmt *stmt, const ir_stmt *with);
+
+/* What is left of a declaration whose variable is declared elsewhere. */
+ir_stmt *initialisation(ir_unit *unit, const ir_stmt *declaration);
+/* A call of the support code, for its effects. */
+ir_stmt *support_call(ir_unit *unit, const char *name, ir_expr *const *arguments);
+
+ir_stmt *write_stmt(stmt_writer w, ir_stmt *stmt);
+ir_var *write_let(stmt_writer w, const char *name, ir_expr *value);
+ir_var *write_unset(stmt_writer w, const char *name, const ir_type *type);
+void write_set(stmt_writer w, ir_expr *target, ir_expr *value);
+void write_return(stmt_writer w, ir_expr *value);
+void write_support(stmt_writer w, const char *name, ir_expr *const *arguments);
+
+/* Each returns a writer for the body. */
+stmt_writer write_block(stmt_writer w);
+stmt_writer write_if(stmt_writer w, ir_expr *condition);
+stmt_writer write_while(stmt_writer w, ir_expr *condition);
+/* for (; var < end; var += step), where a NULL step is 1 */
+stmt_writer write_for(stmt_writer w, ir_var *var, ir_expr *end, ir_expr *step);
+/* A writer for the `else` or the step of the last statement. */
+stmt_writer write_other(stmt_writer w);
+
+/* A member of a record, or of the record that a pointer points to. */
+ir_expr *member_named(ir_unit *unit, ir_expr *record, const char *name);
+/* An element of an array, or of the array that a pointer points into. */
+ir_expr *element_at(ir_unit *unit, ir_expr *array, ir_expr *index);
+ir_expr *element_number(ir_unit *unit, ir_expr *array, int64_t index);
+
+/* An empty record. Each new member follows the last, as in C. */
+ir_type *begin_record(ir_unit *unit, const char *name, bool is_external);
+void append_member(ir_unit *unit, ir_type *record, const char *name, const ir_type *type);
+
+#endif
