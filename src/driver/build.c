@@ -32,11 +32,11 @@ static bool read_kernel_files(run *r)
     FOR_EACH(input, r->found.candidates) {
         kernel_file file = {.input = *input};
         if (r->given->mode == MODE_PREPROCESS && !wants_header(r, &file)) continue;
-        if (!clang.index && !reader_open(&clang, r->given, r->space)) return false;
+        if (!clang.reading.arguments.count && !reader_open(&clang, r->given, r->space))
+            return false;
         all_read &= kernel_file_read(&file, r->given, r->space, &clang);
         if (file.unit.kernels.count) LIST_PUSH(r->given->memory, r->files, file);
     }
-    reader_close(&clang);
     return all_read;
 }
 

@@ -109,10 +109,7 @@ static bool read_only_input(const options *given, workspace *space, kernel_file 
         return given->mode == MODE_EMIT ? kernel_file_read_ir(file, given, text)
                                         : complain("%s is IR, which only --emit reads", path);
     reader clang = {0};
-    const bool is_read =
-        reader_open(&clang, given, space) && kernel_file_read(file, given, space, &clang);
-    reader_close(&clang);
-    return is_read;
+    return reader_open(&clang, given, space) && kernel_file_read(file, given, space, &clang);
 }
 
 static bool deliver(workspace *space, const char *output, const char *text)

@@ -9,41 +9,25 @@
 #include <xxhash.h>
 
 #include "driver/preprocess.h"
-#include "frontend/c/chains.h"
-#include "frontend/c/libclang.h"
 #include "ir/build.h"
 #include "ir/text.h"
 #include "support/files.h"
 
-typedef struct {
-    kernel_file *file;
-    CXTranslationUnit source;
-    const char *scratch_folder;
-    uint64_t hash;
-} inclusion_walk;
-
-static void note_inclusion(CXFile included, CXSourceLocation *stack, unsigned depth, void *data)
-{
-    (void)stack, (void)depth;
-    inclusion_walk *walk = data;
-    arena *memory = walk->file->unit.memory;
-    const char *path = take_string(memory, clang_getFileName(included));
-    if (ends_with(path, ".weft.h") || strstr(path, path_name(walk->scratch_folder))) return;
-    size_t bytes = 0;
-    const char *text = clang_getFileContents(walk->source, included, &bytes);
-    walk->hash = XXH3_64bits_withSeed(text, bytes, walk->hash);
-    const bool is_system =
-        clang_Location_isInSystemHeader(clang_getLocationForOffset(walk->source, included, 0));
-    WORDS_ADD(memory, is_system ? &walk->file->system_includes : &walk->file->includes, path);
-}
-
 /* The tag depends on what was read, not on where it lies, so objects are reproducible. */
-static void note_inclusions(kernel_file *file, CXTranslationUnit source, const workspace *space)
+static void note_inclusions(kernel_file *file, const c_source *source, const workspace *space)
 {
+    arena *memory = file->unit.memory;
     const char *name = path_name(file->unit.file);
-    inclusion_walk walk = {file, source, workspace_folder(space), XXH3_64bits(name, strlen(name))};
-    clang_getInclusions(source, note_inclusion, &walk);
-    file->unit.tag = arena_format(file->unit.memory, "%08" PRIx32, (uint32_t)walk.hash);
+    uint64_t hash = XXH3_64bits(name, strlen(name));
+    const source_files files = source_inclusions(source);
+    FOR_EACH(each, files) {
+        if (ends_with(each->path, ".weft.h") ||
+            strstr(each->path, path_name(workspace_folder(space))))
+            continue;
+        hash = XXH3_64bits_withSeed(each->text, each->bytes, hash);
+        WORDS_ADD(memory, each->is_system ? &file->system_includes : &file->includes, each->path);
+    }
+    file->unit.tag = arena_format(memory, "%08" PRIx32, (uint32_t)hash);
 }
 
 const char *header_folder(const options *given)
@@ -91,7 +75,8 @@ static ir_unit new_unit(const options *given, const reader *clang, const char *p
 }
 
 /* Kernels that are refused in part still go through the stages that can refuse more. */
-static void run_stages(kernel_file *file, const options *given, workspace *space, c_source *source)
+static void run_stages(kernel_file *file, const options *given, workspace *space,
+                       const reader *clang, c_source *source)
 {
     ir_unit *unit = &file->unit;
     /* As in #pragma GCC optimize, and the attribute. */
@@ -99,7 +84,8 @@ static void run_stages(kernel_file *file, const options *given, workspace *space
     unit->wraps |= strstr(text, "wrapv") || strstr(text, "no-strict-overflow");
     lower_unit(unit, source);
     const bool makes_code = given->mode <= MODE_OBJECT || given->mode == MODE_EMIT;
-    if (makes_code && unit->kernels.count) check_assumptions(unit, source, given, space);
+    if (makes_code && unit->kernels.count)
+        check_assumptions(unit, source, clang->flags.is_gcc, given, space);
     const char *fault = given->passes.verifies && !unit->error_count ? ir_verify(unit) : NULL;
     if (fault) ir_error(unit, (ir_place){0}, "the front end's IR is broken %s", fault);
     if (given->passes.prints_only) return;
@@ -108,7 +94,7 @@ static void run_stages(kernel_file *file, const options *given, workspace *space
         file->interface = describe_interface(unit, source, header_folder(given));
     if (given->mode == MODE_FORTRAN && !unit->error_count) {
         unit->hides_warnings = options_find(given, "-w");
-        file->fortran_module = write_fortran_module(unit, file->interface.for_fortran);
+        file->fortran_module = write_fortran_module(unit, &file->interface);
     }
 }
 
@@ -117,7 +103,7 @@ static void read_source(kernel_file *file, const options *given, workspace *spac
                         const reader *clang, c_source *source)
 {
     ir_unit *unit = &file->unit;
-    const bool has_kernels = defines_kernels(source->expanded);
+    const bool has_kernels = source_defines_kernels(source);
     if (!has_kernels && given->mode < MODE_HEADER) return;
     const char *reason = has_kernels ? obstacle(given, clang, unit->file) : NULL;
     if (reason) {
@@ -130,9 +116,9 @@ static void read_source(kernel_file *file, const options *given, workspace *spac
                    "launches",
                    *flag);
     }
-    note_inclusions(file, source->written, space);
+    note_inclusions(file, source, space);
     report_errors(unit, source, has_kernels);
-    if (!unit->error_count) run_stages(file, given, space, source);
+    if (!unit->error_count) run_stages(file, given, space, clang, source);
 }
 
 bool kernel_file_read(kernel_file *file, const options *given, workspace *space,
@@ -156,11 +142,15 @@ bool kernel_file_read(kernel_file *file, const options *given, workspace *space,
         return false;
     }
     if (given->mode < MODE_HEADER && !has_kernel_mark(expanded.text)) return true;
-    c_source source = {.memory = memory};
-    const bool is_parsed = reader_parse(clang, &source, path, expanded.path, more);
-    if (is_parsed) read_source(file, given, space, clang, &source);
-    reader_release(&source);
-    return is_parsed && !file->unit.error_count;
+    c_reading reading = clang->reading;
+    reading.written_arguments = (words){0};
+    words_join(memory, &reading.written_arguments, clang->reading.written_arguments);
+    words_join(memory, &reading.written_arguments, more);
+    c_source *source = source_parse(memory, &reading, path, expanded.path);
+    if (!source) return false;
+    read_source(file, given, space, clang, source);
+    source_release(source);
+    return !file->unit.error_count;
 }
 
 bool kernel_file_read_ir(kernel_file *file, const options *given, const char *text)

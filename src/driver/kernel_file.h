@@ -3,7 +3,7 @@
 #define WEFT_DRIVER_KERNEL_FILE_H
 
 #include "driver/reader.h"
-#include "frontend/c/header/host.h"
+#include "frontend/c/frontend.h"
 
 typedef struct {
     const argument *input;

@@ -112,7 +112,8 @@ int line_of_own_kernel(const char *text)
     return 0;
 }
 
-void check_assumptions(ir_unit *unit, c_source *source, const options *given, workspace *space)
+void check_assumptions(ir_unit *unit, c_source *source, bool is_gcc, const options *given,
+                       workspace *space)
 {
     arena *memory = given->memory;
     const char *path = workspace_file(space, "assumptions.i");
@@ -120,8 +121,8 @@ void check_assumptions(ir_unit *unit, c_source *source, const options *given, wo
                  .errors = workspace_file(space, "assumptions.log"),
                  .is_in_english = true};
     WORDS_ADD(memory, &check.command, "-O0", "-fsyntax-only", "-finput-charset=UTF-8",
-              source->is_gcc ? "-fno-diagnostics-show-caret" : "-fno-caret-diagnostics",
-              source->is_gcc ? "-fmax-errors=0" : "-ferror-limit=0", "-x", "cpp-output", path);
+              is_gcc ? "-fno-diagnostics-show-caret" : "-fno-caret-diagnostics",
+              is_gcc ? "-fmax-errors=0" : "-ferror-limit=0", "-x", "cpp-output", path);
     if (!write_text(path, assumptions_as_assertions(source)) ||
         !workspace_run_all(space, (jobs){&check, 1, 1})) {
         unit->error_count++;

@@ -4,7 +4,7 @@
 #define WEFT_DRIVER_PREPROCESS_H
 
 #include "driver/options.h"
-#include "frontend/c/source.h"
+#include "frontend/c/frontend.h"
 #include "support/workspace.h"
 
 typedef struct {
@@ -24,6 +24,7 @@ bool has_kernel_mark(const char *text);
 int line_of_own_kernel(const char *text);
 
 /* Has the compiler assert the source's assumptions, and reports those that fail. */
-void check_assumptions(ir_unit *unit, c_source *source, const options *given, workspace *space);
+void check_assumptions(ir_unit *unit, c_source *source, bool is_gcc, const options *given,
+                       workspace *space);
 
 #endif

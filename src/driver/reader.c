@@ -85,10 +85,10 @@ static void adopt_target(reader *clang, arena *memory, const char *macros)
 {
     clang->has_64_bit_pointers = strstr(macros, "#define __SIZEOF_POINTER__ 8");
     clang->is_x86_64 = strstr(macros, "#define __x86_64__ ");
-    if (clang->is_x86_64) WORDS_ADD(memory, &clang->arguments, "--target=x86_64-linux-gnu");
+    if (clang->is_x86_64) WORDS_ADD(memory, &clang->reading.arguments, "--target=x86_64-linux-gnu");
     if (strstr(macros, "#define __AARCH64EL__ "))
-        WORDS_ADD(memory, &clang->arguments, "--target=aarch64-linux-gnu");
-    WORDS_ADD(memory, &clang->arguments,
+        WORDS_ADD(memory, &clang->reading.arguments, "--target=aarch64-linux-gnu");
+    WORDS_ADD(memory, &clang->reading.arguments,
               strstr(macros, "#define __CHAR_UNSIGNED__ ") ? "-funsigned-char" : "-fsigned-char");
 }
 
@@ -116,9 +116,12 @@ bool reader_open(reader *clang, const options *given, workspace *space)
     if (probe.status || !macros || !report) return explain_failure(space, probe);
 
     clang->flags = meaning_of_flags(given, macros, report);
+    clang->reading = (c_reading){.is_gcc = clang->flags.is_gcc,
+                                 .has_unsigned_bit_fields = clang->flags.has_unsigned_bit_fields,
+                                 .zeroes_variables = clang->flags.zeroes_variables};
     const char *predefined = workspace_file(space, "macros.h");
     const char *prelude = workspace_file(space, "prelude.h");
-    words *arguments = &clang->arguments, *written = &clang->written_arguments;
+    words *arguments = &clang->reading.arguments, *written = &clang->reading.written_arguments;
     WORDS_ADD(memory, arguments, "-x", "c", standard_flag(memory, macros), "-nostdlibinc",
               "-ferror-limit=0", "-fno-spell-checking", "-fbracket-depth=1024", "-Wno-everything",
               "-include", prelude);
@@ -128,56 +131,6 @@ bool reader_open(reader *clang, const options *given, workspace *space)
               reader_folder(given));
     options_pass(given, TO_READER, written);
     add_folders(given, report, written);
-    if (!write_text(prelude, clang->flags.is_gcc ? weft_gcc_prelude : "") ||
-        !write_macros(predefined, macros))
-        return false;
-    /* Its crash recovery would take over the signals that the workspace needs. */
-    setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);
-    clang->index = clang_createIndex(0, 0);
-    return true;
-}
-
-void reader_close(reader *clang)
-{
-    if (clang->index) clang_disposeIndex(clang->index);
-}
-
-static CXTranslationUnit parse(const reader *clang, arena *memory, const char *path, words more,
-                               unsigned manner)
-{
-    words arguments = {0};
-    words_join(memory, &arguments, clang->arguments);
-    words_join(memory, &arguments, more);
-    CXTranslationUnit source = NULL;
-    if (clang_parseTranslationUnit2(clang->index, path, arguments.items, arguments.count, NULL, 0,
-                                    manner | CXTranslationUnit_KeepGoing,
-                                    &source) == CXError_Success)
-        return source;
-    complain("libclang cannot read %s with these flags", path);
-    return NULL;
-}
-
-bool reader_parse(const reader *clang, c_source *source, const char *path,
-                  const char *preprocessed_path, words more)
-{
-    arena *memory = source->memory;
-    source->is_gcc = clang->flags.is_gcc;
-    source->has_unsigned_bit_fields = clang->flags.has_unsigned_bit_fields;
-    source->zeroes_variables = clang->flags.zeroes_variables;
-    words plain = {0}, written = {0};
-    WORDS_ADD(memory, &plain, "-undef", "-fno-trigraphs");
-    words_join(memory, &written, clang->written_arguments);
-    words_join(memory, &written, more);
-    source->expanded = parse(clang, memory, preprocessed_path, plain, 0);
-    if (source->expanded)
-        source->written =
-            parse(clang, memory, path, written, CXTranslationUnit_DetailedPreprocessingRecord);
-    return source->written;
-}
-
-void reader_release(c_source *source)
-{
-    source_forget_places(source);
-    if (source->expanded) clang_disposeTranslationUnit(source->expanded);
-    if (source->written) clang_disposeTranslationUnit(source->written);
+    return write_text(prelude, clang->flags.is_gcc ? weft_gcc_prelude : "") &&
+           write_macros(predefined, macros);
 }

@@ -267,9 +267,11 @@ static bool has_proper_types(const verifier *v, const ir_stmt *stmt)
     }
 }
 
+/* A break out of an item loop is the user's mistake, which a common pass refuses. */
 static void check_jump(verifier *v, const ir_stmt *stmt, unsigned within)
 {
-    const unsigned needs = stmt->kind == STMT_BREAK      ? IN_LOOP | IN_SWITCH
+    const unsigned needs = stmt->kind == STMT_BREAK
+                               ? IN_LOOP | IN_SWITCH | (v->unit->is_analysed ? 0 : IN_ITEMS)
                            : stmt->kind == STMT_CONTINUE ? IN_LOOP | IN_ITEMS
                            : stmt->kind == STMT_CASE     ? IN_SWITCH
                                                          : 0;

@@ -2,7 +2,11 @@
 #include "support/words.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 void words_add(arena *memory, words *list, const char *const *more)
 {
@@ -66,6 +70,11 @@ const char *words_quote(arena *memory, words list)
         to = stpcpy(to, "\"\n");
     }
     return text;
+}
+
+const char *text_hash(arena *memory, const char *text)
+{
+    return arena_format(memory, "%08" PRIx32, (uint32_t)XXH3_64bits(text, strlen(text)));
 }
 
 bool starts_with(const char *text, const char *start)

@@ -21,6 +21,9 @@ words words_of_rule(arena *memory, const char *text);
 /* The reverse of words_split. */
 const char *words_quote(arena *memory, words list);
 
+/* Eight hex digits. */
+const char *text_hash(arena *memory, const char *text);
+
 bool starts_with(const char *text, const char *start);
 bool ends_with(const char *text, const char *end);
 

@@ -32,7 +32,7 @@ expect() {
     shift 3
     status=0
     got=$(env "$@" "$work/program" 2> "$work/log") || status=$?
-    [ $status != 77 ] || { echo "$got"; exit 77; }
+    [ $status != 77 ] || { cat "$work/log"; exit 77; }
     [ "$status $got" = "0 $answer" ] || fail "$promise: status $status, answer $got"
     grep -q "answer: $how" "$work/log" || fail "$promise: the kernel was not $how"
 }

@@ -35,6 +35,12 @@ add_fuzzer(selectors ${core}/select.c ${core}/device.c no_runtime.c ${support}/a
            ${support}/process.c ${support}/shield.c $<TARGET_OBJECTS:fuzz_errors>)
 add_fuzzer(cache ${support}/cache.c ${support}/cache_folder.c $<TARGET_OBJECTS:fuzz_errors>)
 
+file(GLOB ir CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ir/*.c)
+add_fuzzer(ir ${ir} ${support}/arena.c ${support}/tables.c)
+set_target_properties(fuzz_ir PROPERTIES C_EXTENSIONS ON)
+set_source_files_properties(${support}/tables.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift-base)
+target_include_directories(fuzz_ir SYSTEM PRIVATE ${WEFT_STB_INCLUDE_DIR})
+
 # weft-hydro's readers are built again with the sanitizers, and the rest of it is linked as it is.
 set(readers checkpoint deck history keywords message simulation spelling words)
 list(JOIN readers "|" replaced)

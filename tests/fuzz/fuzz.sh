@@ -30,6 +30,11 @@ case $fuzzer in
     cp "$hydro"/*.chk "$seeds"
     echo WEFTHYDR >"$words"
     ;;
+*ir)
+    runs=10000 longest=4096
+    cp "$hydro"/../ir/*.wir "$hydro"/../ir/passes/*.wir "$seeds"
+    cat "$seeds"/* | grep -v '^;' | grep -oE '[a-z_0-9]{3,}' >"$words"
+    ;;
 *selectors)
     runs=20000 longest=1024
     seeds_of '' 'cuda:1' 'hip, gpu:3 ,cpu' 'opencl\n3' '\n2' 'cdua' "$(printf 'hip,%.0s' {1..31})serial"

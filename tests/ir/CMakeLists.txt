@@ -7,3 +7,6 @@ else()
   add_test(NAME ir.passes COMMAND sh -c "echo 'no Python was found'; exit 77")
 endif()
 set_tests_properties(ir.passes PROPERTIES SKIP_RETURN_CODE 77)
+
+add_test(NAME ir.text COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/text.sh)
+set_tests_properties(ir.text PROPERTIES TIMEOUT 600 ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})

@@ -19,6 +19,7 @@ from kernels import Kernel, make_kernel, source_of
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77
+os.environ.setdefault("WEFT_IR_FLAGS", "--verify-ir")
 SECONDS = 300
 
 

@@ -2,8 +2,6 @@
  * links. A chain of prefixes fills its stack. So the raw text is scanned for such chains first. A
  * cast before a sign is miscounted as a term, so only twice the limit is refused here; the exact
  * limit, and chains made by macros, come after parsing. */
-#include "frontend/c/chains.h"
-
 #include <ctype.h>
 #include <string.h>
 

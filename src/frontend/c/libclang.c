@@ -1,11 +1,7 @@
 /* Small conveniences over libclang. */
 #include "frontend/c/libclang.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 typedef struct {
     arena *memory;
@@ -78,9 +74,4 @@ bool cursor_has_mark(CXCursor cursor, const char *mark)
 const void *cursor_identity(CXCursor cursor)
 {
     return cursor.data[0];
-}
-
-const char *text_hash(arena *memory, const char *text)
-{
-    return arena_format(memory, "%08" PRIx32, (uint32_t)XXH3_64bits(text, strlen(text)));
 }

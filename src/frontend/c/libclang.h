@@ -1,4 +1,4 @@
-/* Small conveniences over libclang, for the driver and the header writer. */
+/* Small conveniences over libclang. */
 #ifndef WEFT_FRONTEND_C_LIBCLANG_H
 #define WEFT_FRONTEND_C_LIBCLANG_H
 
@@ -28,8 +28,5 @@ cursors record_fields(arena *memory, CXType record);
 bool cursor_has_mark(CXCursor cursor, const char *mark);
 /* A key for a declaration or a macro, however it was reached. */
 const void *cursor_identity(CXCursor cursor);
-
-/* Eight hex digits. */
-const char *text_hash(arena *memory, const char *text);
 
 #endif

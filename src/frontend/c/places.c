@@ -30,13 +30,6 @@ struct place_map {
     } *names; /* of files, so that each is stored once */
 };
 
-const char *source_text(const c_source *source)
-{
-    const char *path =
-        take_string(source->memory, clang_getTranslationUnitSpelling(source->expanded));
-    return clang_getFileContents(source->expanded, clang_getFile(source->expanded, path), NULL);
-}
-
 static const char *key_of(arena *memory, CXCursor cursor)
 {
     return arena_format(memory, "%d %u %s", cursor.kind, clang_isCursorDefinition(cursor),

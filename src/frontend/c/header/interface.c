@@ -217,13 +217,13 @@ host_interface describe_interface(ir_unit *unit, const c_source *source, const c
     layout_writer layouts = {.types = &p, .out = arena_open_text(&asserts)};
     arena_open_text(&prototypes);
     arena_open_text(&definitions);
-    fortran_kernels for_fortran = {0};
+    struct fortran_kernels *for_fortran = ARENA_NEW(memory, struct fortran_kernels);
     for (int k = 0; k < kernels.count; k++) {
         launcher l = {.kernel = unit->kernels.items[k], .cursor = kernels.items[k]};
         describe_launcher(unit, &l, &layouts);
         declare_launcher(&l, prototypes.stream);
         define_launcher(unit, &l, definitions.stream);
-        LIST_PUSH(memory, for_fortran, l.in_fortran);
+        LIST_PUSH(memory, for_fortran->list, l.in_fortran);
     }
     define_pending(&p);
     shfree(layouts.asserted);

@@ -4,7 +4,8 @@
 #ifndef WEFT_FRONTEND_C_HEADER_PREAMBLE_H
 #define WEFT_FRONTEND_C_HEADER_PREAMBLE_H
 
-#include "frontend/c/header/host.h"
+#include "frontend/c/module/fortran.h"
+#include "frontend/c/source.h"
 
 /* In the text, this stands for the way from the file that holds it to the header's folder. */
 #define WAY_TO_HEADER "\1"

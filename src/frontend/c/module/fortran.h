@@ -6,8 +6,7 @@
 #ifndef WEFT_FRONTEND_C_MODULE_FORTRAN_H
 #define WEFT_FRONTEND_C_MODULE_FORTRAN_H
 
-#include "frontend/c/libclang.h"
-#include "ir/ir.h"
+#include "frontend/c/source.h"
 
 typedef struct {
     const ir_kernel *kernel;
@@ -15,7 +14,9 @@ typedef struct {
     const char *symbol; /* from fortran_symbol; it ends in the hash of its signature */
 } fortran_kernel;
 
-typedef LIST(fortran_kernel) fortran_kernels;
+struct fortran_kernels {
+    LIST(fortran_kernel) list;
+};
 
 /* entry.c: the symbol of a kernel's entry, given the hash of its signature. */
 const char *fortran_symbol(arena *memory, const char *kernel, const char *hash);
@@ -26,8 +27,5 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
 bool has_fortran_descriptor(const ir_var *parameter);
 /* entry.c: whether it takes a logical of any kind, which libweft_fortran converts. */
 bool takes_any_logical(const ir_var *parameter);
-
-/* module.c: the module's text. A kernel that Fortran cannot call is left out, with a warning. */
-const char *write_fortran_module(ir_unit *unit, fortran_kernels kernels);
 
 #endif

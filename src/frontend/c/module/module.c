@@ -145,7 +145,7 @@ static void write_placeholder(const launcher *l, FILE *out)
     fprintf(out, "  logical, parameter, public :: %s = .false.\n\n", l->name->text);
 }
 
-const char *write_fortran_module(ir_unit *unit, fortran_kernels kernels)
+const char *write_fortran_module(ir_unit *unit, const host_interface *interface)
 {
     arena *memory = unit->memory;
     const char *name =
@@ -154,7 +154,8 @@ const char *write_fortran_module(ir_unit *unit, fortran_kernels kernels)
     words_join(memory, &known.scope.reserved, words_split(memory, intrinsic));
     WORDS_ADD(memory, &known.scope.reserved, name);
     LIST(launcher) launchers = {0};
-    FOR_EACH(kernel, kernels) LIST_PUSH(memory, launchers, plan_launcher(unit, &known, kernel));
+    FOR_EACH(kernel, interface->for_fortran->list)
+        LIST_PUSH(memory, launchers, plan_launcher(unit, &known, kernel));
     scope_spell(memory, &known.scope);
 
     arena_text text;

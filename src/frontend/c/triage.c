@@ -5,8 +5,7 @@
 
 #include <stb_ds.h>
 
-#include "driver/reader.h"
-#include "frontend/c/libclang.h"
+#include "frontend/c/source.h"
 #include "ir/build.h"
 
 enum { MOST_ERRORS = 20 };
@@ -19,7 +18,7 @@ typedef struct {
         bool value;
     } *seen;
     bool has_guess; /* one of them names a declaration that libclang gave up on */
-} reach;
+} closure;
 
 static bool is_kernel(CXCursor cursor)
 {
@@ -33,14 +32,14 @@ static enum CXChildVisitResult find_kernel(CXCursor cursor, CXCursor parent, CXC
     return (*(bool *)found = is_kernel(cursor)) ? CXChildVisit_Break : CXChildVisit_Continue;
 }
 
-bool defines_kernels(CXTranslationUnit source)
+bool source_defines_kernels(const c_source *source)
 {
     bool found = false;
-    clang_visitChildren(clang_getTranslationUnitCursor(source), find_kernel, &found);
+    clang_visitChildren(clang_getTranslationUnitCursor(source->expanded), find_kernel, &found);
     return found;
 }
 
-static void add(reach *state, CXCursor declaration)
+static void add(closure *state, CXCursor declaration)
 {
     if (!clang_isDeclaration(declaration.kind)) return;
     if (hmgeti(state->seen, cursor_identity(declaration)) >= 0) return;
@@ -54,7 +53,7 @@ static void add(reach *state, CXCursor declaration)
 static enum CXChildVisitResult add_named(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
-    reach *state = data;
+    closure *state = data;
     if (cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_TypeRef) {
         add(state, clang_getCursorReferenced(cursor));
         add(state, clang_getCursorDefinition(cursor));
@@ -76,7 +75,7 @@ static bool any_holds(cursors declarations, spot where)
     return false;
 }
 
-static bool matters(const reach *state, cursors top_level, CXDiagnostic error)
+static bool matters(const closure *state, cursors top_level, CXDiagnostic error)
 {
     arena *memory = state->memory;
     const CXSourceLocation location = clang_getDiagnosticLocation(error);
@@ -90,7 +89,7 @@ static bool matters(const reach *state, cursors top_level, CXDiagnostic error)
     return !any_holds(top_level, spot_of(location));
 }
 
-static void report(ir_unit *unit, c_source *file, const reach *state, bool all)
+static void report(ir_unit *unit, c_source *file, const closure *state, bool all)
 {
     CXTranslationUnit source = file->expanded;
     const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
@@ -109,7 +108,7 @@ void report_errors(ir_unit *unit, c_source *file, bool has_kernels)
 {
     CXTranslationUnit source = file->expanded;
     if (!clang_getNumDiagnostics(source)) return;
-    reach state = {.memory = unit->memory};
+    closure state = {.memory = unit->memory};
     const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
     FOR_EACH(cursor, top_level) {
         if (is_kernel(*cursor)) add(&state, *cursor);

@@ -1,0 +1,85 @@
+/* The C front end, as the driver sees it. Nothing outside this folder knows libclang.
+ *
+ * Kernels are lowered from the text that the user's own compiler preprocessed, so macros,
+ * conditions and _Pragma mean what they mean to that compiler. Whatever libclang then works out
+ * from the text, such as a layout or a constant, is noted as an assumption, which the same compiler
+ * is asked to assert. */
+#ifndef WEFT_FRONTEND_C_FRONTEND_H
+#define WEFT_FRONTEND_C_FRONTEND_H
+
+#include "ir/ir.h"
+#include "support/words.h"
+
+typedef struct c_source c_source;
+
+/* How the user's compiler reads C. */
+typedef struct {
+    words arguments;         /* for libclang */
+    words written_arguments; /* more, for the file as it was written */
+    bool is_gcc, has_unsigned_bit_fields, zeroes_variables;
+} c_reading;
+
+/* chains.c: refuses the text of a file with kernels if it holds a sum or a product far past the
+ * limit on nesting, and returns whether it is worth parsing. NULL is. */
+bool chains_are_short(ir_unit *unit, const char *text);
+
+/* ---- source.c ---- */
+
+/* The source may hold errors. NULL after a message. */
+c_source *source_parse(arena *memory, const c_reading *reading, const char *path,
+                       const char *preprocessed_path);
+void source_release(c_source *source);
+
+/* All of the preprocessed text. */
+const char *source_text(const c_source *source);
+
+typedef struct {
+    const char *path, *text;
+    size_t bytes;
+    bool is_system;
+} source_file;
+typedef LIST(source_file) source_files;
+
+/* The file itself, and all that it includes. */
+source_files source_inclusions(const c_source *source);
+
+/* ---- triage.c ---- */
+
+bool source_defines_kernels(const c_source *source);
+/* Reports those of libclang's errors that could change a kernel, or in a file that seems to have
+ * none, hide one. The rest are for the user's compiler to judge. */
+void report_errors(ir_unit *unit, c_source *source, bool has_kernels);
+
+/* unit.c: fills unit->kernels. After a refusal it holds those that are whole enough for the passes,
+ * which may refuse more. */
+void lower_unit(ir_unit *unit, c_source *source);
+
+/* ---- assumptions.c ---- */
+
+/* The preprocessed text, with an assertion for each assumption. */
+const char *assumptions_as_assertions(const c_source *source);
+/* Reports those that failed, given the compiler's messages about that text, in English. False if
+ * the compiler did not get to its end. */
+bool report_failed_assumptions(ir_unit *unit, c_source *source, const char *messages);
+
+/* ---- header/ and module/. Both write from libclang's tree rather than from the IR, since they
+ * must keep the user's own names for types. ---- */
+
+typedef struct {
+    const char *header;    /* NAME.weft.h */
+    const char *launchers; /* a whole C file, to be compiled with the user's flags */
+    words own_macros;      /* defined, they keep headers from repeating this file's types to it */
+    const struct fortran_kernels *for_fortran; /* it lasts as long as the source */
+} host_interface;
+
+/* For a unit that has been through the common passes, whose header goes to `folder`. The launchers
+ * are for a folder in that. */
+host_interface describe_interface(ir_unit *unit, const c_source *source, const char *folder);
+
+/* The one of own_macros that is known before the file is read. */
+const char *own_source_macro(arena *memory, const char *path);
+
+/* NAME.weft.f90. A kernel that Fortran cannot call is left out, with a warning. */
+const char *write_fortran_module(ir_unit *unit, const host_interface *interface);
+
+#endif
