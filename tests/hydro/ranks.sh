@@ -108,7 +108,7 @@ what_all_ranks_find_wrong_is_said_once() {
     small_deck x_cells=-1 >clover.in
     ends_all 'x_cells must be' on_ranks 2
     [ ! -e clover.out ]
-    small_deck 'state 3 density=1e300 energy=1e10 geometry=rectangle xmin=9 xmax=10 ymin=7 ymax=8' >clover.in
+    small_deck 'state 3 density=1 energy=1e20 geometry=rectangle xmin=9 xmax=10 ymin=7 ymax=8' >clover.in
     hydro || mv stderr alone
     ends_all 'step [01], cell ' on_ranks 2
     grep -qFf alone stderr

@@ -54,12 +54,12 @@ test_a_kernel_without_the_flags_is_refused_by_name() {
     OMP_TARGET_OFFLOAD=disabled refused 'OMP_TARGET_OFFLOAD' on omp-target ./two
 }
 
-test_a_link_without_the_flags_never_runs_on_the_host() {
+test_a_link_without_the_flags_still_has_the_device_code() {
     write_program
     clang_weftcc "${offload[@]}" -c scale.c
     clang_weftcc -fopenmp main.c scale.o -lomptarget -o scale
     prints 6 ./scale
-    refused 'link.* offload flags' on omp-target ./scale
+    OMP_TARGET_OFFLOAD=mandatory prints 6 on omp-target ./scale
 }
 
 test_gcc_without_a_device_never_runs_on_the_host() {
