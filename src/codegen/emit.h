@@ -26,10 +26,10 @@ void emit_check(ir_unit *unit, FILE *out);
  * compiled only if the user gives offload flags. */
 void emit_omp_target(ir_unit *unit, FILE *out);
 
-/* gpu/: weft_TAG_NAME_gpu, which embeds the device source. */
+/* gpu/: weft_TAG_NAME_gpu, which embeds the kernel's IR. */
 void emit_gpu(ir_unit *unit, FILE *out);
 
-/* gpu/: that device source, for people to read and for vendors' compilers to compile. */
+/* gpu/ and opencl/: a device program with the unit's entries, for a vendor's compiler. */
 void emit_cuda(ir_unit *unit, FILE *out);
 void emit_opencl(ir_unit *unit, FILE *out);
 

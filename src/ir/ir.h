@@ -214,6 +214,7 @@ typedef struct {
     bool is_read, is_written, is_atomic;
     ir_accumulator *accumulator; /* a reduction */
     struct access_set *accesses; /* see analysis/analysis.h */
+    const ir_attribute *attributes;
 } ir_array;
 
 /* common: as weft_abi_locals. */

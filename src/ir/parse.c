@@ -541,7 +541,7 @@ static void parse_kernel_part(parser *p, ir_kernel *kernel)
     ir_array array = {.name = parse_string(p)};
     array.parameter = parse_known(p, '%', &p->locals);
     array.element = parse_type(p);
-    parse_members(p, ir_array_members, &array, NULL);
+    parse_members(p, ir_array_members, &array, &array.attributes);
     if (peek(p) == '#') array.accumulator = parse_accumulator(p);
     LIST_PUSH(p->unit->memory, kernel->arrays, array);
 }

@@ -384,7 +384,7 @@ static void write_kernel(writer *w, const ir_kernel *kernel)
         write_var(w, array->parameter);
         fputs(": ", w->out);
         write_type(w, array->element);
-        write_members(w, ir_array_members, array, NULL);
+        write_members(w, ir_array_members, array, array->attributes);
         if (array->accumulator) fputc(' ', w->out), write_accumulator(w, array->accumulator);
         fputc('\n', w->out);
     }

@@ -20,7 +20,7 @@ typedef struct {
 } pass;
 
 extern const pass common_stage[], footprint_stage[], cpu_stage[], check_stage[], target_stage[],
-    gpu_stage[];
+    gpu_stage[], cuda_stage[], opencl_stage[];
 
 typedef struct {
     words dumps, skips; /* names of passes; "all" dumps each */
