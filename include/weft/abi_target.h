@@ -39,7 +39,7 @@ typedef struct weft_abi_target_plan {
     int64_t most_workers;
     char *scratch; /* scratch_bytes for each worker, with any contents */
     int64_t scratch_bytes;
-    uint32_t *failure; /* an assert that fails sets it to 1 + its position in `asserts` */
+    uint32_t *failure; /* an assert that fails sets it to its number, which is not 0 */
     int32_t is_brief;  /* starting all of a GPU's workers would cost more than they save */
 } weft_abi_target_plan;
 
@@ -60,13 +60,13 @@ typedef struct weft_abi_target_assert {
 } weft_abi_target_assert;
 
 typedef struct weft_abi_target_kernel {
-    uint32_t assert_count;
-    const weft_abi_target_assert *asserts;
     uint64_t stack_bytes; /* that each thread of an NVIDIA GPU needs, if the driver cannot tell */
     const weft_abi_target_runtime *runtime;
     /* Returns when the device is done. Every pointer within the arguments is the device's. */
     void (*run)(int device, const weft_abi_target_plan *plan,
                 const weft_abi_target_partials *partials, const void *arguments);
+    /* Leaves `found` as it is if no assert has that number. */
+    void (*describe_assert)(uint32_t number, weft_abi_target_assert *found);
 } weft_abi_target_kernel;
 
 #endif

@@ -2,6 +2,7 @@
 #include "passes/check/check.h"
 #include "passes/host/host.h"
 #include "passes/pipeline.h"
+#include "passes/target/target.h"
 
 const pass check_stage[] = {
     {"size-scratch", .on_kernel = size_scratch},
@@ -15,4 +16,12 @@ const pass check_stage[] = {
     {0},
 };
 
-const pass target_stage[] = {{0}};
+const pass target_stage[] = {
+    {"measure-frames", .on_kernel = measure_frames},
+    {"lower-target-asserts", .on_unit = lower_target_asserts},
+    {"lower-lane-reductions", .on_kernel = lower_lane_reductions},
+    {"outline-item-loops", .on_kernel = outline_item_loops},
+    {"make-region", .on_kernel = make_region},
+    {"avoid-quirks", .on_unit = avoid_quirks},
+    {0},
+};

@@ -1,7 +1,7 @@
 /* What weftcc's OpenMP target code calls. Generated files include it, and programs do not.
  *
- * A worker runs one task at a time, and WEFT_FOR_LANES spreads a call over its lanes. Compilers lay
- * OpenMP over a device in different ways, so those two words have three meanings:
+ * A worker runs one task at a time, and WEFT_FOR_LANES spreads a block over its lanes. Compilers
+ * lay OpenMP over a device in different ways, so those two words have three meanings:
  *
  *                     a worker                its lanes
  *   GCC, on a GPU     a thread (one warp)     omp simd
@@ -30,14 +30,15 @@
 #endif
 #endif
 
-/* How many sets of accumulators a worker has: one for each lane, or for each place in a vector. */
+/* How many sets of partial results a worker has: one for each lane, or for each place in a vector.
+ */
 #define WEFT_COPIES (WEFT_LANES > 1 ? WEFT_LANES : WEFT_SUM_LANES)
 
 #ifdef __clang__
 #define WEFT_MAKER WEFT_ABI_TARGET_LLVM
 #define WEFT_TEAMS
 #define WEFT_LANE_FUNCTION WEFT_INLINE
-#define WEFT_LANE_GAP
+#define weft_lane_gap()
 #define WEFT_LANE_STACK(frame_bytes) 0
 #define weft_share(address) ((void)0)
 #define weft_times_f32(a, b) ((a) * (b))
@@ -55,9 +56,9 @@
 /* GCC sets only 128 bytes aside for such frames, at the top of the hardware's stack, and the option
  * for more would apply to the program's own loops too. A variable that is never touched moves them
  * down, past the hardware's frames. libweft makes the stack deep enough, also for <math.h>. */
-#define WEFT_LANE_GAP \
-    char gap[2048];   \
-    weft_share(gap);
+#define weft_lane_gap() \
+    char gap[2048];     \
+    weft_share(gap)
 #define WEFT_LANE_STACK(frame_bytes) (512 + 2048 + (frame_bytes) + 1024)
 /* GCC takes the lanes for one thread, and would keep in a register what another lane writes. */
 #define weft_share(address) __asm__ volatile("" : : "r"(address) : "memory")
@@ -68,6 +69,9 @@
 #define weft_over_f32(a, b) weft_times_f32((a) / (b), 1)
 #define weft_over_f64(a, b) weft_times_f64((a) / (b), 1)
 #endif
+
+#define WEFT_LIGHT_LANE_FUNCTION __attribute__((flatten)) WEFT_LANE_FUNCTION
+#define WEFT_RECORD_FUNCTION __attribute__((always_inline)) WEFT_HELPER
 
 #undef weft_printf
 #define weft_printf printf
@@ -88,17 +92,16 @@
 #define WEFT_ACROSS_LANES _Pragma("omp simd")
 #endif
 
-/* Each lane sees what the worker wrote before, and the worker then sees what they all wrote. */
-#define WEFT_FOR_LANES(...)                             \
-    do {                                                \
-        weft_share(0);                                  \
-        WEFT_ACROSS_LANES                               \
-        for (int lane = 0; lane < WEFT_LANES; lane++) { \
-            WEFT_LANE_GAP                               \
-            __VA_ARGS__;                                \
-        }                                               \
-        weft_share(0);                                  \
-    } while (0)
+#define WEFT_FOR_LANES \
+    WEFT_ACROSS_LANES for (int weft_lane = 0; weft_lane < WEFT_LANES; weft_lane++)
+
+/* Defines weft_copies, whose elements have the type that `model` points to. */
+#define weft_declare_copies(model)                 \
+    __typeof__(*(model)) weft_copies[WEFT_COPIES]; \
+    weft_share(weft_copies)
+
+#define weft_report_failure(plan, number) \
+    ((number) ? (void)weft_atomic_exchange_u32((plan).failure, number) : (void)0)
 
 /* A worker's stretch of tasks. */
 typedef struct {
@@ -168,93 +171,31 @@ WEFT_INLINE int64_t weft_first_item(const weft_abi_target_plan *plan, int64_t ta
     return task < plan->tasks ? task * plan->task_items : plan->items;
 }
 
-/* Makes the call for each of a task's groups, with its indices in `at`. */
-#define WEFT_RUN_GROUPS(dimensions, ...)                                                   \
-    do {                                                                                   \
-        const int64_t end = weft_first_item(&launch->plan, task + 1);                      \
-        for (int64_t group = weft_first_item(&launch->plan, task); group < end; group++) { \
-            const weft_point at = weft_locate(&launch->plan, dimensions, group);           \
-            __VA_ARGS__;                                                                   \
-        }                                                                                  \
-    } while (0)
-
-/* What comes before a loop over items. Those that are `apart` share no memory of the loop's own,
- * and those that are `light` also do little but load, so that several can be in flight. */
-#define WEFT_HINT_none(...)
-#if WEFT_LANES > 1
-#define WEFT_HINT_apart(...)
-#define WEFT_HINT_light(...)                \
-    while (along + 3 * WEFT_LANES < left) { \
-        WEFT_STEP(__VA_ARGS__);             \
-        WEFT_STEP(__VA_ARGS__);             \
-        WEFT_STEP(__VA_ARGS__);             \
-        WEFT_STEP(__VA_ARGS__);             \
-    }
-#define WEFT_STEP(...) (at.i = start + along, __VA_ARGS__, along += WEFT_LANES)
-#elif defined WEFT_KEEPS_ORDER_IN_VECTORS
-#define WEFT_HINT_apart(...) _Pragma("clang loop vectorize(assume_safety)")
-#define WEFT_HINT_light WEFT_HINT_apart
+/* Before a loop over items that share no memory of the loop's own. */
+#ifdef WEFT_KEEPS_ORDER_IN_VECTORS
+#define WEFT_ITEMS_APART _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define WEFT_HINT_apart(...)
-#define WEFT_HINT_light(...)
+#define WEFT_ITEMS_APART
 #endif
 
-/* Clang loses the hint if it drops a parameter from the call, which it cannot if this is `used`. */
+/* Clang loses that hint if it drops a parameter from the call, which it cannot if this is `used`.
+ */
 #if WEFT_LANES == 1
-#define WEFT_ITEM_FUNCTION __attribute__((used, always_inline))
+#define WEFT_ITEM_FUNCTION __attribute__((used, always_inline)) WEFT_HELPER
 #else
-#define WEFT_ITEM_FUNCTION
-#endif
-
-/* Makes the call for each of a lane's items from `task` to `end_task`, a row at a time, with
- * `folds` pointing at one of `copies`. */
-#if WEFT_LANES > 1
-#define WEFT_RUN_ITEMS(dimensions, has_folds, hint, ...)                                  \
-    do {                                                                                  \
-        const int64_t end = weft_first_item(&launch->plan, end_task);                     \
-        __typeof__(*copies) folds[1];                                                     \
-        if (has_folds) *folds = copies[lane];                                             \
-        int64_t item = weft_first_item(&launch->plan, task) + lane;                       \
-        for (weft_point at = weft_locate(&launch->plan, dimensions, item); item < end;) { \
-            const int64_t start = at.i, left = weft_min_i64(at.left, end - item);         \
-            int64_t along = 0;                                                            \
-            WEFT_HINT_##hint(__VA_ARGS__) while (along < left) WEFT_STEP(__VA_ARGS__);    \
-            item += along;                                                                \
-            at = weft_locate_next(&launch->plan, dimensions, item, at, along - at.left);  \
-        }                                                                                 \
-        if (has_folds) copies[lane] = *folds;                                             \
-    } while (0)
-#else
-#define WEFT_RUN_ITEMS(dimensions, has_folds, hint, ...)                                    \
-    do {                                                                                    \
-        const int64_t end = weft_first_item(&launch->plan, end_task);                       \
-        for (int64_t item = weft_first_item(&launch->plan, task); item < end;) {            \
-            weft_point at = weft_locate(&launch->plan, dimensions, item);                   \
-            int64_t left = weft_min_i64(at.left, end - item);                               \
-            for (item += left; left > 0; left -= (has_folds) ? WEFT_COPIES : left) {        \
-                const int64_t count = (has_folds) ? weft_min_i64(left, WEFT_COPIES) : left; \
-                WEFT_HINT_##hint() for (int64_t copy = 0; copy < count; copy++, at.i++)     \
-                {                                                                           \
-                    __typeof__(copies) const folds = copies + ((has_folds) ? copy : 0);     \
-                    __VA_ARGS__;                                                            \
-                }                                                                           \
-            }                                                                               \
-        }                                                                                   \
-    } while (0)
+#define WEFT_ITEM_FUNCTION WEFT_HELPER
 #endif
 
 /* ---- Reductions, laid out as weft_abi_target_partials says ---- */
 
-#define weft_bins(T, partials, lane) \
-    ((T *)(partials).memory + ((lane) * (partials).copies + task) * (partials).elements)
+/* The element at which a lane's bins start. */
+#define weft_bins(partials, task, lane) \
+    (((lane) * (partials).copies + (task)) * (partials).elements)
 
 #if WEFT_LANES > 1
-#define weft_common_bins(T, partials) \
-    ((T *)(partials).memory + task % (partials).copies * (partials).elements)
-#define weft_reduce_common(fold, atomic, held, term) atomic(&(held), term)
+#define weft_common_bins(partials, task, lane) ((task) % (partials).copies * (partials).elements)
 #else
-#define weft_common_bins(T, partials) weft_bins(T, partials, 0)
-#define weft_reduce_common(fold, atomic, held, term) fold(held, term)
+#define weft_common_bins weft_bins
 #endif
 
 /* Carrying first leaves room in every digit. */

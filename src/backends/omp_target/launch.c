@@ -259,12 +259,12 @@ static weft_status collect_failure(struct target_queue *queue, const weft_abi_ke
     uint32_t failure;
     TRY(target_download(queue, &failure, (struct place){queue->scratch, 0}, sizeof failure));
     if (!failure) return WEFT_OK;
-    if (failure > kernel->target->assert_count)
-        return fail(WEFT_ERROR_DEVICE, "%s: it wrote outside its arrays", kernel->name);
-    const weft_abi_target_assert *site = &kernel->target->asserts[failure - 1];
+    weft_abi_target_assert site = {0};
+    kernel->target->describe_assert(failure, &site);
+    if (!site.file) return fail(WEFT_ERROR_DEVICE, "%s: it wrote outside its arrays", kernel->name);
     struct text text = {""};
-    text_add(&text, "%s: %s:%u: assert(%s) failed", kernel->name, site->file, site->line,
-             site->condition);
+    text_add(&text, "%s: %s:%u: assert(%s) failed", kernel->name, site.file, site.line,
+             site.condition);
     return assertion_keep(&queue->assertion, text.string);
 }
 

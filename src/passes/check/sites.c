@@ -102,10 +102,8 @@ void add_site_table(checker *c)
     append_member(unit, table, "texts", ir_pointer_type(unit, &ir_void));
     append_member(unit, table, "site_count", &ir_u32);
 
-    ir_function *function = ir_new_function(
-        unit, arena_format(unit->memory, "weft_%s_sites", unit->tag), (ir_place){0});
-    function->linkage = LINKAGE_ENTRY;
-    LIST_PUSH(unit->memory, unit->entries, function);
+    ir_function *function =
+        new_entry(unit, arena_format(unit->memory, "weft_%s_sites", unit->tag), (ir_place){0});
     ir_var *out = ir_add_parameter(unit, function, "table", ir_pointer_type(unit, table));
     const stmt_writer w = write_into(unit, function);
     write_set(w, member_named(unit, ir_use(unit, out), "sites"),

@@ -90,10 +90,8 @@ static void write_box(stmt_writer w, const ir_function *entry, const ir_kernel *
 void make_entry(ir_unit *unit, ir_kernel *kernel)
 {
     ir_function *entry =
-        ir_new_function(unit, kernel_symbol(unit, kernel, "task"), kernel->function->place);
-    entry->linkage = LINKAGE_ENTRY;
+        new_entry(unit, kernel_symbol(unit, kernel, "task"), kernel->function->place);
     ir_set_text(unit, &entry->attributes, "runs", kernel->function->name);
-    LIST_PUSH(unit->memory, unit->entries, entry);
     ir_var *task = ir_add_parameter(unit, entry, "task", ir_pointer_type(unit, task_type(unit)));
     ir_set_text(unit, &task->attributes, "prefix", "const ");
 

@@ -72,8 +72,8 @@ ir_stmt *reducer_call(ir_unit *unit, const ir_accumulator *accumulator, ir_expr 
 
 /* Turns the item loops that the entry reaches into plain loops, and drops barriers and `once`. */
 void lower_items(ir_unit *unit, ir_kernel *kernel);
-/* The same for one statement, but each item loop becomes just what C would make of it. */
-void lower_items_plainly(ir_unit *unit, ir_stmt *stmt);
+/* The same for one block, but each item loop becomes just what C would make of it. */
+void lower_items_plainly(ir_unit *unit, ir_block *block);
 
 /* ---- scratch.c ---- */
 

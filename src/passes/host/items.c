@@ -55,9 +55,9 @@ static void lower_block(lowerer l, ir_block *block)
     }
 }
 
-void lower_items_plainly(ir_unit *unit, ir_stmt *stmt)
+void lower_items_plainly(ir_unit *unit, ir_block *block)
 {
-    lower_stmt((lowerer){unit, NULL}, stmt);
+    lower_block((lowerer){unit, NULL}, block);
 }
 
 void lower_items(ir_unit *unit, ir_kernel *kernel)

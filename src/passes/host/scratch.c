@@ -9,7 +9,7 @@ enum { LARGEST_STACK_ARRAY = 256, LARGEST_STACK_RECORD = 2048 };
 
 typedef struct {
     ir_unit *unit;
-    var_list residents, pointers; /* one to each */
+    var_list residents;
     bool takes_sized;
 } scratch_plan;
 
@@ -53,29 +53,10 @@ static void write_advance(stmt_writer w, ir_var *used, const ir_var *var)
                           IR_LIST(ir_use(unit, used), count, bytes)));
 }
 
-static ir_var *pointer_to(const scratch_plan *plan, const ir_var *var)
+static bool drop_declaration(ir_stmt *stmt, void *unit)
 {
-    for (int k = 0; var && var->is_group && k < plan->residents.count; k++)
-        if (plan->residents.items[k] == var) return plan->pointers.items[k];
-    return NULL;
-}
-
-static bool go_through_pointer(ir_expr *expr, void *context)
-{
-    const scratch_plan *plan = context;
-    const ir_expr *named = expr->kind == EXPR_ADDRESS ? expr->a : expr;
-    if (!pointer_to(plan, named->var)) return true;
-    ir_expr *pointer = ir_use(plan->unit, pointer_to(plan, named->var));
-    pointer->place = expr->place;
-    *expr = *(named == expr ? ir_deref(plan->unit, pointer) : pointer);
-    return false;
-}
-
-static bool drop_declaration(ir_stmt *stmt, void *context)
-{
-    const scratch_plan *plan = context;
-    if (stmt->kind == STMT_DECLARE && pointer_to(plan, stmt->var))
-        overwrite_stmt(stmt, initialisation(plan->unit, stmt));
+    if (stmt->kind == STMT_DECLARE && belongs_in_scratch(stmt->var))
+        overwrite_stmt(stmt, initialisation(unit, stmt));
     return true;
 }
 
@@ -87,15 +68,15 @@ void move_to_scratch(ir_unit *unit, ir_kernel *kernel, ir_var *scratch)
     const ir_block body = take_block(&function->body);
     const stmt_writer w = write_into(unit, function);
     ir_var *used = write_let(w, "used", ir_integer(unit, &ir_i64, 0));
+    ir_walk_block(body, &(ir_visitor){drop_declaration, NULL, unit});
     FOR_EACH(var, plan.residents) {
         ir_expr *start = ir_offset(unit, ir_use(unit, scratch), ir_use(unit, used));
         ir_var *pointer = write_let(w, (*var)->name,
                                     ir_convert(unit, start, ir_pointer_type(unit, (*var)->type)));
         pointer->is_group = true;
-        LIST_PUSH(unit->memory, plan.pointers, pointer);
+        go_through_pointer(unit, body, *var, pointer);
         write_advance(w, used, *var);
     }
-    ir_walk_block(body, &(ir_visitor){drop_declaration, go_through_pointer, &plan});
     append_block(&function->body, body);
 }
 
@@ -134,11 +115,9 @@ static void copy_callees(ir_unit *unit, ir_function *root)
 void size_scratch(ir_unit *unit, ir_kernel *kernel)
 {
     if (!kernel->has_groups) return;
-    ir_function *sizer = ir_new_function(unit, kernel_symbol(unit, kernel, "scratch_bytes"),
-                                         kernel->function->place);
-    sizer->linkage = LINKAGE_ENTRY;
+    ir_function *sizer =
+        new_entry(unit, kernel_symbol(unit, kernel, "scratch_bytes"), kernel->function->place);
     sizer->result = &ir_i64;
-    LIST_PUSH(unit->memory, unit->entries, sizer);
     ir_var *block = ir_add_parameter(unit, sizer, "block", ir_pointer_type(unit, &ir_void));
     ir_set_text(unit, &block->attributes, "prefix", "const ");
 

@@ -4,6 +4,14 @@
 #include <assert.h>
 #include <string.h>
 
+ir_function *new_entry(ir_unit *unit, const char *name, ir_place place)
+{
+    ir_function *entry = ir_new_function(unit, name, place);
+    entry->linkage = LINKAGE_ENTRY;
+    LIST_PUSH(unit->memory, unit->entries, entry);
+    return entry;
+}
+
 stmt_writer write_into(ir_unit *unit, ir_function *function)
 {
     return (stmt_writer){unit, &function->body, function->place};
@@ -30,11 +38,60 @@ ir_stmt *initialisation(ir_unit *unit, const ir_stmt *declaration)
     ir_expr *var = ir_use(unit, declaration->var);
     if (declaration->value) return ir_assign(unit, var, declaration->value);
     if (!declaration->zeroed) return ir_new_stmt(unit, STMT_BLOCK, declaration->place);
-    ir_stmt *fill = ir_new_stmt(unit, STMT_FILL, declaration->place);
-    LIST_PUSH(unit->memory, fill->arguments, ir_address(unit, var));
+    return zero_fill(unit, var);
+}
+
+ir_stmt *zero_fill(ir_unit *unit, ir_expr *lvalue)
+{
+    ir_stmt *fill = ir_new_stmt(unit, STMT_FILL, lvalue->place);
+    LIST_PUSH(unit->memory, fill->arguments, ir_address(unit, lvalue));
     LIST_PUSH(unit->memory, fill->arguments, ir_integer(unit, &ir_i32, 0));
-    LIST_PUSH(unit->memory, fill->arguments, ir_integer(unit, &ir_u64, var->type->bytes));
+    LIST_PUSH(unit->memory, fill->arguments, ir_integer(unit, &ir_u64, lvalue->type->bytes));
     return fill;
+}
+
+typedef struct {
+    ir_unit *unit;
+    int *twins; /* by a label: 1 more than its new number, or 0 */
+} relabeller;
+
+static bool relabel(ir_stmt *stmt, void *context)
+{
+    const relabeller *r = context;
+    if (stmt->kind != STMT_LABEL && stmt->kind != STMT_GOTO) return true;
+    if (!r->twins[stmt->label]) r->twins[stmt->label] = ++r->unit->label_count;
+    stmt->label = r->twins[stmt->label] - 1;
+    return true;
+}
+
+ir_stmt *relabelled_copy(ir_unit *unit, const ir_stmt *stmt)
+{
+    ir_stmt *copy = ir_copy_stmt(unit, stmt);
+    relabeller r = {unit, ARENA_ARRAY(unit->memory, int, unit->label_count + 1)};
+    ir_walk_stmt(copy, &(ir_visitor){relabel, NULL, &r});
+    return copy;
+}
+
+typedef struct {
+    ir_unit *unit;
+    const ir_var *var;
+    ir_var *pointer;
+} redirection;
+
+static bool redirect(ir_expr *expr, void *context)
+{
+    const redirection *r = context;
+    const ir_expr *named = expr->kind == EXPR_ADDRESS ? expr->a : expr;
+    if (named->kind != EXPR_VAR || named->var != r->var) return true;
+    ir_expr *pointer = ir_use(r->unit, r->pointer);
+    pointer->place = expr->place;
+    *expr = *(named == expr ? ir_deref(r->unit, pointer) : pointer);
+    return false;
+}
+
+void go_through_pointer(ir_unit *unit, ir_block block, const ir_var *var, ir_var *pointer)
+{
+    ir_walk_block(block, &(ir_visitor){NULL, redirect, &(redirection){unit, var, pointer}});
 }
 
 ir_stmt *support_call(ir_unit *unit, const char *name, ir_expr *const *arguments)

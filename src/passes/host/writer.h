@@ -11,6 +11,8 @@ typedef struct {
     ir_place place;
 } stmt_writer;
 
+/* Adds an empty function to the unit's entries. */
+ir_function *new_entry(ir_unit *unit, const char *name, ir_place place);
 stmt_writer write_into(ir_unit *unit, ir_function *function);
 /* Turns a statement into an empty block, and moves what it was to `was`. */
 stmt_writer write_over(ir_unit *unit, ir_stmt *stmt, ir_stmt **was);
@@ -19,6 +21,11 @@ void overwrite_stmt(ir_stmt *stmt, const ir_stmt *with);
 
 /* What is left of a declaration whose variable is declared elsewhere. */
 ir_stmt *initialisation(ir_unit *unit, const ir_stmt *declaration);
+ir_stmt *zero_fill(ir_unit *unit, ir_expr *lvalue);
+/* A copy that may stand in the same function. No jump leaves or enters the statement. */
+ir_stmt *relabelled_copy(ir_unit *unit, const ir_stmt *stmt);
+/* The block now finds `var` where `pointer` points. */
+void go_through_pointer(ir_unit *unit, ir_block block, const ir_var *var, ir_var *pointer);
 /* A call of the support code, for its effects. */
 ir_stmt *support_call(ir_unit *unit, const char *name, ir_expr *const *arguments);
 

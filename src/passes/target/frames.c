@@ -1,7 +1,6 @@
 /* A bound on a lane's stack. It counts the variables that may stay in memory, which are arrays,
  * records and whatever has its address taken, along the deepest chain of calls. */
-#include "codegen/target/target.h"
-#include "ir/build.h"
+#include "passes/target/target.h"
 
 enum { ALIGNMENT = 16 };
 
@@ -48,8 +47,9 @@ static int64_t function_bytes(int64_t *known, const ir_function *function)
 }
 
 /* The compiler makes copies too, and need not overlay the variables of calls that it inlines. */
-int64_t lane_frame_bytes(ir_unit *unit, const ir_kernel *kernel)
+void measure_frames(ir_unit *unit, ir_kernel *kernel)
 {
     int64_t *known = ARENA_ARRAY(unit->memory, int64_t, unit->function_count);
-    return 2 * function_bytes(known, kernel->function);
+    ir_set_integer(unit, &kernel->attributes, "frame_bytes",
+                   2 * function_bytes(known, kernel->function));
 }

@@ -1,0 +1,203 @@
+/* Reductions in OpenMP target code. OpenMP's own have no fixed order, so none is used. Each lane
+ * has its own partial results, and as a task ends they are merged in the order of the lanes. */
+#include "passes/host/host.h"
+#include "passes/target/target.h"
+#include "passes/thread_parameter.h"
+
+/* Their order cannot matter, and atomics spare a histogram a copy for each lane. */
+static bool has_common_bins(const ir_accumulator *accumulator)
+{
+    return reduces_in_place(accumulator) && accumulator->type->kind == TYPE_INT &&
+           accumulator->type->bytes >= 4;
+}
+
+static bool lower_reduce(ir_stmt *stmt, void *context)
+{
+    static const ir_atomic atomics[] = {
+        [REDUCE_SUM] = ATOMIC_ADD, [REDUCE_MIN] = ATOMIC_MIN, [REDUCE_MAX] = ATOMIC_MAX};
+    ir_unit *unit = context;
+    if (stmt->kind != STMT_REDUCE) return true;
+    ir_accumulator *accumulator = stmt->accumulator;
+    ir_expr *other = stmt->arguments.count ? stmt->arguments.items[0] : NULL, *term = stmt->value;
+    ir_expr *held = partial_result(unit, accumulator);
+    if (ir_reduces_elements(accumulator)) held = ir_offset(unit, held, other);
+    ir_stmt *plain = reducer_call(unit, accumulator, ir_deref(unit, held), term, other), *was;
+    if (!has_common_bins(accumulator)) {
+        overwrite_stmt(stmt, plain);
+        return false;
+    }
+    const stmt_writer w = write_over(unit, stmt, &was);
+    ir_stmt *atomic = write_stmt(write_if_lanes(w), ir_new_stmt(unit, STMT_ATOMIC, w.place));
+    atomic->atomic = atomics[accumulator->reduction];
+    LIST_PUSH(unit->memory, atomic->arguments, ir_copy_expr(unit, held));
+    LIST_PUSH(unit->memory, atomic->arguments, ir_copy_expr(unit, term));
+    write_stmt(write_other(w), plain);
+    return false;
+}
+
+void lower_lane_reductions(ir_unit *unit, ir_kernel *kernel)
+{
+    ir_type *record = partials_record(unit, kernel, 1);
+    if (kernel->asserts || !record->fields.count) append_member(unit, record, "failure", &ir_u32);
+    ir_var *partials = add_state(unit, kernel, "partials", ir_pointer_type(unit, record));
+    const function_list functions = ir_functions_from(unit, kernel->function);
+    FOR_EACH(function, functions) {
+        ir_walk_block((*function)->body, &(ir_visitor){lower_reduce, NULL, unit});
+        resolve_partials(unit, *function, partials);
+    }
+    thread_parameter(unit, kernel->function, partials);
+}
+
+void write_identity(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held)
+{
+    ir_unit *unit = w.unit;
+    if (accumulator->reduction == REDUCE_EXACT_SUM) {
+        write_stmt(w, zero_fill(unit, held));
+    } else if (accumulator->type == &ir_loc) {
+        write_set(w, member_named(unit, held, "value"), ir_identity(unit, accumulator));
+        write_set(w, member_named(unit, ir_copy_expr(unit, held), "index"),
+                  ir_integer(unit, &ir_i64, -1));
+    } else {
+        write_set(w, held, ir_identity(unit, accumulator));
+    }
+}
+
+void write_merge(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held, ir_expr *other)
+{
+    ir_unit *unit = w.unit;
+    if (accumulator->reduction == REDUCE_EXACT_SUM)
+        write_support(w, "weft_merge_exact",
+                      IR_LIST(ir_address(unit, held), ir_address(unit, other)));
+    else if (accumulator->type == &ir_loc)
+        write_stmt(w, reducer_call(unit, accumulator, held, member_named(unit, other, "value"),
+                                   member_named(unit, ir_copy_expr(unit, other), "index")));
+    else
+        write_stmt(w, reducer_call(unit, accumulator, held, other, NULL));
+}
+
+/* ---- Around a task ---- */
+
+typedef struct {
+    ir_unit *unit;
+    ir_var *lane, *copies, *launch, *task;
+    ir_accumulator *accumulator;
+    int position; /* of that, among the kernel's reductions */
+} task_step;
+
+static task_step step_of(ir_unit *unit, const ir_function *function)
+{
+    ir_var *const *parameters = function->parameters.items;
+    return (task_step){unit, parameters[0], parameters[1], parameters[2], parameters[3], NULL, -1};
+}
+
+/* The reduction's weft_abi_target_partials. */
+static ir_expr *layout(const task_step *s)
+{
+    return element_number(s->unit, member_named(s->unit, ir_use(s->unit, s->launch), "partials"),
+                          s->position);
+}
+
+static ir_expr *memory_at(const task_step *s, ir_expr *element)
+{
+    ir_expr *memory = member_named(s->unit, layout(s), "memory");
+    return ir_offset(s->unit,
+                     ir_convert(s->unit, memory, partial_result(s->unit, s->accumulator)->type),
+                     element);
+}
+
+/* A NULL copy is the first. */
+static ir_expr *record_of(const task_step *s, ir_var *copy)
+{
+    return element_at(s->unit, ir_use(s->unit, s->copies),
+                      copy ? ir_use(s->unit, copy) : ir_integer(s->unit, &ir_i32, 0));
+}
+
+static ir_expr *held_by(const task_step *s, ir_var *copy)
+{
+    return partial_member(s->unit, record_of(s, copy), s->accumulator);
+}
+
+static stmt_writer write_for_own_copies(stmt_writer w, const task_step *s, ir_var **copy)
+{
+    *copy = write_let(w, "copy", ir_use(w.unit, s->lane));
+    return write_for(w, *copy, copy_count(w.unit), lane_count(w.unit));
+}
+
+/* Where several lanes have common bins, the host has started them. */
+static ir_var *write_bins(stmt_writer w, const task_step *s)
+{
+    ir_unit *unit = w.unit;
+    const bool is_common = has_common_bins(s->accumulator);
+    ir_expr *start = ir_external(unit, is_common ? "weft_common_bins" : "weft_bins", &ir_i64, true,
+                                 IR_LIST(layout(s), ir_use(unit, s->task), ir_use(unit, s->lane)));
+    ir_var *bins = write_let(w, "bins", memory_at(s, start));
+    if (is_common) {
+        write_if_lanes(w);
+        w = write_other(w);
+    }
+    ir_var *bin = write_let(w, "bin", ir_integer(unit, &ir_i64, 0));
+    write_identity(write_for(w, bin, member_named(unit, layout(s), "elements"), NULL),
+                   s->accumulator, element_at(unit, ir_use(unit, bins), ir_use(unit, bin)));
+    return bins;
+}
+
+void write_task_start(stmt_writer w, const ir_kernel *kernel, const ir_function *function)
+{
+    ir_unit *unit = w.unit;
+    task_step s = step_of(unit, function);
+    ir_var *copy;
+    FOR_EACH(array, kernel->arrays) {
+        if (!(s.accumulator = array->accumulator)) continue;
+        s.position++;
+        ir_var *bins = reduces_in_place(s.accumulator) ? write_bins(w, &s) : NULL;
+        const stmt_writer each = write_for_own_copies(w, &s, &copy);
+        if (bins)
+            write_set(each, held_by(&s, copy), ir_use(unit, bins));
+        else
+            write_identity(each, s.accumulator, held_by(&s, copy));
+    }
+    if (!kernel->asserts) return;
+    w = write_for_own_copies(w, &s, &copy);
+    write_set(w, member_named(unit, record_of(&s, copy), "failure"), ir_integer(unit, &ir_u32, 0));
+}
+
+/* The lanes share out the bins. One that is alone has reduced straight into the task's copy. */
+static void write_bins_merged(stmt_writer w, const task_step *s)
+{
+    ir_unit *unit = w.unit;
+    ir_var *bin = write_let(w, "bin", ir_convert(unit, ir_use(unit, s->lane), &ir_i64));
+    w = write_for(w, bin, member_named(unit, layout(s), "elements"), lane_count(unit));
+    ir_var *copy = write_let(w, "copy", ir_integer(unit, &ir_i32, 1));
+    write_merge(write_for(w, copy, lane_count(unit), NULL), s->accumulator,
+                element_at(unit, held_by(s, NULL), ir_use(unit, bin)),
+                element_at(unit, held_by(s, copy), ir_use(unit, bin)));
+}
+
+static void write_total(stmt_writer w, const task_step *s)
+{
+    ir_unit *unit = w.unit;
+    w = write_if(w, ir_binary(unit, OP_EQUAL, ir_use(unit, s->lane), ir_integer(unit, &ir_i32, 0)));
+    ir_var *total = write_let(w, "total", held_by(s, NULL));
+    ir_var *copy = write_let(w, "copy", ir_integer(unit, &ir_i32, 1));
+    write_merge(write_for(w, copy, copy_count(unit), NULL), s->accumulator, ir_use(unit, total),
+                held_by(s, copy));
+    write_set(w, ir_deref(unit, memory_at(s, ir_use(unit, s->task))), ir_use(unit, total));
+}
+
+void write_task_finish(stmt_writer w, const ir_kernel *kernel, const ir_function *function)
+{
+    ir_unit *unit = w.unit;
+    task_step s = step_of(unit, function);
+    FOR_EACH(array, kernel->arrays) {
+        if (!(s.accumulator = array->accumulator)) continue;
+        s.position++;
+        if (!has_common_bins(s.accumulator))
+            (reduces_in_place(s.accumulator) ? write_bins_merged : write_total)(w, &s);
+    }
+    if (!kernel->asserts) return;
+    ir_var *copy;
+    w = write_for_own_copies(w, &s, &copy);
+    write_support(w, "weft_report_failure",
+                  IR_LIST(member_named(unit, ir_use(unit, s.launch), "plan"),
+                          member_named(unit, record_of(&s, copy), "failure")));
+}
