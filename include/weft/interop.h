@@ -54,9 +54,9 @@ WEFT_API weft_status weft_queue_adopt(const char *selector, void *native, uint32
  * to date, that work follows earlier work on the buffer on any queue, and later uses follow it. It
  * waits no more than a launch does.
  *
- * Weft's work on this queue does not end the loan. The program may enqueue writes until the buffer
- * is discarded, accessed, or used by another queue; and reads until it is discarded, or an access
- * or another queue may write it. Then it must borrow again.
+ * Weft's work on this queue does not end that access. The program may enqueue writes until the
+ * buffer is discarded, accessed, or used by another queue; and reads until it is discarded, or an
+ * access or another queue may write it. Then it must borrow again.
  *
  * `pointer`'s byte is `*offset` bytes into `*memory`. With device pointers the offset is always 0.
  * `offset` may be NULL, and any other offset is then refused. The memory stays in one place for as

@@ -24,7 +24,7 @@
 #define WEFT_KERNEL
 #endif
 
-/* Before a pointer parameter: it is a reduction, which the kernel may only fold into. */
+/* Before a pointer parameter: it is a reduction, which the kernel may only accumulate into. */
 #define WEFT_SUM WEFT_MARK_("sum")
 #define WEFT_EXACT_SUM WEFT_MARK_("exact_sum")
 #define WEFT_MIN WEFT_MARK_("min")
@@ -48,7 +48,7 @@
 #define weft_min(a, b) WEFT_BY_TYPE_((a) + (b), weft_pick_)(WEFT_PICK_MIN_, a, b)
 #define weft_max(a, b) WEFT_BY_TYPE_((a) + (b), weft_pick_)(WEFT_PICK_MAX_, a, b)
 
-/* Fold a value and its index into a location. Ties go to the lowest index, and a NaN wins. */
+/* Accumulate a value and its index into a location. Ties go to the lowest index, and a NaN wins. */
 WEFT_MARK_("loc_min") static inline void weft_loc_min(weft_loc *r, double value, int64_t index)
 {
     weft_loc_fold_(r, value, index, WEFT_PICK_MIN_);
@@ -59,7 +59,8 @@ WEFT_MARK_("loc_max") static inline void weft_loc_max(weft_loc *r, double value,
     weft_loc_fold_(r, value, index, WEFT_PICK_MAX_);
 }
 
-/* Fold a term into an unrounded sum. <weft/weft.h> has the calls that merge and round such sums. */
+/* Accumulate a term into an unrounded sum. <weft/weft.h> has the calls that merge and round such
+ * sums. */
 WEFT_MARK_("exact_add") static inline void weft_exact_add(weft_exact *r, double term)
 {
     weft_exact_fold_(r, term);

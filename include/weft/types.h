@@ -34,7 +34,7 @@ static inline weft_range weft_range1(int64_t lo, int64_t hi)
     return range;
 }
 
-/* A least or greatest value and where it is. An index of -1 means that nothing was folded. */
+/* A least or greatest value and where it is. An index of -1 means that there was no value. */
 typedef struct weft_loc {
     double value;
     int64_t index;

@@ -264,14 +264,17 @@ bool ir_reduces_elements(const ir_accumulator *accumulator)
 ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
 {
     const ir_type *type = accumulator->type == &ir_loc ? &ir_f64 : accumulator->type;
-    const ir_reduction fold = accumulator->reduction;
-    if (type->kind == TYPE_FLOAT && fold == REDUCE_SUM)
+    const ir_reduction reduction = accumulator->reduction;
+    if (type->kind == TYPE_FLOAT && reduction == REDUCE_SUM)
         return ir_real(unit, type, accumulator->var->reduction ? 0.0 : -0.0);
     if (type->kind == TYPE_FLOAT)
-        return ir_real(unit, type, fold == REDUCE_MIN ? INFINITY : -INFINITY);
-    if (accumulator->is_truth) return ir_integer(unit, type, fold == REDUCE_MIN);
+        return ir_real(unit, type, reduction == REDUCE_MIN ? INFINITY : -INFINITY);
+    if (accumulator->is_truth) return ir_integer(unit, type, reduction == REDUCE_MIN);
     const int64_t least = type->is_signed ? INT64_MIN >> (64 - 8 * type->bytes) : 0;
-    return ir_integer(unit, type, fold == REDUCE_SUM ? 0 : fold == REDUCE_MIN ? ~least : least);
+    return ir_integer(unit, type,
+                      reduction == REDUCE_SUM   ? 0
+                      : reduction == REDUCE_MIN ? ~least
+                                                : least);
 }
 
 const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator)

@@ -91,7 +91,7 @@ bool ir_reduces_elements(const ir_accumulator *accumulator);
 /* What its partial results start as; of a location, the value. A group's floating sum starts as
  * -0, which alone changes no sum. */
 ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator);
-/* The support macro that folds one term into it: "weft_reduce_sum", "weft_reduce_min_loc". */
+/* The support macro that accumulates one term into it: "weft_reduce_sum", "weft_reduce_min_loc". */
 const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator);
 
 /* ---- Copies ---- */
@@ -102,7 +102,7 @@ ir_stmt *ir_copy_stmt(ir_unit *unit, const ir_stmt *stmt);
 ir_block ir_copy_block(ir_unit *unit, ir_block block);
 /* A deep copy with new parameters, locals and labels, which calls the same functions. */
 ir_function *ir_copy_function(ir_unit *unit, const ir_function *function);
-/* The same for a kernel, with its arrays and accumulators. Helpers that fold are copied too. */
+/* The same for a kernel, with its arrays and accumulators. Helpers that reduce are copied too. */
 ir_kernel *ir_copy_kernel(ir_unit *unit, const ir_kernel *kernel);
 /* A unit in the same arena that shares only types and tables, for a target's passes to rewrite. */
 ir_unit *ir_copy_unit(const ir_unit *unit);

@@ -8,7 +8,7 @@ typedef struct {
     struct {
         const void *key;
         void *value;
-    } *twins; /* variables, accumulators and folding helpers that have been copied */
+    } *twins; /* variables, accumulators and reducing helpers that have been copied */
     struct {
         int key, value;
     } *labels;

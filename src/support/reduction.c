@@ -1,4 +1,5 @@
-/* Identities, and the combining of partial results, by the same plain C that defines a fold. */
+/* Identities, and the combining of partial results, by the same plain C that defines a reduction.
+ */
 #include "support/reduction.h"
 
 #include <weft/kernel.h>

@@ -1,5 +1,5 @@
-/* Reductions on the host. A partial is what a task folds into: the reduction's own elements, or a
- * weft_exact for each element of an exact sum. */
+/* Reductions on the host. A partial is what a task accumulates into: the reduction's own elements,
+ * or a weft_exact for each element of an exact sum. */
 #ifndef WEFT_SUPPORT_REDUCTION_H
 #define WEFT_SUPPORT_REDUCTION_H
 
@@ -15,7 +15,7 @@ static inline char *array_pointer(const weft_abi_array *array, const void *argum
     return pointer;
 }
 
-/* Whether the order of folding can change the result. */
+/* Whether the order of its terms can change the result. */
 bool reduction_is_ordered(const weft_abi_array *array);
 
 size_t reduction_partial_element_bytes(const weft_abi_array *array);

@@ -125,7 +125,7 @@ static void integer_bounds_of_every_type_match_the_loop(void **state)
     }
 }
 
-/* Both kinds of fold, and both locations, against the loop. The results share two buffers. */
+/* Both spellings, and both locations, against the loop. The results share two buffers. */
 static void assert_bounds_like_loop(const double *a, int n)
 {
     double *least = TEST_ARRAY(double, 3);
@@ -221,7 +221,7 @@ static void a_result_is_overwritten_and_nothing_beside_it(void **state)
     assert_memory_equal(moments, expected, sizeof expected);
 }
 
-static void helpers_fold_and_a_result_in_a_buffer_feeds_the_next_launch(void **state)
+static void helpers_reduce_and_a_result_in_a_buffer_feeds_the_next_launch(void **state)
 {
     enum { N = 10007 };
     const int *a = random_ints(N, -9, 10);
@@ -246,4 +246,4 @@ TEST_MAIN(cmocka_unit_test(sums_of_every_type_match_the_loop),
           cmocka_unit_test(weft_min_and_max_order_the_two_zeros),
           cmocka_unit_test(histograms_of_any_size_match_the_loop),
           cmocka_unit_test(a_result_is_overwritten_and_nothing_beside_it),
-          cmocka_unit_test(helpers_fold_and_a_result_in_a_buffer_feeds_the_next_launch))
+          cmocka_unit_test(helpers_reduce_and_a_result_in_a_buffer_feeds_the_next_launch))

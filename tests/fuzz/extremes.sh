@@ -77,12 +77,12 @@ fi
 
 odd_lines
 overflow_is_refused
-compiles --emit=cpu doubling_{calls,folds,in_group,indices,constants,updates}:40 \
+compiles --emit=cpu doubling_{calls,reductions,in_group,indices,constants,updates}:40 \
     cases:20000 variables:2000 choices:4000 negations:9000 casts:4000 parentheses:1000 nested_loops:200 \
     calls:190 records:190 table_bytes:16777216 local_bytes:1073741824
 compiles --header doubling_elvis:40 # GCC itself takes exponential time over it
-compiles --emit=cuda doubling_{calls,folds,in_group}:40 doubling_records:12 statements:3000 item_loops:300
-compiles --emit=opencl doubling_{calls,folds,in_group}:40 doubling_records:12 stars:190 arrays:256 \
+compiles --emit=cuda doubling_{calls,reductions,in_group}:40 doubling_records:12 statements:3000 item_loops:300
+compiles --emit=opencl doubling_{calls,reductions,in_group}:40 doubling_records:12 stars:190 arrays:256 \
     extents:8 argument_bytes:16376 printed:32
 refused 'nested more than 10000' {negations,casts,else_ifs,nested_ifs}:100000 {choices,assignments}:30000
 refused 'maximum of 1024' parentheses:5000 blocks:1025

@@ -95,7 +95,7 @@ shape_doubling_calls() {
     each "$1" 'static double f@(const double *a, weft_index i) { return f`(a, i) + f`(a + 1, i); }'
     flat <<<"x = f$1(a, i);"
 }
-shape_doubling_folds() {
+shape_doubling_reductions() {
     echo 'static void f0(double *r, double x) { *r += x; }'
     each "$1" 'static void f@(double *r, double x) { f`(r, x); f`(r, x + 1); }'
     with_parameters ', WEFT_SUM double *r' "f$1(r, b[i]);"

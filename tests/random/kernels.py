@@ -128,10 +128,10 @@ def phase(rng: Dice, features: list[Feature], calls: Scope) -> Node:
     """An item loop that writes its own element of one tile, and reads any of the other."""
     written, read = rng.sample(["near", "far"], 2)
     shared = Scope(["j", "g", "level"], ["mean"], real_loads=[f"{read}[I & 15]"])
-    fold = rng.choice(["count += (int8_t)I;", "low = weft_min(low, (double)R);"])
+    update = rng.choice(["count += (int8_t)I;", "low = weft_min(low, (double)R);"])
     tile = Feature(
         reads=Scope(reals=[f"{written}[i]"], real_loads=[f"{read}[i + 1]", f"{read}[ROW - 1 - i]"]),
-        changes=[f"{written}[i] = R;", f"{written}[i] += R;", f"scale({written} + i, R);", fold],
+        changes=[f"{written}[i] = R;", f"{written}[i] += R;", f"scale({written} + i, R);", update],
     )
     body = item_body(rng, [*features, tile], shared, calls)
     body.exits = ["continue;"]

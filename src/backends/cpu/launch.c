@@ -11,7 +11,7 @@
 #include "support/range.h"
 #include "support/reduction.h"
 
-enum { NOTICE_BITS = 5, NOTICE_FOLDS = 4, NOTICE_ARGUMENT_BYTES = 256, PACE_BITS = 8 };
+enum { NOTICE_BITS = 5, NOTICE_REDUCTIONS = 4, NOTICE_ARGUMENT_BYTES = 256, PACE_BITS = 8 };
 
 /* A run with all that it points to. To read a run on the caller's stack, other threads follow
  * several pointers into the caller's cache, which takes as long as the fork itself. A notice is
@@ -20,7 +20,7 @@ struct notice {
     alignas(LINE_BYTES) char arguments[NOTICE_ARGUMENT_BYTES];
     struct run run;
     struct stage stage;
-    struct fold folds[NOTICE_FOLDS];
+    struct reduction reductions[NOTICE_REDUCTIONS];
 };
 
 /* How fast a run went last time. Only the clock can tell what a kernel's loops cost. */
@@ -77,7 +77,7 @@ static size_t round_up(size_t bytes, size_t unit)
     return (bytes + unit - 1) & ~(unit - 1);
 }
 
-static void add_folds(struct run *run, const struct launch *launch)
+static void add_reductions(struct run *run, const struct launch *launch)
 {
     for (size_t a = 0; a < launch->kernel->array_count; a++) {
         const weft_abi_array *array = &launch->kernel->arrays[a];
@@ -85,8 +85,8 @@ static void add_folds(struct run *run, const struct launch *launch)
         const bool ordered = reduction_is_ordered(array);
         const size_t count = launch->bindings[a].traffic / array->element_bytes;
         size_t *end = ordered ? &run->chunk_bytes : &run->group_offset;
-        run->folds[run->fold_count++] =
-            (struct fold){array, array_pointer(array, launch->arguments), count, *end, ordered};
+        run->reductions[run->reduction_count++] = (struct reduction){
+            array, array_pointer(array, launch->arguments), count, *end, ordered};
         *end += round_up(count * reduction_partial_element_bytes(array) + !count, sizeof(double));
     }
 }
@@ -149,15 +149,15 @@ static struct run *post(struct notice *notice, struct run *run, const struct lau
 {
     const size_t argument_bytes = launch->kernel->argument_bytes;
     /* The runtime's own kernels give no size for their arguments. */
-    if (run->stage_count > 1 || run->fold_count > NOTICE_FOLDS ||
+    if (run->stage_count > 1 || run->reduction_count > NOTICE_REDUCTIONS ||
         argument_bytes > NOTICE_ARGUMENT_BYTES || !launch->kernel->version)
         return run;
     update(notice->arguments, launch->arguments, argument_bytes);
-    update(notice->folds, run->folds, run->fold_count * sizeof *run->folds);
+    update(notice->reductions, run->reductions, run->reduction_count * sizeof *run->reductions);
     run->stages->arguments = notice->arguments;
     update(&notice->stage, run->stages, sizeof notice->stage);
     run->stages = &notice->stage;
-    run->folds = notice->folds;
+    run->reductions = notice->reductions;
     update(&notice->run, run, sizeof *run);
     return &notice->run;
 }
@@ -239,7 +239,7 @@ static weft_status execute(struct cpu_queue *queue, struct run *run, const struc
     if (atomic_load(&outcome->failed))
         return fail(WEFT_ERROR_ASSERT, "%s:%" PRIu32 ": assertion `%s` failed", outcome->file,
                     outcome->line, outcome->condition);
-    if (run->fold_count) run_deliver_results(run);
+    if (run->reduction_count) run_deliver_results(run);
     return WEFT_OK;
 }
 
@@ -250,15 +250,15 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
     size_t arrays = 1, most_group_bytes = 0;
     for (size_t s = 0; s < count; s++) arrays += launches[s].kernel->array_count;
     struct stage stages[count];
-    struct fold folds[arrays];
-    struct run run = {.stages = stages, .stage_count = count, .folds = folds};
+    struct reduction reductions[arrays];
+    struct run run = {.stages = stages, .stage_count = count, .reductions = reductions};
 
     for (size_t s = 0; s < count; s++) {
         const struct launch *launch = &launches[s];
         const size_t bytes = (size_t)group_bytes(launch);
         stages[s] = (struct stage){best_entry(launch->kernel, device->instruction_set),
-                                   launch->arguments, launch->footprint, run.fold_count};
-        add_folds(&run, launch);
+                                   launch->arguments, launch->footprint, run.reduction_count};
+        add_reductions(&run, launch);
         if (bytes > most_group_bytes) most_group_bytes = bytes;
         const size_t stack = stack_bytes(launch->kernel);
         if (stack > run.stack_bytes) run.stack_bytes = stack;

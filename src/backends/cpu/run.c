@@ -1,4 +1,4 @@
-/* One thread's part of a run, and the combining of what the threads folded.
+/* One thread's part of a run, and the combining of what the threads accumulated.
  *
  * A thread takes consecutive chunks of the range, and each chunk tile by tile. In a long run it
  * then claims those that other threads have not reached, which changes no result. A fused run is
@@ -29,19 +29,20 @@ void weft_abi_assert_failed(const char *file, uint32_t line, const char *conditi
     longjmp(escape->target, 1);
 }
 
-static char *partial_of(const struct run *run, const struct fold *fold, int64_t owner)
+static char *partial_of(const struct run *run, const struct reduction *reduction, int64_t owner)
 {
-    return fold->offset + (fold->ordered ? run->for_chunks + (size_t)owner * run->chunk_bytes
-                                         : run->for_threads + (size_t)owner * run->thread_bytes);
+    return reduction->offset + (reduction->ordered
+                                    ? run->for_chunks + (size_t)owner * run->chunk_bytes
+                                    : run->for_threads + (size_t)owner * run->thread_bytes);
 }
 
 static void start_partials(const struct run *run, bool ordered, int64_t owner, void **partials)
 {
-    for (size_t f = 0; f < run->fold_count; f++) {
-        const struct fold *fold = &run->folds[f];
-        if (fold->ordered != ordered) continue;
-        partials[f] = partial_of(run, fold, owner);
-        reduction_start(fold->array, partials[f], fold->count);
+    for (size_t f = 0; f < run->reduction_count; f++) {
+        const struct reduction *reduction = &run->reductions[f];
+        if (reduction->ordered != ordered) continue;
+        partials[f] = partial_of(run, reduction, owner);
+        reduction_start(reduction->array, partials[f], reduction->count);
     }
 }
 
@@ -64,7 +65,7 @@ static void run_box(const struct run *run, const struct box *box, void **partial
                     const struct stage *stage = &run->stages[s];
                     task.arguments = stage->arguments;
                     task.footprint = stage->footprint;
-                    task.partials = partials + stage->first_fold;
+                    task.partials = partials + stage->first_reduction;
                     stage->entry(&task);
                 }
 }
@@ -97,7 +98,7 @@ static void run_chunks(const struct run *run, int thread, int threads)
 {
     const int64_t chunks = run->schedule.ordered_chunks;
     char *scratch = run->for_threads + (size_t)thread * run->thread_bytes + run->group_offset;
-    void *partials[run->fold_count + 1];
+    void *partials[run->reduction_count + 1];
     start_partials(run, false, thread, partials);
 
     if (run->schedule.claimed_chunks) {
@@ -166,12 +167,14 @@ void run_deliver_results(const struct run *run)
 {
     const int threads = run->outcome->threads ? run->outcome->threads : run->schedule.threads;
     const floating_mode before = floating_enter();
-    for (const struct fold *fold = run->folds; fold < run->folds + run->fold_count; fold++) {
-        const int64_t owners = fold->ordered ? run->schedule.ordered_chunks : threads;
-        char *total = partial_of(run, fold, 0);
+    for (const struct reduction *reduction = run->reductions;
+         reduction < run->reductions + run->reduction_count; reduction++) {
+        const int64_t owners = reduction->ordered ? run->schedule.ordered_chunks : threads;
+        char *total = partial_of(run, reduction, 0);
         for (int64_t owner = 1; owner < owners; owner++)
-            reduction_combine(fold->array, total, partial_of(run, fold, owner), fold->count);
-        reduction_finish(fold->array, fold->result, total, fold->count);
+            reduction_combine(reduction->array, total, partial_of(run, reduction, owner),
+                              reduction->count);
+        reduction_finish(reduction->array, reduction->result, total, reduction->count);
     }
     floating_leave(before);
 }

@@ -8,7 +8,7 @@
 #include "backends/cpu/schedule.h"
 
 /* One reduction of one launch. */
-struct fold {
+struct reduction {
     const weft_abi_array *array;
     void *result;
     size_t count;
@@ -20,7 +20,7 @@ struct stage {
     weft_abi_cpu_entry *entry;
     const void *arguments;
     const weft_abi_footprint *footprint;
-    size_t first_fold;
+    size_t first_reduction;
 };
 
 /* What the threads tell the caller. They write it only when something unusual happens. */
@@ -44,8 +44,8 @@ struct run {
     struct schedule schedule;
     struct stage *stages;
     size_t stage_count;
-    struct fold *folds;
-    size_t fold_count;
+    struct reduction *reductions;
+    size_t reduction_count;
     struct share *shares;
     size_t shares_done; /* by the caller, before it called the team */
     size_t stack_bytes; /* that a thread needs, or 0 if any will do */

@@ -28,7 +28,8 @@ ir_expr *new_builtin(lowering *l, ir_op builtin, const ir_type *type, ir_expr *a
     return expr;
 }
 
-/* In `*r = fmin(*r, f())`, *r is read last, as a compound assignment would, so it stays a fold. */
+/* In `*r = fmin(*r, f())`, *r is read last, as a compound assignment would, so it stays a
+ * reduction. */
 ir_expr *lower_pick(lowering *l, ir_op builtin, const ir_type *type, node *const *operands)
 {
     const c_type *wanted = c_scalar(l, type);

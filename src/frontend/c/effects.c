@@ -1,6 +1,6 @@
 /* Puts statements into the current block, and keeps track of what they write. That decides two
  * things: whether a helper is pure, and whether an operand must be saved because a later operand's
- * effects could change it. Saving only then leaves folds and subscripts in the shape that the
+ * effects could change it. Saving only then leaves reductions and subscripts in the shape that the
  * analysis looks for. */
 #include "frontend/c/lower.h"
 

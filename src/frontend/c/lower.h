@@ -33,7 +33,7 @@ typedef struct c_type c_type;
 
 typedef struct {
     const c_type *owner, *type;
-    int field;            /* in the owner's typed form; -1 for an array that takes no room */
+    int field;            /* in the owner's IR; -1 for an array that takes no room */
     int64_t offset;       /* of that field */
     int first_bit, width; /* a bit-field, within that field's bytes */
 } c_member;
@@ -69,7 +69,7 @@ typedef struct symbol {
     int changes; /* how many expressions assign to it or take its address */
     bool is_addressed;
     node *syntax;
-    ir_function *function; /* a helper's typed form, or the function that a label is numbered for */
+    ir_function *function; /* a helper's IR, or the function that a label is numbered for */
     int label;
     bool is_in_progress, has_failed;
     int refusals_at_start; /* a record: one still in progress after a later refusal has failed */

@@ -1,5 +1,5 @@
-/* The functions that <weft/kernel.h> marks: weft_min and weft_max, the atomics, and the folds into
- * locations and exact sums. The last are ordinary calls, with a note for the analysis. */
+/* The functions that <weft/kernel.h> marks: weft_min and weft_max, the atomics, and the reductions
+ * into locations and exact sums. The last are ordinary calls, with a note for the analysis. */
 #include "frontend/c/lower.h"
 
 /* An atomic accesses what it is given the address of, so that subscript keeps its extent. */
@@ -44,7 +44,8 @@ static value lower_atomic(lowering *l, const call_site *call)
     return value_of(l, old);
 }
 
-static bool lower_fold(lowering *l, const call_site *call, const char *mark, ir_reduction fold)
+static bool lower_reduction(lowering *l, const call_site *call, const char *mark,
+                            ir_reduction reduction)
 {
     if (!cursor_has_mark(call->callee, mark)) return false;
     lower_helper_call(l, call, clang_getCursorDefinition(call->callee));
@@ -53,7 +54,7 @@ static bool lower_fold(lowering *l, const call_site *call, const char *mark, ir_
     if (pointer->kind == EXPR_CONVERT && pointer->a->type->element != &ir_void)
         refuse_at(l, call->arguments[0]->cursor, "'%s' takes a pointer to a %s", call->name,
                   pointer->type->element->name);
-    stmt->reduction = fold;
+    stmt->reduction = reduction;
     return true;
 }
 
@@ -71,7 +72,7 @@ bool lower_marked_call(lowering *l, const call_site *call, value *result)
         *result = lower_atomic(l, call);
         return true;
     }
-    return lower_fold(l, call, "weft.loc_min", REDUCE_MIN) ||
-           lower_fold(l, call, "weft.loc_max", REDUCE_MAX) ||
-           lower_fold(l, call, "weft.exact_add", REDUCE_EXACT_SUM);
+    return lower_reduction(l, call, "weft.loc_min", REDUCE_MIN) ||
+           lower_reduction(l, call, "weft.loc_max", REDUCE_MAX) ||
+           lower_reduction(l, call, "weft.exact_add", REDUCE_EXACT_SUM);
 }

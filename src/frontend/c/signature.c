@@ -34,10 +34,10 @@ static ir_reduction reduction_of(lowering *l, CXCursor parameter)
                                         [REDUCE_MIN] = "weft.min",
                                         [REDUCE_MAX] = "weft.max"};
     ir_reduction found = REDUCE_NONE;
-    for (ir_reduction fold = REDUCE_SUM; fold <= REDUCE_MAX; fold++) {
-        if (!cursor_has_mark(parameter, marks[fold])) continue;
+    for (ir_reduction reduction = REDUCE_SUM; reduction <= REDUCE_MAX; reduction++) {
+        if (!cursor_has_mark(parameter, marks[reduction])) continue;
         if (found) refuse_at(l, parameter, "a parameter can be only one kind of reduction");
-        found = fold;
+        found = reduction;
     }
     return found;
 }

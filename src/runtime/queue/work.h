@@ -97,10 +97,10 @@ void work_conclude(const struct work *work, const struct lane *lane, double star
 
 /* ---- The parts of the above that differ by kind ---- */
 
-/* rehearsal.c. Adds the item and the line to the WEFT_ERROR_BOUNDS that has just been set. */
+/* dry_run.c. Adds the item and the line to the WEFT_ERROR_BOUNDS that has just been set. */
 weft_status launch_locate_refusal(const weft_device *device, const struct work *refused);
 
-/* loan.c: memory that is not a buffer, lent to a launch on a device. */
+/* staging.c: memory that is not a buffer, lent to a launch on a device. */
 size_t staging_place(const struct work *work, struct lane *lane, struct binding *bindings);
 weft_status staging_send(const struct work *work, const struct lane *lane);
 weft_status staging_fetch(const struct work *work, const struct lane *lane);
