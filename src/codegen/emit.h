@@ -12,11 +12,9 @@
 /* footprint.c: weft_TAG_NAME_footprint, for each kernel with arrays. */
 void emit_footprints(ir_unit *unit, FILE *out);
 
-/* cpu/: compiled once for each instruction set, with -DWEFT_VARIANT=baseline, avx2 or avx512, to
- * define weft_TAG_NAME_VARIANT. The baseline also defines weft_TAG_NAME_scratch_bytes for each
- * kernel that needs scratch. */
+/* cpu.c: compiled once for each instruction set, with -DWEFT_VARIANT=baseline, avx2 or avx512, to
+ * define weft_TAG_NAME_VARIANT. */
 void emit_cpu(ir_unit *unit, FILE *out);
-bool cpu_needs_scratch(const ir_kernel *kernel);
 
 /* check/: weft_TAG_NAME_check, the instrumented entry. It is static, so the descriptors follow it
  * in the same file. */

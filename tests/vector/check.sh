@@ -6,12 +6,13 @@ source=$(dirname "$0")/loops.c.in
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 cp "$source" "$work/loops.c"
-"$1" --emit=cpu "$work/loops.c" > "$work/cpu.c"
+"$1" --verify-ir --emit=cpu "$work/loops.c" > "$work/cpu.c"
 
 passed=0 failed=0
 while IFS=: read -r name expectations; do
     # From the kernel's own function to the end of its entry.
-    code=$(sed -n "/^WEFT_HELPER void fn_${name}_(/,/weft_fence_streams/p" "$work/cpu.c")
+    code=$(sed -n "/^WEFT_HELPER void fn_${name}_(/,/^WEFT_ENTRY/p; /^WEFT_ENTRY .*_${name}_task(/,/^}/p" \
+        "$work/cpu.c")
     IFS='|' read -r -a wanted <<< "$expectations"
     for text in "${wanted[@]}"; do
         read -r text <<< "$text"

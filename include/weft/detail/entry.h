@@ -12,8 +12,6 @@
 #define WEFT_PASTE_NOW(a, b) a##b
 #define WEFT_PASTE(a, b) WEFT_PASTE_NOW(a, b)
 #define WEFT_FOR_VARIANT(prefix) WEFT_PASTE(prefix, WEFT_VARIANT)
-#define WEFT_CHOSEN_baseline 1
-#define WEFT_IS_BASELINE WEFT_FOR_VARIANT(WEFT_CHOSEN_)
 
 /* Lanes that are switched off may overflow or shift too far, and nothing comes of it. */
 #define WEFT_HELPER static inline __attribute__((unused, no_sanitize("undefined")))
@@ -28,47 +26,6 @@ WEFT_INLINE int64_t weft_scratch_after(int64_t used, int64_t count, int64_t elem
         return -1;
     return used + ((count * element_bytes + line - 1) / line | 1) * line;
 }
-
-/* ---- Arrays that are far from the cache ---- */
-
-#ifdef __SSE2__
-#define weft_fence_streams __builtin_ia32_sfence
-#else
-#define weft_fence_streams() ((void)0)
-#endif
-
-#define weft_prefetch(address, distance) __builtin_prefetch((const char *)(address) + (distance))
-
-/* A store that may stream still goes through the cache if it is not whole and aligned. */
-#define weft_prefetch_cached(address, distance, streams) \
-    ((streams) && (address) % WEFT_VECTOR_BYTES == 0 ? (void)0 : weft_prefetch(address, distance))
-
-/* A trail is where a row of loads began in the last turn of a group's loop, and how far it had
- * moved. Subscripts are constants, so the compiler keeps only those that are used. */
-#define WEFT_TRAILS                 \
-    uint64_t turn = 0;              \
-    struct {                        \
-        uint64_t turn, start, step; \
-    } trails[64] = {{0}}
-
-/* Into the second level, since a tile's rows often share a set of the first. */
-#define weft_prefetch_trail(address, k)                                        \
-    do {                                                                       \
-        if (trails[k].turn != turn) {                                          \
-            trails[k].step = trails[k].turn ? (address) - trails[k].start : 0; \
-            trails[k].start = (address);                                       \
-            trails[k].turn = turn;                                             \
-        }                                                                      \
-        __builtin_prefetch((const char *)(address) + trails[k].step, 0, 2);    \
-    } while (0)
-
-/* Defines `ahead`: how far each array's accesses move in two groups, or NULL. */
-#define WEFT_LOOK_AHEAD(count)                        \
-    int64_t steps[count];                             \
-    const int64_t *const ahead = far ? steps : 0;     \
-    for (int lane = 0; far && lane < (count); lane++) \
-    steps[lane] =                                     \
-        task->footprint[lane].flags & WEFT_ABI_AFFINE ? 2 * task->footprint[lane].stride[0] : 0
 
 /* ---- Floating-point sums ---- */
 

@@ -14,12 +14,12 @@ WEFT_INLINE wu64 waim(wu64 addresses, wmask mask, const void *harmless, bool gat
     addresses = wselect_u64(mask, addresses, wsplat_u64((uint64_t)harmless));
 #if WEFT_HAS_AVX512
     if (gathering) return addresses;
-    __m256i upper = _mm512_extracti64x4_epi64((__m512i)addresses, 1);
+    weft_half_register upper = WEFT_X86_HALF((weft_register)addresses, 1);
     __asm__("" : "+v"(upper));
     union {
-        __m256i halves[2];
+        weft_half_register halves[2];
         wu64 whole;
-    } stored = {{_mm512_castsi512_si256((__m512i)addresses), upper}};
+    } stored = {{WEFT_X86_HALF((weft_register)addresses, 0), upper}};
     WEFT_VIA_MEMORY(stored);
     return stored.whole;
 #else
@@ -38,8 +38,7 @@ WEFT_INLINE V OP(gather)(wu64 addresses, uint64_t bias, bool gathering)
          * the gather would wait for the register's last value. */
         wmask all = wsplat_mask(true);
         __asm__("" : "+k"(all));
-        return (V)WEFT_PASTE(_mm512_mask_i64gather_, WEFT_INTEGER_SUFFIX)(
-            (RI){0}, all, (__m512i)addresses, (const void *)bias, 1);
+        return (V)WEFT_X86_GATHER(all, (weft_register)addresses, (const void *)bias);
     }
 #endif
     (void)gathering;
@@ -51,8 +50,7 @@ WEFT_INLINE void OP(scatter)(wu64 addresses, V x, wmask mask, bool gathering)
 {
 #if defined(WEFT_KIND) && WEFT_HAS_AVX512
     if (gathering) {
-        WEFT_PASTE(_mm512_mask_i64scatter_, WEFT_INTEGER_SUFFIX)(0, mask, (__m512i)addresses, (RI)x,
-                                                                 1);
+        WEFT_X86_SCATTER(mask, (weft_register)addresses, x);
         return;
     }
 #endif

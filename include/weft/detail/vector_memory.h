@@ -14,7 +14,7 @@ WEFT_INLINE V OP(load)(uint64_t address)
         sizeof(T) * WEFT_LANES == 4   ? (register_type){WEFT_AT(uint32_t, address)}
         : sizeof(T) * WEFT_LANES == 8 ? (register_type){WEFT_AT(int64_t, address)}
                                       : WEFT_AT(register_type, address);
-    return (V)WEFT_PASTE(WEFT_PASTE(WEFT_EXTEND, WEFT_SUFFIX), _epi32)(packed);
+    return (V)WEFT_EXTEND(packed);
 #else
     return (V){WEFT_LIST(WEFT_ADJACENT)};
 #endif
@@ -56,9 +56,9 @@ WEFT_INLINE void OP(store_masked)(uint64_t address, V x, F(mask) mask)
 #if defined(WEFT_KIND) && WEFT_HAS_AVX512
     X86(mask_storeu)((void *)address, mask, (R)x);
 #else
-    if (F(all)(mask)) /* AVX2's masked store is slow on many processors */
+    if (F(all)(mask)) /* AVX2's masked store is slow on many processors, even with no lane on */
         OP(store)(address, x);
-    else
+    else if (F(any)(mask))
 #if defined(WEFT_KIND) && WEFT_HAS_AVX2
         X86(maskstore)((void *)address, (RI) __builtin_convertvector(mask, U), (R)x);
 #else
@@ -114,13 +114,15 @@ WEFT_INLINE void OP(store_strided)(uint64_t address, uint64_t stride, V x, F(mas
         OP(store_some)(address, stride, x, mask);
 }
 
-#if WEFT_LANE_BYTES == 8
+#if WEFT_LANE_BYTES == 8 && (WEFT_USES(gather) || WEFT_USES(scatter))
 #include <weft/detail/vector_gather.h>
 #endif
 
-#ifdef WEFT_KIND
+#if defined(WEFT_KIND) && \
+    (WEFT_USES(load_spread) || WEFT_USES(store_spread) || WEFT_USES(load_repeated))
 #include <weft/detail/vector_spread.h>
 #endif
 
 #undef T
+#undef WEFT_EXTEND
 #undef WEFT_SUFFIX

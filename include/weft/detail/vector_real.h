@@ -13,15 +13,16 @@
     return x
 
 #if WEFT_HAS_AVX512
-#define WEFT_ROUND(name, mode, neon) return (V)X86(roundscale)((R)x, (mode) | _MM_FROUND_NO_EXC)
+#define WEFT_ROUND(name, mode, neon) return (V)X86(roundscale)((R)x, mode)
 #elif WEFT_HAS_AVX2
-#define WEFT_ROUND(name, mode, neon) return (V)X86(round)((R)x, (mode) | _MM_FROUND_NO_EXC)
+#define WEFT_ROUND(name, mode, neon) return (V)X86(round)((R)x, mode)
 #elif defined(WEFT_NEON)
 #define WEFT_ROUND(name, mode, neon) WEFT_NEON1(neon, x)
 #else
 #define WEFT_ROUND(name, mode, neon) WEFT_BY_LANE(WEFT_LIBM(name)(x[lane]))
 #endif
 
+#if WEFT_USES(min) || WEFT_USES(max) || WEFT_USES(fmin) || WEFT_USES(fmax)
 /* See weft_min_f64. */
 WEFT_INLINE V OP(min)(V a, V b)
 {
@@ -62,6 +63,7 @@ WEFT_INLINE V OP(fmax)(V a, V b)
     return -OP(fmin)(-a, -b);
 #endif
 }
+#endif
 
 WEFT_INLINE V OP(fabs)(V x)
 {
@@ -96,24 +98,25 @@ WEFT_INLINE V OP(fma)(V x, V y, V z)
 #endif
 }
 
+#if WEFT_USES(floor) || WEFT_USES(ceil) || WEFT_USES(trunc) || WEFT_USES(rint) || WEFT_USES(round)
 WEFT_INLINE V OP(floor)(V x)
 {
-    WEFT_ROUND(floor, _MM_FROUND_TO_NEG_INF, frintm);
+    WEFT_ROUND(floor, WEFT_DOWNWARD, frintm);
 }
 
 WEFT_INLINE V OP(ceil)(V x)
 {
-    WEFT_ROUND(ceil, _MM_FROUND_TO_POS_INF, frintp);
+    WEFT_ROUND(ceil, WEFT_UPWARD, frintp);
 }
 
 WEFT_INLINE V OP(trunc)(V x)
 {
-    WEFT_ROUND(trunc, _MM_FROUND_TO_ZERO, frintz);
+    WEFT_ROUND(trunc, WEFT_TOWARD_ZERO, frintz);
 }
 
 WEFT_INLINE V OP(rint)(V x)
 {
-    WEFT_ROUND(rint, _MM_FROUND_TO_NEAREST_INT, frintn);
+    WEFT_ROUND(rint, WEFT_TO_NEAREST, frintn);
 }
 
 /* Adding the number just below a half carries exactly the halves and above into the next integer.
@@ -122,9 +125,10 @@ WEFT_INLINE V OP(round)(V x)
 {
     return OP(trunc)(x + OP(copysign)((V)((U)OP(splat)(0.5F) - 1), x));
 }
+#endif
 
 /* Adds to the partial sums of the items from `position` on. */
-WEFT_INLINE void OP(fold_sum)(T *sums, int64_t position, V term, F(mask) mask)
+WEFT_INLINE void OP(reduce_sum)(T *sums, int64_t position, V term, F(mask) mask)
 {
     sums += position & (WEFT_SUM_LANES - 1);
     WEFT_AT(V, sums) += OP(select)(mask, term, OP(splat)(-0.0F));

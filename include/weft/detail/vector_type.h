@@ -4,6 +4,8 @@
 #if WEFT_BYTES == 8
 #define WEFT_REAL_SUFFIX pd
 #define WEFT_INTEGER_SUFFIX epi64
+#define WEFT_X86_REAL double
+#define WEFT_X86_LANE long long
 #define WEFT_BITS_TYPE F(u64)
 #if WEFT_KIND == 'f'
 #define T double
@@ -22,6 +24,8 @@
 #else
 #define WEFT_REAL_SUFFIX ps
 #define WEFT_INTEGER_SUFFIX epi32
+#define WEFT_X86_REAL float
+#define WEFT_X86_LANE int
 #define WEFT_BITS_TYPE F(u32)
 #if WEFT_KIND == 'f'
 #define T float
@@ -41,20 +45,17 @@
 
 #define V F(WEFT_SUFFIX)
 #define U WEFT_BITS_TYPE
-#define OP(name) F(WEFT_PASTE(name##_, WEFT_SUFFIX))
-typedef T V __attribute__((vector_size(WEFT_BYTES * WEFT_LANES)));
 
 #if WEFT_BYTES * WEFT_LANES == 64
-#define WEFT_X86_PREFIX _mm512_
+#define WEFT_X86_BITS 512
 #elif WEFT_BYTES * WEFT_LANES == 32
-#define WEFT_X86_PREFIX _mm256_
+#define WEFT_X86_BITS 256
 #elif WEFT_BYTES * WEFT_LANES == 16 && defined(__SSE2__)
-#define WEFT_X86_PREFIX _mm_
+#define WEFT_X86_BITS 128
 #endif
-#ifdef WEFT_X86_PREFIX
-#define WEFT_X86(name, suffix) WEFT_PASTE(WEFT_PASTE(WEFT_X86_PREFIX, name), suffix)
-#define X86(name) WEFT_X86(name##_, WEFT_REAL_SUFFIX)
-#define R __typeof__(X86(setzero)())
+#ifdef WEFT_X86_BITS
+#define X86 WEFT_X86
+#define R WEFT_X86_REAL __attribute__((vector_size(sizeof(V))))
 #define RI long long __attribute__((vector_size(sizeof(V))))
 #endif
 
@@ -82,32 +83,33 @@ WEFT_INLINE V OP(count)(void)
 }
 
 #if WEFT_HAS_AVX512 && WEFT_KIND == 'f'
-#define WEFT_COMPARE(op, real, integer) WEFT_PASTE(X86(cmp), _mask)((R)a, (R)b, real)
+#define WEFT_COMPARE(op, name) WEFT_X86_COMPARE_REALS((R)a, (R)b, WEFT_REAL_##name)
 #elif WEFT_HAS_AVX512
-#define WEFT_COMPARE(op, real, integer) \
-    WEFT_PASTE(WEFT_X86(cmp_, WEFT_X86_SUFFIX), _mask)((RI)a, (RI)b, integer)
+#define WEFT_COMPARE(op, name) WEFT_X86_COMPARE_INTEGERS((RI)a, (RI)b, WEFT_INTEGER_##name)
+#elif WEFT_BYTES < WEFT_LANE_BYTES
+#define WEFT_COMPARE(op, name) WEFT_TO_64(wmask, (wi32)(a op b))
 #else
-#define WEFT_COMPARE(op, real, integer) __builtin_convertvector(a op b, F(mask))
+#define WEFT_COMPARE(op, name) (F(mask))(a op b)
 #endif
 
 WEFT_INLINE F(mask) OP(eq)(V a, V b)
 {
-    return WEFT_COMPARE(==, _CMP_EQ_OQ, _MM_CMPINT_EQ);
+    return WEFT_COMPARE(==, EQ);
 }
 
 WEFT_INLINE F(mask) OP(ne)(V a, V b)
 {
-    return WEFT_COMPARE(!=, _CMP_NEQ_UQ, _MM_CMPINT_NE);
+    return WEFT_COMPARE(!=, NE);
 }
 
 WEFT_INLINE F(mask) OP(lt)(V a, V b)
 {
-    return WEFT_COMPARE(<, _CMP_LT_OQ, _MM_CMPINT_LT);
+    return WEFT_COMPARE(<, LT);
 }
 
 WEFT_INLINE F(mask) OP(le)(V a, V b)
 {
-    return WEFT_COMPARE(<=, _CMP_LE_OQ, _MM_CMPINT_LE);
+    return WEFT_COMPARE(<=, LE);
 }
 
 WEFT_INLINE V OP(select)(F(mask) mask, V yes, V no)
@@ -125,7 +127,7 @@ WEFT_INLINE V OP(select)(F(mask) mask, V yes, V no)
 #if defined(X86) && WEFT_KIND == 'f'
 #define WEFT_EXTREME(name, a_wins) (V) X86(name)((R)a, (R)b)
 #elif WEFT_HAS_AVX512 || (WEFT_HAS_AVX2 && WEFT_BYTES == 4)
-#define WEFT_EXTREME(name, a_wins) (V) WEFT_X86(name##_, WEFT_X86_SUFFIX)((RI)a, (RI)b)
+#define WEFT_EXTREME(name, a_wins) (V) WEFT_X86_EXTREME(name)((RI)a, (RI)b)
 #else
 #define WEFT_EXTREME(name, a_wins) OP(select)(a_wins, a, b)
 #endif
@@ -152,7 +154,9 @@ WEFT_INLINE V OP(greater)(V a, V b)
 #undef WEFT_BITS_TYPE
 #undef WEFT_LIBM
 #undef WEFT_X86_SUFFIX
-#undef WEFT_X86_PREFIX
+#undef WEFT_X86_BITS
+#undef WEFT_X86_REAL
+#undef WEFT_X86_LANE
 #undef WEFT_COMPARE
 #undef WEFT_EXTREME
 #undef WEFT_KIND

@@ -1,6 +1,6 @@
 /* C's operators on values. Integer constants are folded, which is what unrolls loops and dissolves
  * arrays. Floating-point arithmetic is never rearranged. */
-#include <string.h>
+#include <math.h>
 
 #include "passes/vectorise/state.h"
 
@@ -8,27 +8,18 @@ static const cost plain = {1, 0};
 
 const value vec_conflict = {0};
 
-static value *literal(vectoriser *v, const ir_type *type, const char *text)
-{
-    value *x = vec_named(v, type, false, *text == '-' ? print_format(v->p, "(%s)", text) : text);
-    x->is_literal = true;
-    return x;
-}
-
 const value *vec_integer(vectoriser *v, const ir_type *type, int64_t number)
 {
-    type = vec_held_type(type);
-    number = ir_wrap(type, number);
-    value *x = literal(v, type, print_integer(v->p, type, number));
+    value *x = vec_named(v, type, ir_integer(v->unit, vec_held_type(type), number));
     x->is_constant = true;
-    x->integer = number;
+    x->integer = x->expr->integer;
     return x;
 }
 
 const value *vec_number(vectoriser *v, const ir_type *type, double x)
 {
     if (type->kind != TYPE_FLOAT) return vec_integer(v, type, (int64_t)x);
-    return literal(v, type, print_real(v->p, type, x));
+    return vec_named(v, type, ir_real(v->unit, type, x));
 }
 
 const value *vec_truth(vectoriser *v, bool is_true)
@@ -43,8 +34,10 @@ bool vec_is_integer(const value *x, int64_t number)
 
 bool vec_is_same(const value *a, const value *b)
 {
-    return a == b || (a && b && a->text && b->text && a->type == b->type &&
-                      a->object == b->object && strcmp(a->text, b->text) == 0);
+    /* NaNs differ by their bits. */
+    return a == b ||
+           (a && b && a->expr && b->expr && a->type == b->type && a->object == b->object &&
+            ir_expr_equal(a->expr, b->expr) && !isnan(a->expr->real));
 }
 
 const value *vec_both(vectoriser *v, const value *a, const value *b)
@@ -56,7 +49,9 @@ const value *vec_both(vectoriser *v, const value *a, const value *b)
 const value *vec_usually(vectoriser *v, const value *condition)
 {
     if (condition->is_constant) return condition;
-    value *x = vec_define(v, &ir_bool, false, (cost){0}, "__builtin_expect($, 1)", condition);
+    value *x = vec_define(
+        v, &ir_bool, (cost){0},
+        ir_external(v->unit, "weft_usually", &ir_bool, true, IR_LIST(vec_read(v, condition))));
     x->is_usual = true;
     return x;
 }
@@ -66,7 +61,7 @@ const value *vec_unary(vectoriser *v, ir_op op, const value *a)
     if (op == OP_NOT) return vec_choose(v, a, vec_truth(v, false), vec_truth(v, true));
     if (op == OP_COMPLEMENT) return vec_binary(v, OP_BIT_XOR, a, vec_integer(v, a->type, -1));
     if (a->type->kind == TYPE_INT) return vec_binary(v, OP_SUBTRACT, vec_integer(v, a->type, 0), a);
-    return vec_define(v, a->type, a->is_varying, plain, "-$", a);
+    return vec_define(v, a->type, plain, ir_unary(v->unit, OP_NEGATE, vec_read(v, a)));
 }
 
 /* ---- Binary operators ---- */
@@ -135,21 +130,22 @@ static bool counts_up(const value *x)
 static const value *against_bound(vectoriser *v, ir_op op, const value *a, const value *b)
 {
     if (counts_up(a) && !b->is_varying)
-        return vec_define(v, &ir_bool, true, plain, "@count_below($, $, %)", a->base, b,
-                          op == OP_LESS ? "false" : "true");
+        return vec_define(v, &ir_bool, plain,
+                          vec_support(v, "count_below", NULL, vec_type(v, &ir_bool),
+                                      IR_LIST(vec_read(v, a->base), vec_read(v, b),
+                                              ir_integer(v->unit, &ir_bool, op != OP_LESS))));
     if (!counts_up(b) || a->is_varying) return NULL;
     return vec_unary(v, OP_NOT, against_bound(v, op == OP_LESS ? OP_LESS_EQUAL : OP_LESS, b, a));
 }
 
 static const value *compare(vectoriser *v, ir_op op, const value *a, const value *b)
 {
-    static const char *const names[] = {"eq", "ne", "lt", "le"};
     if (a->type == &ir_bool)
         return vec_binary(v, op, vec_convert(v, a, &ir_i32), vec_convert(v, b, &ir_i32));
     const value *bounded = op >= OP_LESS ? against_bound(v, op, a, b) : NULL;
     if (bounded) return bounded;
-    value *result = vec_define(v, &ir_bool, true, plain, "@%_%(#, #)", names[op - OP_EQUAL],
-                               vec_lane_suffix(a->type), a, b);
+    value *result =
+        vec_define(v, &ir_bool, plain, ir_binary(v->unit, op, vec_spread(v, a), vec_spread(v, b)));
     if (op == OP_LESS) {
         result->lesser = a;
         result->greater = b;
@@ -174,11 +170,12 @@ const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
     if (divides && type->kind == TYPE_INT) return vec_divide_integers(v, op, a, b);
     const cost c = {divides ? 10 : 1, 0};
     if (!a->is_varying && !b->is_varying)
-        return vec_define(v, type, false, c, "$ % $", a, print_operator(op), b);
+        return vec_define(v, type, c, ir_binary(v->unit, op, vec_read(v, a), vec_read(v, b)));
     if (op >= OP_EQUAL) return compare(v, op, a, b);
     const bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
-    value *result =
-        vec_define(v, type, true, c, shifts ? "# % $" : "# % #", a, print_operator(op), b);
+    value *result = vec_define(
+        v, type, c,
+        ir_binary(v->unit, op, vec_spread(v, a), (shifts ? vec_read : vec_spread)(v, b)));
     if (type->kind == TYPE_INT) vec_shape_binary(v, result, op, a, b);
     return result;
 }
@@ -187,12 +184,16 @@ const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
 
 static value *convert_lanes(vectoriser *v, const value *a, const ir_type *type)
 {
-    const char *from = vec_lane_suffix(a->type), *to = vec_lane_suffix(type);
-    if (type->bytes >= 4) return vec_define(v, type, true, plain, "@%_of($)", to, a);
-    if (strcmp(from, to) != 0) a = vec_convert(v, a, &ir_i32);
-    const char *spare = type->bytes == 1 ? "24" : "16";
-    return vec_define(v, type, true, plain, "(@i32)((@%)((@u32)$ << %) >> %)",
-                      type->is_signed ? "i32" : "u32", a, spare, spare);
+    ir_unit *unit = v->unit;
+    if (type->bytes >= 4)
+        return vec_define(v, type, plain, ir_convert(unit, vec_read(v, a), vec_type(v, type)));
+    if (a->type->bytes >= 4) a = vec_convert(v, a, &ir_i32);
+    const int64_t spare = 32 - 8 * type->bytes;
+    ir_expr *x = ir_convert(unit, vec_read(v, a), vec_type(v, &ir_u32));
+    x = ir_binary(unit, OP_SHIFT_LEFT, x, ir_integer(unit, &ir_i32, spare));
+    x = ir_convert(unit, x, vec_type(v, ir_integer_type(4, type->is_signed)));
+    x = ir_binary(unit, OP_SHIFT_RIGHT, x, ir_integer(unit, &ir_i32, spare));
+    return vec_define(v, type, plain, ir_convert(unit, x, vec_type(v, type)));
 }
 
 const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
@@ -211,8 +212,8 @@ const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
         return vec_choose(v, a, vec_number(v, type, 1), vec_number(v, type, 0));
     const bool of_integers = a->type->kind != TYPE_FLOAT && type->kind == TYPE_INT;
     if (!a->is_varying)
-        return vec_define(v, type, false, (cost){!of_integers, 0}, "(%)$", print_type(v->p, type),
-                          a);
+        return vec_define(v, type, (cost){!of_integers, 0},
+                          ir_convert(v->unit, vec_read(v, a), type));
     value *result = convert_lanes(v, a, type);
     if (of_integers) vec_shape_conversion(v, result, a);
     return result;
@@ -222,13 +223,19 @@ const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
 
 static value *choose_masks(vectoriser *v, const value *c, const value *yes, const value *no)
 {
+    ir_unit *unit = v->unit;
     const cost slight = {0.5F, 0};
+    ir_expr *where = vec_read(v, c), *elsewhere = ir_unary(unit, OP_NOT, vec_read(v, c));
     if (vec_is_integer(yes, 0) && vec_is_integer(no, 1))
-        return vec_define(v, &ir_bool, true, slight, "~#", c);
-    if (vec_is_integer(no, 0)) return vec_define(v, &ir_bool, true, slight, "# & #", c, yes);
-    if (vec_is_integer(yes, 1)) return vec_define(v, &ir_bool, true, slight, "# | #", c, no);
-    if (vec_is_integer(yes, 0)) return vec_define(v, &ir_bool, true, slight, "~# & #", c, no);
-    return vec_define(v, &ir_bool, true, plain, "(# & #) | (~# & #)", c, yes, c, no);
+        return vec_define(v, &ir_bool, slight, elsewhere);
+    if (vec_is_integer(yes, 1) && !vec_is_integer(no, 0))
+        return vec_define(v, &ir_bool, slight,
+                          ir_binary(unit, OP_BIT_OR, where, vec_spread(v, no)));
+    where = ir_binary(unit, OP_BIT_AND, where, vec_spread(v, yes));
+    if (vec_is_integer(no, 0)) return vec_define(v, &ir_bool, slight, where);
+    elsewhere = ir_binary(unit, OP_BIT_AND, elsewhere, vec_spread(v, no));
+    if (vec_is_integer(yes, 0)) return vec_define(v, &ir_bool, slight, elsewhere);
+    return vec_define(v, &ir_bool, plain, ir_binary(unit, OP_BIT_OR, where, elsewhere));
 }
 
 static value *choose_lanes(vectoriser *v, const value *c, const value *yes, const value *no)
@@ -239,10 +246,10 @@ static value *choose_lanes(vectoriser *v, const value *c, const value *yes, cons
     const char *name = vec_is_same(c->lesser, yes) && vec_is_same(c->greater, no)   ? "lesser"
                        : vec_is_same(c->greater, yes) && vec_is_same(c->lesser, no) ? "greater"
                                                                                     : NULL;
-    if (name)
-        return vec_define(v, type, true, plain, "@%_%(#, #)", name, vec_lane_suffix(type), yes, no);
-    return vec_define(v, type, true, plain, "@select_%($, #, #)", vec_lane_suffix(type), c, yes,
-                      no);
+    ir_expr *a = vec_spread(v, yes), *b = vec_spread(v, no);
+    return vec_define(v, type, plain,
+                      name ? vec_support(v, name, a->type, a->type, IR_LIST(a, b))
+                           : ir_select(v->unit, vec_read(v, c), a, b));
 }
 
 static const value *choose_pointers(vectoriser *v, const value *c, const value *yes,
@@ -252,15 +259,17 @@ static const value *choose_pointers(vectoriser *v, const value *c, const value *
         return vec_into_object(
             v, vec_choose(v, c, vec_into_object(v, yes, NULL), vec_into_object(v, no, NULL)),
             yes->object);
-    yes = vec_as_address(v, yes);
-    no = vec_as_address(v, no);
-    return yes && no ? vec_choose(v, c, yes, no) : &vec_conflict;
+    if (vec_has_address(v, yes) && vec_has_address(v, no))
+        return vec_choose(v, c, vec_as_address(v, yes, NULL), vec_as_address(v, no, NULL));
+    vec_note_mixed(v, yes);
+    vec_note_mixed(v, no);
+    return &vec_conflict;
 }
 
 static const value *choose_parts(vectoriser *v, const value *c, const value *yes, const value *no)
 {
     const int count = vec_leaves_of(v, yes->type).count;
-    value *result = vec_named(v, yes->type, false, NULL);
+    value *result = vec_named(v, yes->type, NULL);
     result->parts = ARENA_ARRAY(v->memory, const value *, count);
     for (int k = 0; k < count; k++)
         result->parts[k] = vec_choose(v, c, yes->parts[k], no->parts[k]);
@@ -271,15 +280,20 @@ const value *vec_choose(vectoriser *v, const value *condition, const value *yes,
 {
     if (condition->is_constant) return condition->integer ? yes : no;
     if (!yes || !no || vec_is_same(yes, no)) return yes ? yes : no;
-    if (yes == &vec_conflict || no == &vec_conflict) return &vec_conflict;
+    if (yes == &vec_conflict || no == &vec_conflict) {
+        vec_note_mixed(v, yes == &vec_conflict ? no : yes);
+        return &vec_conflict;
+    }
     if (yes->parts) return choose_parts(v, condition, yes, no);
     if (yes->object || no->object) return choose_pointers(v, condition, yes, no);
     if (yes->type == &ir_bool && vec_is_integer(yes, 1) && vec_is_integer(no, 0)) return condition;
-    const bool is_varying = yes->is_varying || no->is_varying;
-    value *result = condition->is_varying
-                        ? choose_lanes(v, condition, yes, no)
-                        : vec_define(v, yes->type, is_varying, plain,
-                                     is_varying ? "$ ? # : #" : "$ ? $ : $", condition, yes, no);
+    ir_expr *(*read)(const vectoriser *, const value *) =
+        yes->is_varying || no->is_varying ? vec_spread : vec_read;
+    value *result =
+        condition->is_varying
+            ? choose_lanes(v, condition, yes, no)
+            : vec_define(v, yes->type, plain,
+                         ir_select(v->unit, vec_read(v, condition), read(v, yes), read(v, no)));
     vec_shape_choice(v, result, condition, yes, no);
     return result;
 }

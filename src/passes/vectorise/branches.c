@@ -57,8 +57,7 @@ const value *vec_peek_cell(vectoriser *v, const cell *c)
 
 moment vec_now(vectoriser *v)
 {
-    return (moment){++v->clock, v->trail.count, v->assumptions.count, v->block->steps.count,
-                    v->mask};
+    return (moment){++v->clock, v->trail.count, v->assumptions.count, v->mask};
 }
 
 change_list vec_rewind_to(vectoriser *v, moment then)
@@ -84,19 +83,22 @@ static change_list run_side(vectoriser *v, const value *condition, arm *run, con
                             bool side)
 {
     const moment before = vec_now(v);
+    ir_expr *test;
     if (condition->is_varying) {
         v->mask = vec_both(v, v->mask, side ? condition : vec_unary(v, OP_NOT, condition));
-        vec_open_step(v, STEP_GUARD, "@any($)", v->mask);
+        test = vec_any(v, v->mask);
     } else {
-        vec_open_step(v, STEP_IF, side ? "$" : "!$", condition);
+        test = side ? vec_read(v, condition) : ir_unary(v->unit, OP_NOT, vec_read(v, condition));
     }
+    ir_stmt *opened = vec_open(v, STMT_IF, test);
+    ir_set_text(v->unit, &opened->attributes, "side", condition->is_varying ? "masked" : "uniform");
     vec_assume(v, condition, side);
     const bool is_rare = condition->is_usual && !side;
     v->rarity += is_rare;
     run(v, context, side);
     v->rarity -= is_rare;
-    v->block->owner->is_rare = is_rare;
-    vec_close_step(v);
+    if (is_rare) vec_mark(v, opened, "rare");
+    vec_close(v);
     return vec_rewind_to(v, before);
 }
 
@@ -104,7 +106,7 @@ void vec_branch(vectoriser *v, const value *condition, arm *run, const void *con
 {
     condition = simplified(v, condition);
     if (condition->is_usual && v->may_give_way && !vec_is_in_loop(v)) {
-        vec_effect(v, (cost){0}, "if (!$) break", condition);
+        vec_effect(v, (cost){0}, vec_break_unless(v, vec_read(v, condition)));
         v->may_give_way = v->gives_way = true;
         vec_assume(v, condition, true);
         condition = vec_truth(v, true);
@@ -151,6 +153,6 @@ const value *vec_branch_value(vectoriser *v, const value *condition, valued_arm 
     const value *results[2] = {NULL, NULL};
     vec_branch(v, condition, keep_result, &(valued_branch){run, context, results});
     const value *merged = vec_choose(v, condition, results[true], results[false]);
-    if (merged == &vec_conflict) vec_decline(v, MIXED_POINTERS);
+    if (merged == &vec_conflict) vec_unmix(v);
     return merged;
 }

@@ -18,12 +18,9 @@ typedef struct {
 static const value *divide_slowly(vectoriser *v, const division *d)
 {
     const ir_type *type = d->a->type;
-    if (type->bytes == 8) {
-        const value *result = vec_variable(v, type, true, 0, vec_integer(v, type, 0));
-        vec_update(v, result->step, (cost){20, 24}, "WEFT_EACH_LANE(@, #) ` = ` % `", v->mask,
-                   result, d->a, print_operator(d->op), d->b);
-        return result;
-    }
+    if (type->bytes == 8)
+        return vec_by_lane(v, (cost){20, 24}, "vectors have no 64-bit division",
+                           ir_binary(v->unit, d->op, vec_lane(v, d->a), vec_lane(v, d->b)));
     /* A double holds the quotient of 32-bit integers closely enough to truncate, and never traps.
      */
     const value *real =
@@ -67,8 +64,10 @@ static const value *wrap_vector(vectoriser *v, const value *a, const value *b)
     const value *size = vec_convert(v, b, &ir_u64);
     const value *first = vec_choose(v, vec_binary(v, OP_LESS, a->base, size), a->base,
                                     vec_binary(v, OP_SUBTRACT, a->base, size));
-    const value *fits =
-        vec_define(v, &ir_bool, false, plain, "weft_fits_below($, $, lanes)", first, size);
+    const value *fits = vec_define(
+        v, &ir_bool, plain,
+        ir_external(v->unit, "weft_fits_below", &ir_bool, true,
+                    IR_LIST(vec_read(v, first), vec_read(v, size), vec_lane_count(v, &ir_i32))));
     const division d = {OP_REMAINDER, a, b, NULL, vec_count_from(v, a->type, first)};
     return vec_branch_value(v, vec_usually(v, vec_both(v, a->valid, fits)), wrap_lanes, &d);
 }
@@ -79,8 +78,8 @@ const value *vec_divide_integers(vectoriser *v, ir_op op, const value *a, const 
     const bool is_varying = a->is_varying || b->is_varying;
     const bool is_power_of_two = is_safe && b->integer > 0 && !(b->integer & (b->integer - 1));
     if (!is_varying)
-        return vec_define_impure(v, is_safe ? 0 : MAY_FAULT, a->type, false,
-                                 (cost){is_safe ? 3 : 20, 0}, "$ % $", a, print_operator(op), b);
+        return vec_define_impure(v, is_safe ? 0 : MAY_FAULT, a->type, (cost){is_safe ? 3 : 20, 0},
+                                 ir_binary(v->unit, op, vec_read(v, a), vec_read(v, b)));
     const bool is_short = b->is_constant && b->integer < 64;
     if (op == OP_REMAINDER && a->base && vec_is_integer(a->stride, 1) && !b->is_varying &&
         !is_short)
@@ -88,7 +87,8 @@ const value *vec_divide_integers(vectoriser *v, ir_op op, const value *a, const 
     if (!is_safe) return divide_slowly(v, &(division){op, a, b, NULL, NULL});
     /* The compiler multiplies by a reciprocal, lane by lane if the product needs 128 bits. */
     const cost c = {4, a->type->bytes == 8 && !is_power_of_two ? 6 : 0};
-    value *result = vec_define(v, a->type, true, c, "$ % $", a, print_operator(op), b);
+    value *result =
+        vec_define(v, a->type, c, ir_binary(v->unit, op, vec_read(v, a), vec_spread(v, b)));
     if (op == OP_DIVIDE && is_power_of_two)
         vec_shape_quotient(v, result, a, __builtin_ctzll((uint64_t)b->integer));
     return result;
@@ -98,11 +98,9 @@ const value *vec_divide_integers(vectoriser *v, ir_op op, const value *a, const 
 
 const value *vec_pick(vectoriser *v, ir_op builtin, const value *a, const value *b)
 {
-    static const char *const names[] = {
-        [OP_FMIN] = "fmin", [OP_FMAX] = "fmax", [OP_MIN] = "min", [OP_MAX] = "max"};
     if (a->type->kind == TYPE_FLOAT)
-        return vec_define(v, a->type, true, (cost){3, 0}, "@%_%(#, #)", names[builtin],
-                          vec_lane_suffix(a->type), a, b);
+        return vec_define(v, a->type, (cost){3, 0},
+                          ir_builtin_of(v->unit, builtin, vec_spread(v, a), vec_spread(v, b)));
     return vec_choose(v, vec_binary(v, builtin == OP_MIN ? OP_LESS : OP_GREATER, a, b), a, b);
 }
 
@@ -110,14 +108,17 @@ const value *vec_reinterpret(vectoriser *v, const value *a, const ir_type *type)
 {
     type = vec_held_type(type);
     if (!a || a->type == type) return a;
-    if (a == &vec_conflict || a->object || a->type->bytes != type->bytes || a->type == &ir_bool ||
-        type == &ir_bool)
-        vec_decline(v, ODD_BYTES);
+    if (a == &vec_conflict) vec_unmix(v);
+    a = vec_as_address(v, a, "its address is taken for a number");
     if (a->type->kind == type->kind) return vec_convert(v, a, type);
-    if (a->is_varying)
-        return vec_define(v, type, true, (cost){0}, "(@%)$", vec_lane_suffix(type), a);
+    /* Support code knows only unsigned integers. */
     const ir_type *through = type->kind == TYPE_FLOAT ? type : ir_integer_type(type->bytes, false);
-    return vec_define(v, type, false, plain, "weft_bits_%($)", ir_type_suffix(through), a);
+    const ir_type *given = a->is_varying ? vec_type(v, type) : through;
+    ir_expr *bits = ir_new_expr(v->unit, EXPR_BUILTIN, given, v->place);
+    bits->op = OP_BITS;
+    LIST_PUSH(v->memory, bits->arguments, vec_read(v, a));
+    if (a->is_varying) return vec_define(v, type, (cost){0}, bits);
+    return vec_define(v, type, plain, ir_convert(v->unit, bits, type));
 }
 
 static bool is_among(const char *name, const char *const *names)
@@ -126,11 +127,16 @@ static bool is_among(const char *name, const char *const *names)
     return *names;
 }
 
-/* The format of a call's arguments: form, form, form. */
-static const char *call_format(vectoriser *v, const char *start, char form, int count)
+/* The same call, of other operands. */
+static ir_expr *with_operands(vectoriser *v, const ir_expr *call, const ir_type *type,
+                              ir_expr *const *operands)
 {
-    return print_format(v->p, "%s%.*s)", start, 3 * count - 2,
-                        print_format(v->p, "%c, %c, %c", form, form, form));
+    ir_expr *made = ir_new_expr(v->unit, EXPR_BUILTIN, type, v->place);
+    made->op = call->op;
+    made->text = call->text;
+    for (int k = 0; k < call->arguments.count; k++)
+        LIST_PUSH(v->memory, made->arguments, operands[k]);
+    return made;
 }
 
 static const value *call_math(vectoriser *v, const ir_expr *call, const value *const *x)
@@ -141,20 +147,25 @@ static const value *call_math(vectoriser *v, const ir_expr *call, const value *c
         "acos",  "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",  "cos",
         "cosh",  "erf",   "erfc", "exp",   "exp10", "exp2",  "expm1", "hypot", "log",
         "log10", "log1p", "log2", "pow",   "sin",   "sinh",  "tan",   "tanh",  NULL};
-    const char *name = call->text, *suffix = vec_lane_suffix(call->type);
+    const char *name = call->text;
+    const ir_type *vector = vec_type(v, call->type);
     const int count = call->arguments.count;
-    if (is_among(name, exact))
-        return vec_define(v, call->type, true, (cost){strcmp(name, "sqrt") == 0 ? 16 : 1, 0},
-                          call_format(v, "@%_%(", '#', count), name, suffix, x[0], x[1], x[2]);
+    ir_expr *operands[3] = {NULL};
+    if (is_among(name, exact)) {
+        for (int k = 0; k < count; k++) operands[k] = vec_spread(v, x[k]);
+        return vec_define(v, call->type, (cost){strcmp(name, "sqrt") == 0 ? 16 : 1, 0},
+                          with_operands(v, call, vector, operands));
+    }
     if (strcmp(name, "pow") == 0 && vec_is_same(x[1], vec_number(v, call->type, 2)))
         return vec_binary(v, OP_MULTIPLY, x[0], x[0]);
     if (!is_among(name, in_library)) return NULL;
     /* What lies in a lane that is off could send the library down its slow path. */
     const value *tame = vec_number(v, call->type, 0.5);
-    return vec_define(v, call->type, true, (cost){50, 0},
-                      call_format(v, count == 1 ? "@call_%(%, " : "@call2_%(%, ", '#', count),
-                      suffix, name, vec_choose(v, v->mask, x[0], tame),
-                      count == 1 ? NULL : vec_choose(v, v->mask, x[1], tame));
+    for (int k = 0; k < count; k++) operands[k] = vec_spread(v, vec_choose(v, v->mask, x[k], tame));
+    ir_expr *function = ir_external_value(v->unit, name, ir_pointer_type(v->unit, &ir_void));
+    return vec_define(v, call->type, (cost){50, 0},
+                      vec_support(v, count == 1 ? "call" : "call2", vector, vector,
+                                  IR_LIST(function, operands[0], operands[1])));
 }
 
 static const value *call_vectors(vectoriser *v, const ir_expr *call, const value *const *x)
@@ -176,16 +187,14 @@ const value *vec_call_builtin(vectoriser *v, const ir_expr *call, const value *c
     const int count = call->arguments.count;
     bool is_varying = false;
     for (int k = 0; k < count; k++) is_varying |= x[k]->is_varying;
-    const char *name = print_builtin_name(v->p, call);
-    const float scalar = call->op == OP_MATH ? 20 : 2;
-    if (!is_varying)
-        return vec_define(v, call->type, false, (cost){scalar, 0}, call_format(v, "%(", '$', count),
-                          name, x[0], x[1], x[2]);
-    const value *result = call_vectors(v, call, x);
+    const value *result = is_varying ? call_vectors(v, call, x) : NULL;
     if (result) return result;
-    result = vec_variable(v, call->type, true, 0, vec_number(v, call->type, 0));
-    vec_update(v, result->step, (cost){scalar, scalar + 4},
-               call_format(v, "WEFT_EACH_LANE(@, #) ` = %(", '`', count), v->mask, result, name,
-               x[0], x[1], x[2]);
-    return result;
+    ir_expr *operands[3] = {NULL};
+    for (int k = 0; k < count; k++) operands[k] = vec_lane(v, x[k]);
+    ir_expr *scalar = with_operands(v, call, call->type, operands);
+    const float price = call->op == OP_MATH ? 20 : 2;
+    if (!is_varying) return vec_define(v, call->type, (cost){price, 0}, scalar);
+    const char *name = call->op == OP_MATH ? call->text : ir_op_rows[call->op].name;
+    return vec_by_lane(v, (cost){price, price + 4},
+                       arena_format(v->memory, "vectors have no %s", name), scalar);
 }

@@ -5,7 +5,6 @@
  * A variable is settled if it has no address, is set only in the block that declares it, and is
  * not read by other code until then. Its statements are run on symbols like any others. */
 #include "passes/vectorise/state.h"
-#include "passes/vectorise/vectorise.h"
 
 typedef struct {
     const ir_stmt *block; /* the first statement of the one that declares it */
@@ -15,12 +14,12 @@ typedef struct {
     const object *evaluated;
 } variable_facts;
 
-struct group_facts {
+typedef struct group_facts {
     arena *memory;
     variable_facts **of; /* by id; NULL for any but a group variable */
     int count, labels;
     const ir_var *being_set;
-};
+} group_facts;
 
 static variable_facts *facts_of(const group_facts *facts, const ir_expr *lvalue)
 {
@@ -42,17 +41,13 @@ static void note_block(group_facts *facts, ir_block block)
     const ir_visitor reads = {NULL, note_expr, facts};
     FOR_STATEMENTS(stmt, block) {
         facts->labels += stmt->kind == STMT_LABEL || stmt->kind == STMT_CASE;
-        FOR_EACH(folded, stmt->accumulators)
-            if (facts->of[(*folded)->var->id]) facts->of[(*folded)->var->id]->is_unsettled = true;
         variable_facts *set = stmt->target ? facts_of(facts, stmt->target) : NULL;
         if (stmt->kind == STMT_DECLARE && stmt->var->is_group && !stmt->var->is_shared) {
             set = facts->of[stmt->var->id] = ARENA_NEW(facts->memory, variable_facts);
             *set = (variable_facts){.block = block.first, .labels = facts->labels};
         }
         facts->being_set = set && set->definition.count ? set->definition.items[0]->var : NULL;
-        ir_walk_expr(stmt->target, &reads);
-        ir_walk_expr(stmt->value, &reads);
-        FOR_EACH(argument, stmt->arguments) ir_walk_expr(*argument, &reads);
+        walk_operands(stmt, &reads);
         if (set) {
             set->is_unsettled |=
                 set->is_read || set->block != block.first || set->labels != facts->labels;
@@ -75,16 +70,16 @@ group_facts *find_group_facts(ir_unit *unit, const ir_kernel *kernel)
 }
 
 /* The steps are thrown away, and with them any effect. */
-static void evaluate_definition(vectoriser *v, variable_facts *own, const ir_var *var)
+static void evaluate_definition(vectoriser *v, variable_facts *own, ir_var *var)
 {
     if (setjmp(v->stop)) return;
-    v->block = v->body = ARENA_NEW(v->memory, step_block);
+    vec_begin_run(v, ARENA_NEW(v->memory, ir_block), ARENA_NEW(v->memory, ir_block));
     v->item_mask = v->mask = vec_truth(v, true);
     FOR_EACH(stmt, own->definition) vec_run_simple(v, *stmt);
     own->evaluated = vec_address_of(v, var)->object;
 }
 
-const value *vec_group_constant(const vectoriser *v, const ir_var *var, int64_t offset,
+const value *vec_group_constant(const vectoriser *v, ir_var *var, int64_t offset,
                                 const ir_type *type)
 {
     variable_facts *own = v->facts && var->id < v->facts->count ? v->facts->of[var->id] : NULL;
@@ -92,15 +87,19 @@ const value *vec_group_constant(const vectoriser *v, const ir_var *var, int64_t 
     if (!own->is_evaluated) {
         own->is_evaluated = true;
         vectoriser *apart = ARENA_NEW(v->memory, vectoriser);
-        *apart =
-            (vectoriser){.p = v->p, .memory = v->memory, .kernel = v->kernel, .facts = v->facts};
+        *apart = (vectoriser){.unit = v->unit,
+                              .memory = v->memory,
+                              .kernel = v->kernel,
+                              .facts = v->facts,
+                              .family = v->family};
         evaluate_definition(apart, own, var);
         vec_release(apart);
     }
     if (!own->evaluated) return NULL;
     FOR_EACH(part, own->evaluated->leaves) {
         const value *x = own->evaluated->cells[part - own->evaluated->leaves.items].value;
-        if (part->offset == offset && part->type == type && x && x->is_literal && !x->object)
+        if (part->offset == offset && part->type == type && x && x->expr &&
+            x->expr->kind == EXPR_CONSTANT && !x->object)
             return x;
     }
     return NULL;

@@ -1,11 +1,10 @@
 /* Blocks, calls, switches and jumps. A jump only clears the `inside` flag of each scope that it
  * ends. Whatever follows a statement that may have jumped is a branch on that flag, so a jump costs
- * no mask where all lanes agree. A goto backwards or into a block is declined. */
-#include "passes/vectorise/state.h"
+ * no mask where all lanes agree. A goto backwards makes a loop, and one into a block is declined.
+ */
+#include <stb_ds.h>
 
-typedef struct {
-    const ir_stmt *first, *end;
-} stretch;
+#include "passes/vectorise/state.h"
 
 void vec_enter_scope(vectoriser *v, scope *entered)
 {
@@ -38,7 +37,7 @@ static void run_jump(vectoriser *v, const ir_stmt *jump)
             if (result) vec_store(v, s->result, result);
             return;
         }
-        if (s->takes_return) vec_decline(v, "a goto goes backwards or into a block");
+        if (s->takes_return) vec_decline(v, "a goto goes into a block");
     }
 }
 
@@ -114,6 +113,7 @@ static void run_switch(vectoriser *v, const ir_stmt *stmt)
     scope whole = {.takes_break = true};
     vec_enter_scope(v, &whole);
     FOR_STATEMENTS(label, body) {
+        if (label->kind == STMT_LABEL) vec_decline(v, "a goto goes from case to case");
         if (label->kind != STMT_CASE) {
             ir_walk_stmt(label, &(ir_visitor){refuse_inner_case, NULL, v});
             continue;
@@ -131,35 +131,63 @@ static void run_stmt(vectoriser *v, const ir_stmt *stmt)
     switch (stmt->kind) {
     case STMT_BLOCK: vec_run_block(v, stmt->body); break;
     case STMT_IF: vec_branch(v, vec_evaluate(v, stmt->value), if_arm, stmt); break;
-    case STMT_LOOP: vec_run_loop(v, stmt); break;
+    case STMT_LOOP: vec_run_loop(v, (stretch){stmt, stmt->next}); break;
     case STMT_SWITCH: run_switch(v, stmt); break;
-    case STMT_REDUCE: vec_run_fold(v, stmt); break;
+    case STMT_REDUCE: vec_run_reduce(v, stmt); break;
     default: (is_jump(stmt) ? run_jump : vec_run_simple)(v, stmt);
     }
 }
 
 static void run_stretch(vectoriser *v, stretch code)
 {
-    for (const ir_stmt *stmt = code.first; stmt != code.end; stmt = stmt->next) {
+    while (code.first != code.end) {
+        const ir_stmt *stmt = code.first;
         vec_spend(v);
         v->place = stmt->place;
+        if (vec_run_apart(v, &code)) continue;
         if (stmt->kind == STMT_IF && !stmt->other.first && is_jump(stmt->body.last)) {
-            vec_branch(v, vec_evaluate(v, stmt->value), early_exit_arm, &(stretch){stmt, code.end});
+            vec_branch(v, vec_evaluate(v, stmt->value), early_exit_arm, &code);
             return;
         }
+        const site here = {v->site, stmt, NULL};
+        v->site = &here;
         run_stmt(v, stmt);
+        v->site = here.parent;
+        code.first = stmt->next;
         if (vec_is_integer(vec_peek_cell(v, v->scope->inside), 1)) continue;
-        run_where(v, NULL, (stretch){stmt->next, code.end});
+        run_where(v, NULL, code);
         return;
     }
 }
 
-/* All that comes before a label is a scope, which a goto ends. */
-static void run_labelled(vectoriser *v, stretch code)
+/* ---- Labels ---- */
+
+static bool goes_to(stretch code, int label)
+{
+    for (const ir_stmt *stmt = code.first; stmt != code.end; stmt = stmt->next)
+        if ((stmt->kind == STMT_GOTO && stmt->label == label) ||
+            goes_to((stretch){stmt->body.first, NULL}, label) ||
+            goes_to((stretch){stmt->other.first, NULL}, label))
+            return true;
+    return false;
+}
+
+static void cycle_arm(vectoriser *v, const void *context, bool side)
+{
+    if (side) vec_run_loop(v, *(const stretch *)context);
+}
+
+/* All that comes before a label is a scope, which a goto ends. If a later goto comes back to it,
+ * all that follows is a loop. */
+void vec_run_stretch(vectoriser *v, stretch code)
 {
     const ir_stmt *last = NULL;
-    for (const ir_stmt *stmt = code.first; stmt != code.end; stmt = stmt->next)
-        if (stmt->kind == STMT_LABEL) last = stmt;
+    bool repeats = false;
+    for (const ir_stmt *stmt = code.first; stmt != code.end && !repeats; stmt = stmt->next) {
+        if (stmt->kind != STMT_LABEL) continue;
+        last = stmt;
+        repeats = goes_to((stretch){stmt, code.end}, stmt->label);
+    }
     if (!last) {
         run_stretch(v, code);
         return;
@@ -167,19 +195,33 @@ static void run_labelled(vectoriser *v, stretch code)
     declare_ahead(v, (stretch){code.first, last});
     scope before = {.takes_goto = true, .label = last->label};
     vec_enter_scope(v, &before);
-    run_labelled(v, (stretch){code.first, last});
+    vec_run_stretch(v, (stretch){code.first, last});
     vec_leave_scope(v);
-    run_where(v, NULL, (stretch){last->next, code.end});
+    if (repeats)
+        vec_branch(v, vec_peek_cell(v, v->scope->inside), cycle_arm, &(stretch){last, code.end});
+    else
+        run_where(v, NULL, (stretch){last->next, code.end});
 }
 
 void vec_run_block(vectoriser *v, ir_block block)
 {
-    run_labelled(v, (stretch){block.first, NULL});
+    vec_run_stretch(v, (stretch){block.first, NULL});
+}
+
+/* ---- Calls ---- */
+
+/* It is the same in each run, so that what it needs is remembered. */
+static ir_var *result_of(vectoriser *v, const ir_function *function)
+{
+    if (function->result == &ir_void) return NULL;
+    if (!hmget(v->results, function))
+        hmput(v->results, function, ir_new_var(v->unit, "result", function->result, v->place));
+    return hmget(v->results, function);
 }
 
 const value *vec_run_call(vectoriser *v, const ir_expr *call)
 {
-    const ir_function *function = call->function;
+    ir_function *function = call->function;
     const int count = call->arguments.count;
     const value **arguments = ARENA_ARRAY(v->memory, const value *, count);
     for (int k = 0; k < count; k++) arguments[k] = vec_evaluate(v, call->arguments.items[k]);
@@ -189,14 +231,19 @@ const value *vec_run_call(vectoriser *v, const ir_expr *call)
     }
     const ir_place place = v->place;
     scope body = {.takes_return = true};
-    if (function->result != &ir_void) {
-        const ir_var *result = ir_new_var(v->p->unit, "result", function->result, place);
+    ir_var *result = result_of(v, function);
+    if (result) {
         vec_declare(v, result);
         body.result = vec_address_of(v, result);
     }
-    vec_enter_scope(v, &body);
-    vec_run_block(v, function->body);
-    vec_leave_scope(v);
+    if (!vec_call_apart(v, function)) {
+        const site here = {v->site, NULL, function};
+        v->site = &here;
+        vec_enter_scope(v, &body);
+        vec_run_block(v, function->body);
+        vec_leave_scope(v);
+        v->site = here.parent;
+    }
     v->place = place;
-    return body.result ? vec_load(v, body.result, function->result) : NULL;
+    return result ? vec_load(v, body.result, function->result) : NULL;
 }

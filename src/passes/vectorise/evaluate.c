@@ -13,7 +13,8 @@ static const value *locate(vectoriser *v, const ir_expr *lvalue)
     case EXPR_VAR: return vec_address_of(v, lvalue->var);
     case EXPR_DEREF: return vec_evaluate(v, lvalue->a);
     case EXPR_MEMBER:
-        return vec_advance(v, locate(v, lvalue->a), bytes_of(v, lvalue->field->offset));
+        return vec_advance(v, locate(v, lvalue->a), bytes_of(v, lvalue->field->offset),
+                           lvalue->field->offset);
     default: vec_decline(v, "it takes part of a value that is not in a variable");
     }
 }
@@ -50,24 +51,26 @@ static const value *offset(vectoriser *v, const ir_expr *expr)
                            scale);
     return vec_advance(
         v, pointer,
-        vec_binary(v, OP_MULTIPLY, vec_convert(v, vec_evaluate(v, expr->b), &ir_u64), scale));
-}
-
-static const value *address(vectoriser *v, const value *pointer)
-{
-    pointer = vec_as_address(v, pointer);
-    if (!pointer) vec_decline(v, MIXED_POINTERS);
-    return pointer;
+        vec_binary(v, OP_MULTIPLY, vec_convert(v, vec_evaluate(v, expr->b), &ir_u64), scale),
+        expr->type->element->bytes);
 }
 
 /* Pointers into one variable compare as their offsets do, and are never null. */
 static const value *operate(vectoriser *v, ir_op op, const ir_expr *expr)
 {
+    const char *reason = "a pointer to it is compared with one that points elsewhere";
     const value *a = vec_evaluate(v, expr->a), *b = vec_evaluate(v, expr->b);
     if (a->object == b->object)
         return vec_binary(v, op, vec_into_object(v, a, NULL), vec_into_object(v, b, NULL));
     if (vec_is_integer(a, 0) || vec_is_integer(b, 0)) return vec_truth(v, op == OP_NOT_EQUAL);
-    return vec_binary(v, op, address(v, a), address(v, b));
+    return vec_binary(v, op, vec_as_address(v, a, reason), vec_as_address(v, b, reason));
+}
+
+static const value *convert(vectoriser *v, const ir_expr *expr)
+{
+    const value *x = vec_evaluate(v, expr->a);
+    if (expr->type->kind == TYPE_INT) x = vec_as_address(v, x, "its address is taken for a number");
+    return vec_convert(v, x, expr->type);
 }
 
 static const value *conditional_arm(vectoriser *v, const void *context, bool side)
@@ -100,7 +103,7 @@ const value *vec_evaluate(vectoriser *v, const ir_expr *expr)
     case EXPR_DISTANCE:
         return vec_binary(v, OP_DIVIDE, vec_convert(v, operate(v, OP_SUBTRACT, expr), &ir_i64),
                           vec_integer(v, &ir_i64, expr->a->type->element->bytes));
-    case EXPR_CONVERT: return vec_convert(v, vec_evaluate(v, expr->a), expr->type);
+    case EXPR_CONVERT: return convert(v, expr);
     case EXPR_UNARY: return vec_unary(v, expr->op, vec_evaluate(v, expr->a));
     case EXPR_BINARY:
         if (expr->op < OP_AND) return operate(v, expr->op, expr);
@@ -108,7 +111,7 @@ const value *vec_evaluate(vectoriser *v, const ir_expr *expr)
     case EXPR_SELECT: return vec_branch_value(v, vec_evaluate(v, expr->a), conditional_arm, expr);
     case EXPR_BUILTIN: return builtin(v, expr);
     case EXPR_CALL: return vec_run_call(v, expr);
-    default: vec_decline(v, "it calls printf");
+    default: vec_decline(v, "vectors have no such expression");
     }
 }
 
@@ -118,57 +121,60 @@ static void run_declaration(vectoriser *v, const ir_stmt *stmt)
 {
     vec_declare(v, stmt->var);
     if (stmt->value) vec_store(v, vec_address_of(v, stmt->var), vec_evaluate(v, stmt->value));
-    if (stmt->zeroed) vec_clear(v, vec_address_of(v, stmt->var), stmt->var->type);
+    if (stmt->zeroed)
+        vec_fill(v, vec_address_of(v, stmt->var), vec_integer(v, &ir_i32, 0),
+                 bytes_of(v, stmt->var->type->bytes), stmt->var->type);
 }
 
 static void run_atomic(vectoriser *v, const ir_stmt *stmt)
 {
-    const value *pointer = address(v, vec_evaluate(v, stmt->arguments.items[0]));
-    const value *x = vec_evaluate(v, stmt->arguments.items[1]);
-    const value *expected =
-        stmt->arguments.count > 2 ? vec_evaluate(v, stmt->arguments.items[2]) : NULL;
-    const value *old = vec_variable(v, x->type, true, 0, vec_number(v, x->type, 0));
-    vec_effect(v, (cost){20, 26},
-               expected ? "WEFT_EACH_LANE(@, #) ` = %((void *)`, `, `)"
-                        : "WEFT_EACH_LANE(@, #) ` = %((void *)`, `)",
-               v->mask, old, print_atomic_name(v->p, stmt), pointer, x, expected);
+    const value *x[3] = {NULL};
+    for (int k = 0; k < stmt->arguments.count; k++)
+        x[k] = vec_evaluate(v, stmt->arguments.items[k]);
+    x[0] = vec_as_address(v, x[0], "an atomic operates on it");
+    const ir_type *type = stmt->arguments.items[1]->type;
+    const value *old = stmt->target ? vec_variable(v, type, true, vec_number(v, type, 0)) : NULL;
+    ir_stmt *one = ir_new_stmt(v->unit, STMT_ATOMIC, v->place);
+    one->atomic = stmt->atomic;
+    one->target = old ? vec_lane(v, old) : NULL;
+    for (int k = 0; k < stmt->arguments.count; k++)
+        LIST_PUSH(v->memory, one->arguments,
+                  ir_convert(v->unit, vec_lane(v, x[k]), stmt->arguments.items[k]->type));
+    vec_effect(v, (cost){20, 26}, vec_each_lane(v, v->mask, "it is atomic", one));
     v->epoch++;
-    if (stmt->target) vec_store(v, locate(v, stmt->target), old);
+    if (old) vec_store(v, locate(v, stmt->target), old);
 }
 
-/* What memcpy or memset covers, as an array of its pointer's own type, which must have no gaps. */
-static const ir_type *covered_type(vectoriser *v, const ir_expr *pointer, const ir_expr *count)
+/* What a pointer pointed to before it was cast for memcpy or memset. */
+static const ir_type *element_of(const ir_expr *pointer)
 {
-    const ir_type *element = pointer->type->element;
-    const value *bytes = vec_evaluate(v, count);
-    if (!bytes->is_constant || bytes->integer <= 0 || element == &ir_void || !element->bytes ||
-        bytes->integer % element->bytes)
-        vec_decline(v, ODD_BYTES);
-    const leaf_list leaves = vec_leaves_of(v, element);
-    int64_t filled = 0;
-    FOR_EACH(part, leaves) filled += part->type == &ir_bool ? 0 : part->type->bytes;
-    if (filled != element->bytes) vec_decline(v, ODD_BYTES);
-    return ir_array_type(v->p->unit, element, bytes->integer / element->bytes);
+    while (pointer->kind == EXPR_CONVERT && pointer->a->type->kind == TYPE_POINTER)
+        pointer = pointer->a;
+    return pointer->type->element;
 }
 
 static void run_bytes(vectoriser *v, const ir_stmt *stmt)
 {
     ir_expr *const *arguments = stmt->arguments.items;
     const value *to = vec_evaluate(v, arguments[0]), *from = vec_evaluate(v, arguments[1]);
-    if (stmt->kind == STMT_COPY) {
-        vec_store(v, to, vec_load(v, from, covered_type(v, arguments[1], arguments[2])));
+    const value *bytes = vec_evaluate(v, arguments[2]);
+    if (stmt->kind == STMT_FILL) {
+        vec_fill(v, to, from, bytes, element_of(arguments[0]));
         return;
     }
-    if (!vec_is_integer(from, 0)) vec_decline(v, "memset stores something other than zeros");
-    vec_clear(v, to, covered_type(v, arguments[0], arguments[2]));
+    const ir_type *source = element_of(arguments[1]), *target = element_of(arguments[0]);
+    const bool is_cells = to->object && to->object->kind == OBJECT_CELLS;
+    const bool by_target = target->bytes > 1 && (source->bytes == 1 || (is_cells && !from->object));
+    vec_copy(v, to, from, bytes, by_target ? target : source);
 }
 
 static void run_assert(vectoriser *v, const ir_stmt *stmt)
 {
     const value *fails = vec_both(v, v->mask, vec_unary(v, OP_NOT, vec_evaluate(v, stmt->value)));
-    vec_effect(v, (cost){1, 0}, "weft_assert(!@any(#), %, $, %)", fails,
-               print_string(v->p, ir_file_name(v->p->unit, stmt->place.file)),
-               vec_integer(v, &ir_i32, stmt->place.line), print_string(v->p, stmt->text));
+    ir_stmt *all = ir_new_stmt(v->unit, STMT_ASSERT, stmt->place);
+    all->text = stmt->text;
+    all->value = ir_unary(v->unit, OP_NOT, vec_any(v, fails));
+    vec_effect(v, (cost){1, 0}, all)->place = stmt->place;
     v->epoch++;
 }
 
@@ -186,6 +192,6 @@ void vec_run_simple(vectoriser *v, const ir_stmt *stmt)
     case STMT_COPY:
     case STMT_FILL: run_bytes(v, stmt); break;
     case STMT_ASSERT: run_assert(v, stmt); break;
-    default: vec_decline(v, "it calls printf");
+    default: vec_decline(v, "vectors have no such statement");
     }
 }

@@ -9,20 +9,25 @@ static const value *gather(vectoriser *v, const value *address, const ir_type *t
 {
     enum { LARGEST_BIAS = 256 }; /* as weft_zeros allows */
     const bool is_member = address->anchor && address->bias >= 0 && address->bias <= LARGEST_BIAS;
-    const value *aimed =
-        vec_define(v, &ir_u64, true, (cost){0}, "waim(#, #, weft_zeros, gathering)",
-                   is_member ? address->anchor : address, v->mask);
-    return vec_define_impure(v, READS_MEMORY, type, true, by_lane, "@gather_%($, $, gathering)",
-                             ir_type_suffix(type), aimed,
-                             vec_integer(v, &ir_i32, is_member ? address->bias : 0));
+    ir_expr *zeros = ir_external_value(v->unit, "weft_zeros", ir_pointer_type(v->unit, &ir_u64));
+    const value *aimed = vec_define(
+        v, &ir_u64, (cost){0},
+        vec_support(v, "aim", NULL, vec_type(v, &ir_u64),
+                    IR_LIST(vec_spread(v, is_member ? address->anchor : address),
+                            vec_spread(v, v->mask), zeros, hint_value(v->unit, HINT_GATHERING))));
+    ir_expr *bias = ir_integer(v->unit, &ir_i32, is_member ? address->bias : 0);
+    return vec_define_impure(
+        v, READS_MEMORY, type, by_lane,
+        vec_support(v, "gather", type, vec_type(v, type),
+                    IR_LIST(vec_read(v, aimed), bias, hint_value(v->unit, HINT_GATHERING))));
 }
 
 /* Whether a step gives the same in each trip of the loop that is being made. */
 static bool is_steady(vectoriser *v, const step *s)
 {
     vec_spend(v);
-    if (!s || s->block->depth < v->block->depth) return true;
-    if (s->kind != STEP_DEFINE || s->is_impure) return false;
+    if (!s || s->region->depth < v->region->depth) return true;
+    if (s->is_impure) return false;
     FOR_EACH(use, s->uses)
         if (!is_steady(v, *use)) return false;
     return true;
@@ -30,12 +35,10 @@ static bool is_steady(vectoriser *v, const step *s)
 
 static const value *variable_before_loop(vectoriser *v, const ir_type *type, bool is_varying)
 {
-    step_block *inside = v->block;
-    v->block = inside->owner->block;
-    v->block->steps.count--;
-    const value *made = vec_variable(v, type, is_varying, 0, vec_number(v, type, 0));
-    LIST_PUSH(v->memory, v->block->steps, inside->owner);
-    v->block = inside;
+    region *inside = v->region;
+    v->region = inside->parent;
+    const value *made = vec_variable(v, type, is_varying, vec_number(v, type, 0));
+    v->region = inside;
     return made;
 }
 
@@ -45,16 +48,18 @@ static const value *gather_once(vectoriser *v, const value *address, const ir_ty
 {
     const value *kept = variable_before_loop(v, type, true);
     const value *is_kept = variable_before_loop(v, &ir_bool, false);
-    vec_open_step(v, STEP_IF, "__builtin_expect(!$, 0)", is_kept)->is_rare = true;
-    vec_update(v, kept->step, (cost){0}, "$ = $", kept, gather(v, address, type));
-    vec_update(v, is_kept->step, (cost){0}, "$ = task->flags & WEFT_ABI_APART", is_kept);
-    vec_close_step(v);
-    return vec_define(v, type, true, (cost){0}, "$", kept);
+    ir_expr *usually =
+        ir_external(v->unit, "weft_usually", &ir_bool, true, IR_LIST(vec_read(v, is_kept)));
+    vec_mark(v, vec_open(v, STMT_IF, ir_unary(v->unit, OP_NOT, usually)), "rare");
+    vec_assign(v, kept, gather(v, address, type));
+    vec_assign(v, is_kept, vec_named(v, &ir_bool, hint_value(v->unit, HINT_APART)));
+    vec_close(v);
+    return vec_define(v, type, (cost){0}, vec_read(v, kept));
 }
 
 const value *vec_gather(vectoriser *v, const value *address, const ir_type *type)
 {
-    const bool is_each_trip = v->block->owner && v->block->owner->kind == STEP_LOOP;
+    const bool is_each_trip = v->region->owner && v->region->owner->kind == STMT_LOOP;
     const bool is_constant = address->array && !address->array->is_written;
     return is_each_trip && is_constant && is_steady(v, address->step)
                ? gather_once(v, address, type)
@@ -63,6 +68,9 @@ const value *vec_gather(vectoriser *v, const value *address, const ir_type *type
 
 void vec_scatter(vectoriser *v, const value *address, const value *stored)
 {
-    vec_effect(v, by_lane, "@scatter_%(#, #, #, gathering)", ir_type_suffix(stored->type), address,
-               stored, v->mask);
+    ir_expr *call =
+        vec_support(v, "scatter", stored->type, &ir_void,
+                    IR_LIST(vec_spread(v, address), vec_spread(v, stored), vec_spread(v, v->mask),
+                            hint_value(v->unit, HINT_GATHERING)));
+    vec_effect(v, by_lane, ir_perform(v->unit, NULL, call));
 }

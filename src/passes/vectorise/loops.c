@@ -8,24 +8,37 @@
 
 enum { MOST_TRIPS = 32, MOST_UNROLLED_WORK = 12000, MOST_COPIED_LOOPS = 8 };
 
-static const value *condition_of(vectoriser *v, const ir_stmt *loop)
+static const value *condition_of(vectoriser *v, stretch loop)
 {
-    v->place = loop->place;
-    return loop->value ? vec_evaluate(v, loop->value) : vec_truth(v, true);
+    v->place = loop.first->place;
+    return loop.first->value ? vec_evaluate(v, loop.first->value) : vec_truth(v, true);
 }
 
-/* Returns whether lanes are still in the loop. */
-static const value *run_body(vectoriser *v, const ir_stmt *loop)
+static scope whole_of(stretch loop)
 {
-    scope trip = {.takes_continue = true};
+    return (scope){.takes_break = loop.first->kind == STMT_LOOP};
+}
+
+/* Returns whether lanes are still in the loop. After a label, those that reach the end leave. */
+static const value *run_body(vectoriser *v, stretch loop)
+{
+    const ir_stmt *head = loop.first;
+    const bool is_label = head->kind == STMT_LABEL;
+    cell *stays = v->scope->inside;
+    scope trip = {.takes_continue = !is_label, .takes_goto = is_label, .label = head->label};
     vec_enter_scope(v, &trip);
-    vec_run_block(v, loop->body);
+    vec_run_stretch(v,
+                    is_label ? (stretch){head->next, loop.end} : (stretch){head->body.first, NULL});
     vec_leave_scope(v);
-    v->place = loop->place;
-    return vec_peek_cell(v, v->scope->inside);
+    v->place = head->place;
+    if (is_label)
+        vec_set_cell(v, stays,
+                     vec_choose(v, vec_peek_cell(v, trip.inside), vec_truth(v, false),
+                                vec_peek_cell(v, stays)));
+    return vec_peek_cell(v, stays);
 }
 
-static bool run_unrolled(vectoriser *v, const ir_stmt *loop)
+static bool run_unrolled(vectoriser *v, stretch loop)
 {
     const int work = v->work, loops = v->loops;
     for (int trips = 0;; trips++) {
@@ -35,7 +48,7 @@ static bool run_unrolled(vectoriser *v, const ir_stmt *loop)
         if (trips == MOST_TRIPS || v->work - work > MOST_UNROLLED_WORK) return false;
         goes_on = run_body(v, loop);
         if (!vec_is_integer(goes_on, 1)) return goes_on->is_constant;
-        vec_run_block(v, loop->other);
+        vec_run_block(v, loop.first->other);
     }
 }
 
@@ -53,7 +66,6 @@ typedef struct {
     LIST(carried) cells;
     bool is_divergent;
     bool is_settled;
-    step *step;
 } loop_state;
 
 static void learn(loop_state *l, bool *fact, bool is_so)
@@ -87,6 +99,11 @@ static const value *current(vectoriser *v, loop_state *l, carried *c)
     }
     /* A variable declared in the loop is a new object on each run, so that ends here too. */
     learn(l, &c->is_conflict, x == &vec_conflict || (x && x->object != c->object));
+    if (c->is_conflict) {
+        vec_note_mixed(v, x);
+        vec_note_mixed(v, c->start);
+        vec_note_mixed(v, &(value){.object = c->object});
+    }
     return x && !c->is_conflict ? vec_into_object(v, x, NULL) : NULL;
 }
 
@@ -95,15 +112,14 @@ static void make_variables(vectoriser *v, const loop_state *l, carried *c)
     if (c->is_conflict) return;
     const ir_type *type = c->cell->type;
     const value *start = c->start ? c->start : vec_number(v, type, 0);
-    c->held = vec_variable(v, type, c->is_varying, 0, start);
-    c->base = c->is_linear ? vec_variable(v, &ir_u64, false, 0, start->base) : NULL;
-    c->left =
-        vec_variable(v, type, c->leaves_varying || l->is_divergent, 0, vec_number(v, type, 0));
+    c->held = vec_variable(v, type, c->is_varying, start);
+    c->base = c->is_linear ? vec_variable(v, &ir_u64, false, start->base) : NULL;
+    c->left = vec_variable(v, type, c->leaves_varying || l->is_divergent, vec_number(v, type, 0));
 }
 
 static value *snapshot(vectoriser *v, const value *held)
 {
-    return vec_define(v, held->type, held->is_varying, (cost){0}, "$", held);
+    return vec_define(v, held->type, (cost){0}, vec_read(v, held));
 }
 
 static const value *at_trip_start(vectoriser *v, const carried *c)
@@ -119,11 +135,6 @@ static const value *at_trip_start(vectoriser *v, const carried *c)
     return x;
 }
 
-static void assign(vectoriser *v, const value *held, const value *x)
-{
-    vec_update(v, held->step, (cost){0}, held->is_varying ? "$ = #" : "$ = $", held, x);
-}
-
 static void at_trip_end(vectoriser *v, loop_state *l, carried *c)
 {
     const value *x = current(v, l, c);
@@ -132,8 +143,8 @@ static void at_trip_end(vectoriser *v, loop_state *l, carried *c)
     if (c->is_linear && !(x->base && vec_is_same(x->stride, c->start->stride) &&
                           vec_is_same(x->valid, c->start->valid)))
         c->is_linear = l->is_settled = false;
-    assign(v, c->held, x);
-    if (c->is_linear) assign(v, c->base, x->base);
+    vec_assign(v, c->held, x);
+    if (c->is_linear) vec_assign(v, c->base, x->base);
 }
 
 static void leave_unless(vectoriser *v, loop_state *l, const value *stays)
@@ -144,60 +155,69 @@ static void leave_unless(vectoriser *v, loop_state *l, const value *stays)
         const value *x = current(v, l, c);
         if (!x) continue;
         learn(l, &c->leaves_varying, x->is_varying);
-        assign(v, c->left, l->is_divergent ? vec_choose(v, v->mask, x, c->left) : x);
+        vec_assign(v, c->left, l->is_divergent ? vec_choose(v, v->mask, x, c->left) : x);
     }
     if (stays->is_varying) {
         v->mask = vec_both(v, v->mask, stays);
-        vec_update(v, l->step, (cost){2, 0}, "if (!@any($)) break", v->mask);
+        vec_update(v, (cost){2, 0}, vec_break_unless(v, vec_any(v, v->mask)));
     } else {
-        vec_update(v, l->step, (cost){1, 0}, "if (!$) break", stays);
+        vec_update(v, (cost){1, 0}, vec_break_unless(v, vec_read(v, stays)));
     }
     vec_assume(v, stays, true);
 }
 
 /* One run over the loop, whose steps are right if it ends settled. */
-static void run_rolled(vectoriser *v, const ir_stmt *loop, loop_state *l)
+static void run_rolled(vectoriser *v, stretch loop, loop_state *l)
 {
     l->is_settled = true;
     FOR_EACH(c, l->cells) make_variables(v, l, c);
-    const value *active = l->is_divergent ? vec_variable(v, &ir_bool, true, 0, v->mask) : NULL;
+    const value *active = l->is_divergent ? vec_variable(v, &ir_bool, true, v->mask) : NULL;
     const moment before = vec_now(v);
-    l->step = vec_open_step(v, STEP_LOOP, "");
+    ir_stmt *made = vec_open(v, STMT_LOOP, NULL);
     v->epoch++; /* an earlier trip may have stored */
-    l->step->is_divergent = l->is_divergent;
+    if (l->is_divergent) vec_mark(v, made, "divergent");
     if (active) v->mask = snapshot(v, active);
     FOR_EACH(c, l->cells) vec_set_cell(v, c->cell, at_trip_start(v, c));
 
-    scope whole = {.takes_break = true};
+    scope whole = whole_of(loop);
     vec_enter_scope(v, &whole);
     leave_unless(v, l, condition_of(v, loop));
     const value *stays = run_body(v, loop);
     leave_unless(v, l, stays);
-    if (!vec_is_integer(stays, 0)) vec_run_block(v, loop->other);
+    if (!vec_is_integer(stays, 0)) vec_run_block(v, loop.first->other);
     vec_leave_scope(v);
 
     FOR_EACH(c, l->cells) at_trip_end(v, l, c);
-    if (active) assign(v, active, v->mask);
-    vec_close_step(v);
+    if (active) vec_assign(v, active, v->mask);
+    vec_close(v);
     const change_list changes = vec_rewind_to(v, before);
-    FOR_EACH(made, changes) carry(v, l, made->cell);
+    FOR_EACH(each, changes) carry(v, l, each->cell);
 }
 
-static void forget(vectoriser *v, moment start)
+/* How things stood before the loop. */
+typedef struct {
+    moment moment;
+    ir_stmt *last;
+    int steps, late_terms;
+} loop_start;
+
+static void forget(vectoriser *v, const loop_start *start)
 {
-    vec_rewind_to(v, start);
-    /* A variable from before the loop must not keep updates that are gone. */
-    for (int k = start.steps; k < v->block->steps.count; k++)
-        v->block->steps.items[k]->is_forgotten = true;
-    v->block->steps.count = start.steps;
+    vec_rewind_to(v, start->moment);
+    while (v->made.count > start->steps) v->made.items[--v->made.count]->is_forgotten = true;
+    v->late_terms.count = start->late_terms;
+    ir_block *block = v->region->block;
+    block->last = start->last;
+    *(block->last ? &block->last->next : &block->first) = NULL;
 }
 
-void vec_run_loop(vectoriser *v, const ir_stmt *loop)
+void vec_run_loop(vectoriser *v, stretch loop)
 {
-    const moment start = vec_now(v);
+    const loop_start start = {vec_now(v), v->region->block->last, v->made.count,
+                              v->late_terms.count};
     const int loops = v->loops;
 
-    scope whole = {.takes_break = true};
+    scope whole = whole_of(loop);
     vec_enter_scope(v, &whole);
     const bool is_unrolled = run_unrolled(v, loop);
     vec_leave_scope(v);
@@ -205,7 +225,7 @@ void vec_run_loop(vectoriser *v, const ir_stmt *loop)
 
     loop_state l = {0};
     do {
-        forget(v, start);
+        forget(v, &start);
         v->loops = loops + 1;
         run_rolled(v, loop, &l);
     } while (!l.is_settled);

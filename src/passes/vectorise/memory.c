@@ -38,49 +38,66 @@ static bool is_repeated(const access *a)
            vec_is_integer(coarse->stride, a->type->bytes);
 }
 
+static ir_expr *number(vectoriser *v, int64_t n)
+{
+    return ir_integer(v->unit, &ir_i32, n);
+}
+
+static const value *load_by(vectoriser *v, const access *a, const char *name, cost c,
+                            ir_expr *const *operands)
+{
+    return vec_define_impure(v, READS_MEMORY, a->type, c,
+                             vec_support(v, name, a->type, vec_type(v, a->type), operands));
+}
+
 static const value *load(vectoriser *v, const access *a, const value *base, bool is_dense)
 {
-    const ir_type *type = a->type;
-    const char *suffix = ir_type_suffix(type);
-    if (!a->address->is_varying)
-        return vec_define_impure(v, MAY_FAULT | READS_MEMORY, type, false, (cost){1, 0},
-                                 "weft_at_%($)", suffix, a->address);
+    const value *address = a->address;
+    if (!address->is_varying) {
+        const char *name = arena_format(v->memory, "weft_at_%s", ir_type_suffix(a->type));
+        return vec_define_impure(
+            v, MAY_FAULT | READS_MEMORY, a->type, (cost){1, 0},
+            ir_external(v->unit, name, a->type, true, IR_LIST(vec_read(v, address))));
+    }
+    if (is_dense && vec_is_integer(v->mask, 1))
+        return load_by(v, a, "load", (cost){1, 0}, IR_LIST(vec_read(v, base)));
+    ir_expr *mask = vec_spread(v, v->mask);
     if (is_dense)
-        return vec_define_impure(v, READS_MEMORY, type, true, (cost){1, 0},
-                                 vec_is_integer(v->mask, 1) ? "@load_%($)" : "@load_masked_%($, #)",
-                                 suffix, base, v->mask);
+        return load_by(v, a, "load_masked", (cost){1, 0}, IR_LIST(vec_read(v, base), mask));
     if (spread_of(a))
-        return vec_define_impure(v, READS_MEMORY, type, true, (cost){1, 0.5F},
-                                 "@load_spread_%($, $, #)", suffix, base,
-                                 vec_integer(v, &ir_i32, spread_of(a)), v->mask);
+        return load_by(v, a, "load_spread", (cost){1, 0.5F},
+                       IR_LIST(vec_read(v, base), number(v, spread_of(a)), mask));
     if (is_repeated(a))
-        return vec_define_impure(v, READS_MEMORY, type, true, (cost){1, 0.5F},
-                                 "@load_repeated_%($, $, $, #)", suffix, a->address->coarse->base,
-                                 a->address->phase, vec_integer(v, &ir_i32, a->address->shift),
-                                 v->mask);
+        return load_by(v, a, "load_repeated", (cost){1, 0.5F},
+                       IR_LIST(vec_read(v, address->coarse->base), vec_read(v, address->phase),
+                               number(v, address->shift), mask));
     if (base)
-        return vec_define_impure(v, READS_MEMORY, type, true, stride_cost(v, a->address->stride),
-                                 "@load_strided_%($, $, #)", suffix, base, a->address->stride,
-                                 v->mask);
-    return vec_gather(v, a->address, type);
+        return load_by(v, a, "load_strided", stride_cost(v, address->stride),
+                       IR_LIST(vec_read(v, base), vec_read(v, address->stride), mask));
+    return vec_gather(v, address, a->type);
+}
+
+static void store_by(vectoriser *v, const access *a, const char *name, cost c,
+                     ir_expr *const *operands)
+{
+    vec_effect(v, c, ir_perform(v->unit, NULL, vec_support(v, name, a->type, &ir_void, operands)));
 }
 
 static void store_dense(vectoriser *v, const access *a, const value *base)
 {
-    const char *suffix = ir_type_suffix(a->type);
     const bool is_mostly_full = !v->mask->step || !v->mask->step->follows_data;
-
     const bool streams = !v->repeated_nest && v->array && !v->array->is_read && a->type->bytes >= 4;
     if (is_mostly_full || streams)
         vec_note_row(v, base, a->type->bytes, streams ? ROW_STREAMED : ROW_STORED);
+    ir_expr *at = vec_read(v, base), *x = vec_spread(v, a->stored), *mask = vec_spread(v, v->mask);
     if (streams)
-        vec_effect(v, (cost){1, 0}, "@stream_%%($, #, #, streaming)",
-                   is_mostly_full ? "" : "masked_", suffix, base, a->stored, v->mask);
+        store_by(v, a, is_mostly_full ? "stream" : "stream_masked", (cost){1, 0},
+                 IR_LIST(at, x, mask, hint_value(v->unit, HINT_STREAMING)));
     else if (vec_is_integer(v->mask, 1))
-        vec_effect(v, (cost){1, 0}, "@store_%($, #)", suffix, base, a->stored);
+        store_by(v, a, "store", (cost){1, 0}, IR_LIST(at, x));
     else
-        vec_effect(v, (cost){1, 0}, "@store_%_%($, #, #)", is_mostly_full ? "mostly" : "masked",
-                   suffix, base, a->stored, v->mask);
+        store_by(v, a, is_mostly_full ? "store_mostly" : "store_masked", (cost){1, 0},
+                 IR_LIST(at, x, mask));
 }
 
 static const value *perform_plainly(vectoriser *v, const access *a)
@@ -90,15 +107,16 @@ static const value *perform_plainly(vectoriser *v, const access *a)
     if ((is_dense || spread_of(a)) && !a->stored)
         vec_note_row(v, base, address->stride->integer, ROW_LOADED);
     if (!a->stored) return load(v, a, base, is_dense);
-    const char *suffix = ir_type_suffix(a->type);
     if (is_dense)
         store_dense(v, a, base);
     else if (spread_of(a))
-        vec_effect(v, (cost){1, 1}, "@store_spread_%($, $, #, #)", suffix, base,
-                   vec_integer(v, &ir_i32, spread_of(a)), a->stored, v->mask);
+        store_by(v, a, "store_spread", (cost){1, 1},
+                 IR_LIST(vec_read(v, base), number(v, spread_of(a)), vec_spread(v, a->stored),
+                         vec_spread(v, v->mask)));
     else if (base)
-        vec_effect(v, stride_cost(v, address->stride), "@store_strided_%($, $, #, #)", suffix, base,
-                   address->stride, a->stored, v->mask);
+        store_by(v, a, "store_strided", stride_cost(v, address->stride),
+                 IR_LIST(vec_read(v, base), vec_read(v, address->stride), vec_spread(v, a->stored),
+                         vec_spread(v, v->mask)));
     else
         vec_scatter(v, address, a->stored);
     v->epoch++;

@@ -10,6 +10,7 @@ enum { BYTES_AHEAD = 4096, MOST_ROWS = 32, MOST_TRAILED_NESTS = 8, TRAILS_A_NEST
 void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_use use)
 {
     if (!start->fixed || vec_is_integer(start->fixed, 0) || vec_is_in_loop(v) || v->rarity) return;
+    if (vec_is_integer(start->moving, 0)) return; /* the lanes' own copies of a variable */
     if ((v->kernel->has_groups && !v->array) || (v->repeated_nest && use != ROW_LOADED)) return;
     FOR_EACH(known, v->rows) {
         /* A tile's other items cover the neighbouring rows of a stencil. */
@@ -21,22 +22,70 @@ void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_
     LIST_PUSH(v->memory, v->rows, (row){start, element_bytes, v->array, use});
 }
 
-const row *vec_leading_row(vectoriser *v)
+bool vec_align_rows(vectoriser *v, ir_var *head)
 {
+    ir_unit *unit = v->unit;
     const row *leading = NULL;
     FOR_EACH(r, v->rows)
         if (r->use > (leading ? leading->use : ROW_LOADED)) leading = r;
-    return leading;
+    FOR_EACH(held, v->accumulators)
+        if (vec_keeps_order(held->accumulator)) return false;
+    if (!leading) return false;
+    ir_expr *start = ir_binary(unit, OP_ADD, vec_read(v, leading->start->fixed),
+                               ir_integer(unit, &ir_u64, leading->start->bias));
+    ir_expr *streams = leading->use == ROW_STREAMED ? hint_value(unit, HINT_STREAMING)
+                                                    : ir_integer(unit, &ir_bool, false);
+    write_set((stmt_writer){unit, v->invariants, v->place}, ir_use(unit, head),
+              ir_external(unit, "weft_head", &ir_i64, true,
+                          IR_LIST(start, ir_integer(unit, &ir_i64, leading->element_bytes),
+                                  ir_use(unit, v->first), ir_use(unit, v->end),
+                                  vec_lane_count(v, &ir_i32), streams)));
+    return true;
+}
+
+/* The address of lane 0's element. */
+static ir_expr *address_in(const vectoriser *v, const row *r)
+{
+    ir_unit *unit = v->unit;
+    ir_expr *bytes = ir_binary(unit, OP_MULTIPLY, ir_use(unit, v->item),
+                               ir_integer(unit, &ir_i64, r->element_bytes));
+    ir_expr *sum =
+        ir_binary(unit, OP_ADD, vec_read(v, r->start->fixed), ir_convert(unit, bytes, &ir_u64));
+    if (!r->start->bias) return sum;
+    return ir_binary(unit, OP_ADD, sum, ir_integer(unit, &ir_u64, r->start->bias));
 }
 
 static void prefetch_next_turn(vectoriser *v)
 {
+    ir_unit *unit = v->unit;
     if (v->repeated_nest > MOST_TRAILED_NESTS || v->rows.count > TRAILS_A_NEST) return;
-    int trail = (v->repeated_nest - 1) * TRAILS_A_NEST;
-    FOR_EACH(r, v->rows)
-        vec_effect(v, (cost){0}, "weft_prefetch_trail($ + item * $ + $, %)", r->start->fixed,
-                   vec_integer(v, &ir_i64, r->element_bytes),
-                   vec_integer(v, &ir_i64, r->start->bias), print_format(v->p, "%d", trail++));
+    for (int k = 0; k < v->rows.count; k++) {
+        if (!v->turn) v->turn = ir_new_var(unit, "turn", &ir_u64, v->place);
+        if (k == v->trails.count)
+            LIST_PUSH(v->memory, v->trails,
+                      ir_new_var(unit, "trail", ir_array_type(unit, &ir_u64, 3), v->place));
+        vec_effect(v, (cost){0},
+                   support_call(unit, "weft_prefetch_trail",
+                                IR_LIST(address_in(v, &v->rows.items[k]), ir_use(unit, v->turn),
+                                        ir_address(unit, ir_use(unit, v->trails.items[k])))));
+    }
+}
+
+static ir_stmt *prefetch(const vectoriser *v, const row *r)
+{
+    ir_unit *unit = v->unit;
+    ir_expr *distance = v->kernel->has_groups ? element_number(unit, hint_value(unit, HINT_AHEAD),
+                                                               r->array - v->kernel->arrays.items)
+                                              : ir_integer(unit, &ir_i64, BYTES_AHEAD);
+    if (r->use != ROW_STREAMED) {
+        ir_expr *bytes = ir_binary(unit, OP_MULTIPLY, ir_integer(unit, &ir_i32, r->element_bytes),
+                                   vec_lane_count(v, &ir_i32));
+        return support_call(unit, "weft_prefetch_lines",
+                            IR_LIST(address_in(v, r), distance, bytes));
+    }
+    ir_expr *is_whole = vec_support(v, "all", NULL, &ir_bool, IR_LIST(vec_spread(v, v->item_mask)));
+    ir_expr *streams = ir_binary(unit, OP_AND, hint_value(unit, HINT_STREAMING), is_whole);
+    return support_call(unit, "weft_prefetch_cached", IR_LIST(address_in(v, r), distance, streams));
 }
 
 void vec_prefetch_rows(vectoriser *v)
@@ -46,23 +95,10 @@ void vec_prefetch_rows(vectoriser *v)
         return;
     }
     if (!v->rows.count || v->rows.count > MOST_ROWS) return;
-    vec_open_step(v, STEP_IF, v->kernel->has_groups ? "ahead" : "far");
-    FOR_EACH(r, v->rows) {
-        /* The hardware keeps up with a flat kernel's stores. */
-        if (r->use != ROW_LOADED && !v->kernel->has_groups) continue;
-        const char *distance =
-            v->kernel->has_groups
-                ? print_format(v->p, "ahead[%d]", (int)(r->array - v->kernel->arrays.items))
-                : print_format(v->p, "%d", BYTES_AHEAD);
-        const value *step = vec_integer(v, &ir_i64, r->element_bytes);
-        const value *bias = vec_integer(v, &ir_i64, r->start->bias);
-        if (r->use == ROW_STREAMED)
-            vec_effect(v, (cost){0},
-                       "weft_prefetch_cached($ + item * $ + $, %, streaming && @all(#))",
-                       r->start->fixed, step, bias, distance, v->item_mask);
-        else
-            vec_effect(v, (cost){0}, "weft_prefetch_lines($ + item * $ + $ + %, $ * lanes)",
-                       r->start->fixed, step, bias, distance, step);
-    }
-    vec_close_step(v);
+    ir_expr *hint = hint_value(v->unit, v->kernel->has_groups ? HINT_AHEAD : HINT_FAR);
+    vec_open(v, STMT_IF, ir_convert(v->unit, hint, &ir_bool));
+    /* The hardware keeps up with a flat kernel's stores. */
+    FOR_EACH(r, v->rows)
+        if (r->use == ROW_LOADED || v->kernel->has_groups) vec_effect(v, (cost){0}, prefetch(v, r));
+    vec_close(v);
 }

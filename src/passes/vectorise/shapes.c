@@ -32,9 +32,11 @@ static const value *stride_of(vectoriser *v, const value *x)
 
 value *vec_count_from(vectoriser *v, const ir_type *type, const value *base)
 {
-    const char *suffix = vec_lane_suffix(type);
-    value *counted =
-        vec_define(v, type, true, (cost){1, 0}, "@splat_%($) + @count_%()", suffix, base, suffix);
+    const ir_type *vector = vec_type(v, type);
+    ir_expr *start = ir_convert(v->unit, vec_read(v, base), vector);
+    value *counted = vec_define(
+        v, type, (cost){1, 0},
+        ir_binary(v->unit, OP_ADD, start, vec_support(v, "count", vector, vector, IR_NONE)));
     counted->base = base;
     counted->stride = vec_integer(v, &ir_u64, 1);
     return counted;
@@ -152,7 +154,9 @@ void vec_shape_conversion(vectoriser *v, value *result, const value *a)
     result->stride = a->stride;
     result->valid = a->valid;
     if (!wrapping) return;
-    const value *last_lane = vec_define(v, &ir_u64, false, (cost){0}, "@lanes - 1");
+    const value *last_lane = vec_define(v, &ir_u64, (cost){0},
+                                        ir_binary(v->unit, OP_SUBTRACT, vec_lane_count(v, &ir_u64),
+                                                  ir_integer(v->unit, &ir_u64, 1)));
     const value *last =
         vec_binary(v, OP_ADD, result->base, vec_binary(v, OP_MULTIPLY, a->stride, last_lane));
     result->valid =
@@ -180,7 +184,8 @@ static const value *operate(vectoriser *v, ir_op op, const value *a, const value
     if (vec_is_integer(b, op == OP_MULTIPLY) || (op == OP_MULTIPLY && vec_is_integer(a, 0)))
         return a;
     if (op == OP_ADD && vec_is_integer(a, 0)) return b;
-    return vec_define(v, &ir_u64, false, (cost){0.25F, 0}, "$ % $", a, print_operator(op), b);
+    return vec_define(v, &ir_u64, (cost){0.25F, 0},
+                      ir_binary(v->unit, op, vec_read(v, a), vec_read(v, b)));
 }
 
 const value *vec_regroup(vectoriser *v, ir_op op, const value *a, const value *b)
@@ -193,9 +198,12 @@ const value *vec_regroup(vectoriser *v, ir_op op, const value *a, const value *b
         vec_binary(v, op, vec_integer(v, &ir_u64, x.bias), vec_integer(v, &ir_u64, y.bias))
             ->integer};
     const value *whole = operate(v, OP_ADD, total.fixed, total.moving);
-    if (total.bias)
-        whole = vec_define(v, &ir_u64, false, (cost){0}, "$ + $", whole,
-                           vec_integer(v, &ir_i64, total.bias));
+    const uint64_t bias = (uint64_t)total.bias;
+    if (bias)
+        whole = vec_define(
+            v, &ir_u64, (cost){0},
+            ir_binary(v->unit, total.bias < 0 ? OP_SUBTRACT : OP_ADD, vec_read(v, whole),
+                      ir_integer(v->unit, &ir_u64, (int64_t)(total.bias < 0 ? -bias : bias))));
     value *result = arena_copy(v->memory, whole, sizeof *whole);
     result->moving = total.moving;
     result->fixed = total.fixed;

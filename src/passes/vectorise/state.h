@@ -1,14 +1,19 @@
 /* The vectoriser runs the loop's body once, on symbols. Each variable is a set of cells that hold
- * values; each operation on values leaves a step, a line of C; and steps that nothing needs are
- * dropped at the end. So helpers are inlined, and structs and small arrays dissolve, as a matter of
- * course. Where lanes part ways, both sides run under masks and their cells are merged. */
+ * values, and each operation on values leaves a step: a statement that declares a temporary. So
+ * helpers are inlined, and structs and small arrays dissolve, as a matter of course. Where lanes
+ * part ways, both sides run under masks and their cells are merged.
+ *
+ * When a run finds that something cannot be done in vectors, it notes what is needed and starts
+ * again: a variable then gets a copy in memory for each lane, or a statement runs lane by lane. */
 #ifndef WEFT_PASSES_VECTORISE_STATE_H
 #define WEFT_PASSES_VECTORISE_STATE_H
 
 #include <setjmp.h>
 
-#include "codegen/c/print.h"
-#include "ir/build.h"
+#include "analysis/cost.h"
+#include "passes/host/writer.h"
+#include "passes/vectorise/blocks.h"
+#include "passes/vectorise/vectorise.h"
 
 typedef struct step step;
 typedef struct value value;
@@ -16,23 +21,13 @@ typedef struct object object;
 
 /* ---- Steps ---- */
 
-typedef struct step_block {
-    LIST(step *) steps;
-    step *owner; /* NULL for the body itself */
+/* A block that steps are going into. Its statement joins the parent once it is closed. */
+typedef struct region {
+    ir_block *block;
+    ir_stmt *owner; /* NULL for the body itself */
+    struct region *parent;
     int depth;
-    LIST(step *) hoisted;    /* defined further in, and used out here */
-    LIST(step *) invariants; /* the body's: the same for every item, so they run before the loop */
-} step_block;
-
-typedef enum {
-    STEP_DEFINE,   /* a temporary: `declarator = text` */
-    STEP_VARIABLE, /* the same, but updates change it, and it may have no text */
-    STEP_UPDATE,   /* a statement that matters only if its variable or loop does */
-    STEP_EFFECT,   /* a statement that always matters */
-    STEP_IF,       /* if (text) body */
-    STEP_GUARD,    /* the same, where masks make the test optional unless the body is unsafe */
-    STEP_LOOP      /* for (;;) body */
-} step_kind;
+} region;
 
 /* In units of one plain instruction. Scalar code pays `whole` an item. Vector code pays it once for
  * all lanes, and then `lane` for each. */
@@ -40,26 +35,17 @@ typedef struct {
     float whole, lane;
 } cost;
 
+/* What is known of a temporary's declaration. */
 struct step {
-    step_kind kind;
-    ir_place place;
-    const char *declarator, *name, *text; /* FAMILY stands for the vector types' first letter */
-    LIST(step *) uses, updates;
-    step_block *block, *home; /* where it stands, and where all that use it can see it */
-    step_block body;
-    cost cost;
-    bool is_unsafe;    /* it may fault or not end when no lane is on */
-    bool is_wide;      /* it needs lanes of 64 bits */
+    ir_stmt *declaration;
+    LIST(step *) uses;
+    region *region;
+    bool is_variable;  /* later steps set it */
     bool follows_data; /* what it gives depends on what lanes loaded, so a branch cannot guess it */
-    bool is_impure, is_invariant;
-    bool is_divergent; /* a loop that lanes leave at different times */
-    bool is_rare;      /* its body is seldom run */
-    bool is_forgotten; /* it and its body belong to a run over a loop that was thrown away */
-    bool has_twin;     /* it differs between two vectors of items */
-    bool is_live, is_flattened;
+    bool is_impure;
+    bool is_invariant; /* the same for every item, so it runs before the loop */
+    bool is_forgotten; /* it belongs to a run over a loop that was thrown away */
 };
-
-#define FAMILY '\1'
 
 /* ---- Values ---- */
 
@@ -67,10 +53,9 @@ struct step {
  * is a mask, and a varying integer narrower than 32 bits is held in 32. */
 struct value {
     const ir_type *type;
-    const char *text;
+    const ir_expr *expr; /* a constant, a temporary, or part of a variable from outside */
     step *step;
-    bool is_varying; /* lanes differ; otherwise it is a scalar */
-    bool is_literal;
+    bool is_varying;  /* lanes differ; otherwise it is a scalar */
     bool is_usual;    /* a uniform bool that is nearly always true */
     bool is_constant; /* an integer or bool, known to be `integer` */
     int64_t integer;
@@ -95,7 +80,7 @@ struct value {
     const value *lesser, *greater; /* a mask that is lesser < greater */
 };
 
-/* Pointers to different variables, merged. Reading it ends the attempt. */
+/* Pointers to different variables, merged. Reading it puts them in memory. */
 extern const value vec_conflict;
 
 /* ---- Variables ---- */
@@ -121,18 +106,32 @@ typedef struct {
 typedef LIST(leaf) leaf_list;
 
 typedef enum {
-    OBJECT_CELLS, /* one cell a leaf; every subscript must be a constant */
-    OBJECT_LANES, /* a C array of vectors, when some subscript is not */
-    OBJECT_OUTER  /* a table, or a variable from outside the loop */
+    OBJECT_CELLS,  /* one cell a leaf; every subscript must be a constant */
+    OBJECT_LANES,  /* an array of vectors, when some subscript is not */
+    OBJECT_MEMORY, /* a copy for each lane, when it needs an address or has no fit leaves */
+    OBJECT_OUTER   /* a table, or a variable from outside the loop */
 } object_kind;
 
 struct object {
     object_kind kind;
-    const ir_var *var;
+    ir_var *var;
     leaf_list leaves;
     cell *cells;
-    const value *lanes;
+    const value *lanes;   /* OBJECT_LANES: the array. OBJECT_MEMORY: the first lane's address */
+    const ir_expr *outer; /* OBJECT_OUTER: the lvalue that holds it */
 };
+
+/* The statements from `first` up to `end`, which may be NULL. */
+typedef struct {
+    const ir_stmt *first, *end;
+} stretch;
+
+/* A statement or a helper that is being run, and could run lane by lane instead. */
+typedef struct site {
+    const struct site *parent;
+    const ir_stmt *stmt;
+    ir_function *helper;
+} site;
 
 /* A stretch of code that a jump can end. `inside` is false in the lanes that have jumped. */
 typedef struct scope {
@@ -160,103 +159,214 @@ typedef struct {
     row_use use;
 } row;
 
+/* A term for an array of floating sums, which waits for the end of the item. */
+typedef struct {
+    const ir_stmt *reduce;
+    const value *mask, *element, *term;
+} late_term;
+
+/* An accumulator that stays in vector registers while the loops run. */
+typedef struct {
+    ir_accumulator *accumulator;
+    ir_var *lanes; /* NULL if it does not */
+} held_accumulator;
+
 /* What an earlier run found that a variable needs. */
-enum { NEEDS_LANES = 1, NEEDS_COPY = 2 };
+enum { NEEDS_LANES = 1, NEEDS_COPY = 2, NEEDS_MEMORY = 4 };
 enum { RUN_AGAIN = 1, RUN_DECLINED };
 
+/* A vector's `count`: lanes for each 64 bits. */
+typedef enum { FAMILY_WIDE = 1, FAMILY_NARROW = 2 } family;
+
 typedef struct {
-    printer *p;
+    ir_unit *unit;
     arena *memory;
     const ir_kernel *kernel;
     struct group_facts *facts;
+    family family;
+    ir_var *first, *end, *item; /* int64: the row's bounds, and the item in lane 0 */
+    int repeated_nest;          /* its number from 1, if it stands in a loop of group code */
+
+    /* Kept from run to run. */
     jmp_buf stop;
-    const char *reason; /* for declining */
-    int work;           /* bounds the time taken, over all runs */
-    int loops;          /* how many have been made that are not unrolled */
-    int clock, names;
+    const char *reason; /* for staying scalar */
+    ir_place blamed;
+    int work;  /* bounds the time taken */
+    int loops; /* how many have been made that are not unrolled */
+    int clock;
+    struct {
+        int key, value;
+        const char *reason; /* for NEEDS_MEMORY */
+        ir_place place;
+    } *needs;
+    struct {
+        const void *key; /* its first statement, or a helper */
+        struct outline *value;
+    } *outlines;
+    struct {
+        const ir_function *key;
+        ir_var *value;
+    } *results;
+    surveyor sizes;
+    bool spares_helpers; /* large ones are not inlined */
+    LIST(held_accumulator) accumulators;
+    ir_var *turn; /* of the group's loop */
+    var_list trails;
+
     struct {
         int key;
         object *value;
     } *objects;
     struct {
-        int key, value;
-    } *needs;
-
-    struct {
-        const char *key;
+        const ir_var *key;
         step *value;
-    } *computed; /* by text, so that nothing is computed twice */
+    } *steps;
+    struct {
+        uint64_t key;
+        step *value;
+    } *computed; /* by hash, so that nothing is computed twice */
+    LIST(step *) made;
+    var_list mixed;     /* what the pointers of any vec_conflict point to */
+    int64_t lane_bytes; /* of the variables that are in memory */
 
     ir_place place;
-    step_block *body, *block;
+    ir_block *invariants;
+    region *body, *region;
     const value *mask, *item_mask; /* the lanes that are on, and those that hold items */
+    ir_var *lane;                  /* that vec_lane has mentioned since the last vec_each_lane */
     scope *scope;
+    const site *site;
     change_list trail; /* what cells held before they were set */
     LIST(assumption) assumptions;
     int epoch;         /* goes up whenever memory may have changed */
     int coefficients;  /* floating loads that are hoisted */
-    int repeated_nest; /* as in item_loop */
     bool may_give_way; /* this is the interior, and nothing has had an effect yet */
     bool gives_way;
     int rarity;            /* how many branches that are seldom taken enclose the code being made */
     const ir_array *array; /* the kernel's array that is being accessed, if that is known */
     LIST(row) rows;
-    LIST(ir_accumulator *) accumulators; /* those that it folds into */
+    LIST(late_term) late_terms;
 } vectoriser;
 
-/* ---- steps.c. In a format, $ is a value, # that value as a vector, ` its current lane, % a string
- * and @ the family. ---- */
+/* ---- steps.c ---- */
 
-/* Gives up on the loop, which stays scalar. */
-_Noreturn void vec_decline(vectoriser *v, const char *reason);
-#define MIXED_POINTERS "a pointer may point to any of several local variables"
-#define ODD_BYTES "bytes are copied or reinterpreted other than as whole scalars"
-#define TOO_LARGE "it is too large with its helpers inlined"
-/* Starts afresh, knowing what the variable needs. */
-_Noreturn void vec_run_again(vectoriser *v, const ir_var *var, int need);
-void vec_spend(vectoriser *v);
+/* Forgets all that belongs to one run. Steps go into `body`, or `invariants` if they can. */
+void vec_begin_run(vectoriser *v, ir_block *invariants, ir_block *body);
 void vec_release(vectoriser *v);
 
 const ir_type *vec_held_type(const ir_type *type);
-const char *vec_lane_suffix(const ir_type *type);
-value *vec_named(vectoriser *v, const ir_type *type, bool is_varying, const char *text);
-value *vec_define(vectoriser *v, const ir_type *type, bool is_varying, cost c, const char *format,
-                  ...);
+/* The vector that holds it. */
+const ir_type *vec_type(const vectoriser *v, const ir_type *type);
+/* New expressions: a value; that as a vector; and the number of lanes. */
+ir_expr *vec_read(const vectoriser *v, const value *x);
+ir_expr *vec_spread(const vectoriser *v, const value *x);
+ir_expr *vec_lane_count(const vectoriser *v, const ir_type *type);
+/* A call of the family's `name`, with the ending for the type `of` unless that is NULL. It has
+ * effects if its result is void. */
+ir_expr *vec_support(const vectoriser *v, const char *name, const ir_type *of,
+                     const ir_type *result, ir_expr *const *arguments);
+ir_expr *vec_any(const vectoriser *v, const value *mask);
+
+value *vec_named(vectoriser *v, const ir_type *type, const ir_expr *expr);
+value *vec_define(vectoriser *v, const ir_type *type, cost c, ir_expr *expr);
 /* The same for a step that is more than a function of its operands. */
 enum { MAY_FAULT = 1, READS_MEMORY = 2, READS_VARIABLE = 4 };
-value *vec_define_impure(vectoriser *v, unsigned impurity, const ir_type *type, bool is_varying,
-                         cost c, const char *format, ...);
-/* `count` vectors make an array; 0 makes one plain variable. `start` may be NULL. */
-value *vec_variable(vectoriser *v, const ir_type *type, bool is_varying, int64_t count,
-                    const value *start);
-step *vec_update(vectoriser *v, step *updated, cost c, const char *format, ...);
-step *vec_effect(vectoriser *v, cost c, const char *format, ...);
-/* Steps go into its body until vec_close_step. */
-step *vec_open_step(vectoriser *v, step_kind kind, const char *format, ...);
-void vec_close_step(vectoriser *v);
+value *vec_define_impure(vectoriser *v, unsigned impurity, const ir_type *type, cost c,
+                         ir_expr *expr);
+value *vec_variable(vectoriser *v, const ir_type *type, bool is_varying, const value *start);
+value *vec_array(vectoriser *v, const ir_type *type, int64_t count);
+/* Each adds a step and returns it. The first must change only temporaries. */
+ir_stmt *vec_update(vectoriser *v, cost c, ir_stmt *stmt);
+ir_stmt *vec_effect(vectoriser *v, cost c, ir_stmt *stmt);
+void vec_assign(vectoriser *v, const value *variable, const value *x);
+ir_stmt *vec_break_unless(const vectoriser *v, ir_expr *condition);
+void vec_mark(const vectoriser *v, ir_stmt *stmt, const char *attribute);
+/* Steps go into its body until vec_close. */
+ir_stmt *vec_open(vectoriser *v, ir_stmt_kind kind, ir_expr *condition);
+void vec_close(vectoriser *v);
 bool vec_is_in_loop(const vectoriser *v);
-bool vec_is_forgotten(const step *s);
 
-/* ---- listing.c ---- */
+/* ---- lanes.c: what cannot be done in vectors ---- */
+
+/* The current lane of a value; and that of a vector variable, as an lvalue. */
+ir_expr *vec_lane(vectoriser *v, const value *x);
+ir_expr *vec_lane_of(vectoriser *v, ir_expr *vector);
+/* A block that runs the statement for each lane that is on. `reason` may be NULL. */
+ir_stmt *vec_each_lane(vectoriser *v, const value *mask, const char *reason, ir_stmt *stmt);
+/* A variable whose lanes that are on get `scalar`, an expression of vec_lane. */
+const value *vec_by_lane(vectoriser *v, cost c, const char *reason, ir_expr *scalar);
+
+/* The whole loop stays scalar. */
+_Noreturn void vec_give_up(vectoriser *v, const char *reason);
+/* Starts afresh, with the innermost statement or helper that can do so running lane by lane. */
+_Noreturn void vec_decline(vectoriser *v, const char *reason);
+/* Starts afresh, knowing what the variable needs. `reason` goes with NEEDS_MEMORY. */
+_Noreturn void vec_run_again(vectoriser *v, const ir_var *var, int need, const char *reason);
+/* Says that a pointer went into a vec_conflict; and starts afresh with all such in memory. */
+void vec_note_mixed(vectoriser *v, const value *pointer);
+_Noreturn void vec_unmix(vectoriser *v);
+/* Starts afresh without inlining large helpers, or else gives up. */
+_Noreturn void vec_shrink(vectoriser *v);
+void vec_spend(vectoriser *v);
+
+/* If statements from the first on must run lane by lane, runs them, and moves `first` past them. */
+bool vec_run_apart(vectoriser *v, stretch *code);
+/* The same for a helper, whose parameters and result have been declared. */
+bool vec_call_apart(vectoriser *v, ir_function *helper);
+
+/* ---- outline.c ---- */
+
+/* A variable that outlined code uses and does not declare. */
+typedef struct {
+    ir_var *var;
+    bool is_written, is_addressed;
+} capture;
+
+/* Its function has a parameter for each capture. */
+typedef struct outline {
+    ir_function *function;
+    LIST(capture) captures;
+    stretch code;
+    const char *reason;
+} outline;
+
+/* Otherwise it is passed by its address. */
+bool is_passed_by_value(const capture *c);
+/* Copies statements into a helper, or returns NULL if a jump leaves them. The variables that they
+ * declare for later statements are captures. */
+outline *outline_code(ir_unit *unit, stretch code);
+
+/* ---- copies.c and strips.c ---- */
+
+/* `body` runs for each value of `item`. In a flat kernel, `call` gives the other parameters. */
+typedef struct {
+    ir_var *item;
+    ir_block body;
+    const ir_expr *call;
+    int64_t most_items;
+} item_loop;
+
+/* The body in vectors, and what must run before a loop over it. */
+typedef struct {
+    ir_block invariants, body;
+    block_cost cost;
+    bool is_wide, has_lane_memory;
+} body_copy;
 
 typedef struct {
-    int steps;
-    bool is_wide, has_rare_side;
-    double scalar, whole, lane; /* costs, with loops weighted */
-} listing_summary;
+    body_copy masked, whole, interior;
+    ir_var *items, *head; /* the masked copy's mask, and how many items precede an aligned vector */
+    ir_block before, after; /* around all the rows */
+    family family;
+    int least_bytes; /* the narrowest register on which it beats scalar code */
+    bool is_wide, is_unrolled, is_aligned, is_pairable, has_interior;
+} vector_loop;
 
-/* Finds what is needed, and where it must be declared. */
-listing_summary vec_finish_listing(vectoriser *v, step_block *body);
-const char *vec_in_family(printer *p, const char *text, bool is_wide);
-void vec_print_invariants(printer *p, const step_block *body, bool is_wide);
-void vec_print_listing(printer *p, const step_block *body, bool is_wide, bool is_paired);
-
-/* ---- pairs.c ---- */
-
-/* Whether two vectors of items can share the body's control flow, and gain by it. */
-bool vec_pair_up(const step_block *body);
-/* Part of a step's text, as the second vector has it. */
-const char *vec_twin_text(printer *p, const step *s, const char *text);
+/* False if scalar code is needed, or would be faster. */
+bool vec_make_loop(vectoriser *v, const item_loop *items, vector_loop *loop);
+/* Replaces the item loop `row`, which is or stands in `nest`, and writes the nest. */
+void vec_strip_mine(const vectoriser *v, const vector_loop *loop, stmt_writer w, ir_stmt *nest,
+                    ir_stmt *row);
 
 /* ---- arithmetic.c ---- */
 
@@ -306,26 +416,41 @@ void vec_scatter(vectoriser *v, const value *address, const value *stored);
 
 void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_use use);
 void vec_prefetch_rows(vectoriser *v);
-/* The row that the loop should be aligned to, or NULL. */
-const row *vec_leading_row(vectoriser *v);
+/* Sets `head` so that the first row that is stored is aligned, if there is one. */
+bool vec_align_rows(vectoriser *v, ir_var *head);
 
 /* ---- objects.c: variables, and anything at a pointer ---- */
 
 leaf_list vec_leaves_of(vectoriser *v, const ir_type *type);
-object *vec_declare(vectoriser *v, const ir_var *var);
-const value *vec_address_of(vectoriser *v, const ir_var *var);
+void vec_declare(vectoriser *v, ir_var *var);
+/* From now on the variable is what the lvalue holds, until an item writes to it. */
+void vec_borrow(vectoriser *v, ir_var *parameter, const ir_expr *lvalue);
+/* Gives it a copy in memory for each lane, and points to those. `reason` may be NULL. */
+const value *vec_declare_in_memory(vectoriser *v, ir_var *var, const char *reason);
+const value *vec_address_of(vectoriser *v, ir_var *var);
 const value *vec_into_object(vectoriser *v, const value *offset, object *target);
-const value *vec_advance(vectoriser *v, const value *pointer, const value *bytes);
-/* The pointer as a number, or NULL if what it points to has no address. */
-const value *vec_as_address(vectoriser *v, const value *pointer);
+/* `bytes` is a multiple of `grain`. */
+const value *vec_advance(vectoriser *v, const value *pointer, const value *bytes, int64_t grain);
+/* Whether the pointer is a number without more ado; and that number, if need be by starting afresh
+ * with its variable in memory. The last is only for reading. */
+bool vec_has_address(const vectoriser *v, const value *pointer);
+const value *vec_as_address(vectoriser *v, const value *pointer, const char *reason);
+const value *vec_as_source(vectoriser *v, const value *pointer, const char *reason);
 const value *vec_load(vectoriser *v, const value *pointer, const ir_type *type);
 void vec_store(vectoriser *v, const value *pointer, const value *stored);
-void vec_clear(vectoriser *v, const value *pointer, const ir_type *type);
+/* memmove and memset. The bytes are thought to hold elements of the type, which may be void. */
+void vec_copy(vectoriser *v, const value *to, const value *from, const value *bytes,
+              const ir_type *element);
+void vec_fill(vectoriser *v, const value *to, const value *byte, const value *bytes,
+              const ir_type *element);
+#define ODD_BYTES "its bytes are copied or reinterpreted other than as whole scalars"
 
 /* ---- constants.c ---- */
 
+/* What all of a kernel's loops want to know of its group variables. */
+struct group_facts *find_group_facts(ir_unit *unit, const ir_kernel *kernel);
 /* The scalar at an offset in a variable from outside the loop, if it is a known constant. */
-const value *vec_group_constant(const vectoriser *v, const ir_var *var, int64_t offset,
+const value *vec_group_constant(const vectoriser *v, ir_var *var, int64_t offset,
                                 const ir_type *type);
 
 /* ---- branches.c ---- */
@@ -337,7 +462,7 @@ void vec_set_cell(vectoriser *v, cell *c, const value *x);
 void vec_assume(vectoriser *v, const value *condition, bool is_true);
 
 typedef struct {
-    int clock, trail, assumptions, steps;
+    int clock, trail, assumptions;
     const value *mask;
 } moment;
 
@@ -352,19 +477,22 @@ void vec_branch(vectoriser *v, const value *condition, arm *run, const void *con
 const value *vec_branch_value(vectoriser *v, const value *condition, valued_arm *run,
                               const void *context);
 
-/* ---- control.c, loops.c, evaluate.c and folds.c ---- */
+/* ---- control.c, loops.c, evaluate.c and reductions.c ---- */
 
 void vec_enter_scope(vectoriser *v, scope *entered);
 void vec_leave_scope(vectoriser *v);
 void vec_run_block(vectoriser *v, ir_block block);
+void vec_run_stretch(vectoriser *v, stretch code);
 const value *vec_run_call(vectoriser *v, const ir_expr *call);
-void vec_run_loop(vectoriser *v, const ir_stmt *loop);
+/* A STMT_LOOP; or a label and all that follows it up to `end`, which a goto repeats. */
+void vec_run_loop(vectoriser *v, stretch loop);
 const value *vec_evaluate(vectoriser *v, const ir_expr *expr);
 void vec_run_simple(vectoriser *v, const ir_stmt *stmt);
-void vec_run_fold(vectoriser *v, const ir_stmt *fold);
-bool vec_keeps_lane_order(const ir_accumulator *accumulator);
-/* The statements that set up and empty an accumulator's vector registers, or NULL. */
-const char *vec_fold_begin_text(printer *p, const ir_accumulator *accumulator);
-const char *vec_fold_end_text(printer *p, const ir_accumulator *accumulator);
+void vec_run_reduce(vectoriser *v, const ir_stmt *reduce);
+void vec_add_late_terms(vectoriser *v);
+/* Whether the order of its terms matters. */
+bool vec_keeps_order(const ir_accumulator *accumulator);
+/* Adds the statements that set up the accumulators' vector registers, and that empty them. */
+void vec_hold_accumulators(vectoriser *v, ir_block *before, ir_block *after);
 
 #endif

@@ -1,236 +1,128 @@
-/* The loop around the vectorised body. A masked copy of the body takes the ends of each row; a
- * small body also gets a copy without masks for the middle. Where memory cannot be masked there is
- * only that copy, and scalar code takes the ends. A flat kernel's row starts with as many
- * items as bring its first store onto a vector's boundary, which streaming stores need.
- *
- * A body may have rare cases, such as a subscript that wraps. Its middle copy, the interior, then
- * leaves them out, and gives way to the masked copy for a vector that meets one. */
-#include "passes/vectorise/vectorise.h"
+/* Finds the loops to offer to the vectoriser, and says what became of each. */
+#include <string.h>
 
-#include <inttypes.h>
-
-#include <stb_ds.h>
-
+#include "passes/host/host.h"
 #include "passes/vectorise/state.h"
 
-enum {
-    MOST_STEPS = 8000,
-    MOST_STEPS_TWICE = 300,
-    MOST_STEPS_PAIRED = 400,
-    MOST_STEPS_INTERIOR = 800,
-    MOST_STEPS_UNROLLED = 64,
-    MOST_ITEMS_UNROLLED = 100,
-    MOST_LEFT_TO_SCALARS = 2,
-    LEAST_VECTORS_TO_ALIGN = 16
-};
-
 typedef struct {
-    step_block body;
-    listing_summary summary;
-} listing;
+    ir_unit *unit;
+    const ir_kernel *kernel;
+    struct group_facts *facts;
+    int repeated_nests;
+    LIST(const ir_stmt *) remarked;
+} finder;
 
-struct vector_loop {
-    vectoriser v;
-    listing masked, whole, interior;
-    bool is_wide, is_unrolled, is_paired, has_interior;
-    int least_bytes;
-    row aligned; /* in the masked copy; it may have no start */
-};
-
-/* ---- Running the body ---- */
-
-static void run_item(vectoriser *v, const ir_var *item, ir_block body, bool is_masked)
+static bool is_same_remark(const ir_stmt *a, const ir_stmt *b)
 {
-    v->item_mask = v->mask = is_masked ? vec_named(v, &ir_bool, true, "items") : vec_truth(v, true);
-    vec_declare(v, item);
-    const value *first = vec_define_impure(v, READS_VARIABLE, &ir_u64, false, (cost){0}, "item");
-    vec_store(v, vec_address_of(v, item), vec_count_from(v, item->type, first));
-    FOR_EACH(parameter, v->kernel->function->parameters) {
-        if (!(hmget(v->needs, (*parameter)->id) & NEEDS_COPY)) continue;
-        const value *start = vec_load(v, vec_address_of(v, *parameter), (*parameter)->type);
-        vec_declare(v, *parameter);
-        vec_store(v, vec_address_of(v, *parameter), start);
-    }
-    scope whole = {.takes_continue = true, .takes_return = true};
-    vec_enter_scope(v, &whole);
-    vec_run_block(v, body);
-    vec_leave_scope(v);
-    vec_prefetch_rows(v);
+    return a->place.line == b->place.line && strcmp(a->place.file, b->place.file) == 0 &&
+           strcmp(ir_attribute_text(a->attributes, "by_lane"),
+                  ir_attribute_text(b->attributes, "by_lane")) == 0 &&
+           (!a->var || strcmp(a->var->name, b->var->name) == 0);
 }
 
-typedef enum { COPY_MASKED, COPY_WHOLE, COPY_INTERIOR } copy_kind;
-
-static bool make_listing(vectoriser *v, listing *made, const item_loop *items, copy_kind kind)
+static bool remark_on_lanes(ir_stmt *stmt, void *context)
 {
-    v->work = 0;
-    if (setjmp(v->stop) == RUN_DECLINED) return false;
-    hmfree(v->objects);
-    shfree(v->computed);
-    made->body = (step_block){0};
-    v->block = v->body = &made->body;
-    v->place = items->item->place;
-    v->scope = NULL;
-    v->trail.count = v->assumptions.count = v->rows.count = 0;
-    v->array = NULL;
-    v->epoch = v->coefficients = v->rarity = 0;
-    v->may_give_way = kind == COPY_INTERIOR;
-
-    run_item(v, items->item, items->body, kind == COPY_MASKED);
-    made->summary = vec_finish_listing(v, &made->body);
-    if (made->summary.steps > MOST_STEPS) vec_decline(v, TOO_LARGE);
-    return true;
-}
-
-/* Returns 0 if no register is wide enough. Without AVX, masks and selects take several
- * instructions each. */
-static int least_profitable_bytes(const listing_summary *costs, int64_t most_items)
-{
-    enum { LOOP_COST = 2, FEWEST_ITEMS = 5 };
-    if (most_items < 2 || (most_items < FEWEST_ITEMS && costs->lane > 0)) return 0;
-    for (int bytes = 16; bytes <= 64; bytes *= 2) {
-        const int lanes = bytes / (costs->is_wide ? 8 : 4);
-        const double whole = (costs->whole + LOOP_COST) * (bytes == 16 ? 1.5 : 1);
-        if (whole / (double)(lanes < most_items ? lanes : most_items) + costs->lane <
-            costs->scalar + LOOP_COST)
-            return bytes;
-    }
-    return 0;
-}
-
-static void choose_alignment(vector_loop *loop)
-{
-    vectoriser *v = &loop->v;
-    const row *leading = vec_leading_row(v);
-    if (!leading) return;
-    FOR_EACH(accumulator, v->accumulators)
-        if (vec_keeps_lane_order(*accumulator)) return;
-    loop->aligned = *leading;
-}
-
-vector_loop *vectorise(printer *p, const item_loop *items)
-{
-    vector_loop *loop = ARENA_NEW(p->unit->memory, vector_loop);
-    vectoriser *v = &loop->v;
-    *v = (vectoriser){.p = p,
-                      .memory = p->unit->memory,
-                      .kernel = items->kernel,
-                      .facts = items->facts,
-                      .repeated_nest = items->repeated_nest};
-    if (make_listing(v, &loop->masked, items, COPY_MASKED))
-        loop->least_bytes = least_profitable_bytes(&loop->masked.summary, items->most_items);
-    /* Unrolled, each load of a tile's row has one stride from row to row, which hardware can
-     * follow. */
-    loop->is_unrolled = items->most_items <= MOST_ITEMS_UNROLLED &&
-                        loop->masked.summary.steps <= MOST_STEPS_UNROLLED;
-    if (loop->least_bytes && !loop->is_unrolled) choose_alignment(loop);
-    if (loop->least_bytes && !make_listing(v, &loop->whole, items, COPY_WHOLE))
-        loop->least_bytes = 0;
-    /* Twins would fold into the same register at once, and rename the words of an assert. */
-    loop->is_paired = loop->least_bytes && loop->whole.summary.steps <= MOST_STEPS_PAIRED &&
-                      !v->accumulators.count && !v->kernel->asserts &&
-                      vec_pair_up(&loop->whole.body);
-    loop->has_interior = loop->least_bytes && loop->whole.summary.has_rare_side &&
-                         !loop->is_unrolled && !loop->is_paired &&
-                         make_listing(v, &loop->interior, items, COPY_INTERIOR) && v->gives_way &&
-                         loop->interior.summary.steps <= MOST_STEPS_INTERIOR;
-    loop->is_wide = loop->masked.summary.is_wide || loop->whole.summary.is_wide ||
-                    loop->interior.summary.is_wide;
-    FOR_EACH(accumulator, v->accumulators)
-        loop->is_wide |= (*accumulator)->type->bytes >= 8 && vec_fold_begin_text(p, *accumulator);
-    vec_release(v);
-    print_place(p, items->item->place);
-    const char *name = items->kernel->function->name;
-    const int line = (int)items->item->place.line;
-    if (loop->least_bytes)
-        print_line(p, "/* Vectors of %d-bit lanes. (%s, line %d) */", loop->is_wide ? 64 : 32, name,
-                   line);
+    finder *f = context;
+    const char *reason = ir_attribute_text(stmt->attributes, "by_lane");
+    if (!reason || !stmt->place.line) return true;
+    FOR_EACH(earlier, f->remarked)
+        if (is_same_remark(*earlier, stmt)) return false;
+    LIST_PUSH(f->unit->memory, f->remarked, stmt);
+    if (stmt->var)
+        ir_remark(f->unit, stmt->place, "each lane keeps \"%s\" in memory: %s", stmt->var->name,
+                  reason);
     else
-        print_line(p, "/* Scalar: %s. (%s, line %d) */",
-                   v->reason ? v->reason : "too much would be done lane by lane", name, line);
-    return loop->least_bytes ? loop : NULL;
+        ir_remark(f->unit, stmt->place, "this runs lane by lane: %s", reason);
+    return false;
 }
 
-int vector_loop_least_bytes(const vector_loop *loop)
+/* Returns the text of the comment. */
+static const char *report(finder *f, const vectoriser *v, const vector_loop *loop, bool is_vector,
+                          ir_place place)
 {
-    return loop->least_bytes;
+    const char *name = f->kernel->function->name;
+    const char *reason = v->reason ? v->reason : "too much would be done lane by lane";
+    if (!is_vector)
+        ir_remark(f->unit, v->reason && v->blamed.line ? v->blamed : place,
+                  "the items of %s run in scalar code: %s", name, reason);
+    if (f->unit->shows_remarks && (is_vector || !v->reason)) {
+        const ir_visitor visitor = {remark_on_lanes, NULL, f};
+        ir_walk_block(loop->masked.invariants, &visitor);
+        ir_walk_block(loop->masked.body, &visitor);
+    }
+    const char *outcome = !is_vector ? arena_format(v->memory, "Scalar: %s", reason)
+                          : loop->family == FAMILY_WIDE ? "Vectors of 64-bit lanes"
+                                                        : "Vectors of 32-bit lanes";
+    return arena_format(v->memory, "%s. (%s, line %d)", outcome, name, place.line);
 }
 
-const char *vector_loop_leaves_items(const vector_loop *loop)
+/* `row` is the item loop, which is or stands in `nest`. */
+static void offer(finder *f, ir_stmt *nest, ir_stmt *row, const item_loop *items, bool is_repeated)
 {
-    return loop->is_unrolled ? "1" : "!WEFT_HAS_MASKS";
+    ir_unit *unit = f->unit;
+    const ir_place place = items->item->place;
+    vectoriser *v = ARENA_NEW(unit->memory, vectoriser);
+    *v = (vectoriser){.unit = unit,
+                      .memory = unit->memory,
+                      .kernel = f->kernel,
+                      .facts = f->facts,
+                      .first = ir_new_var(unit, "first", &ir_i64, place),
+                      .end = ir_new_var(unit, "end", &ir_i64, place),
+                      .item = ir_new_var(unit, "item", &ir_i64, place),
+                      .repeated_nest = is_repeated ? ++f->repeated_nests : 0};
+    vector_loop loop;
+    const bool is_vector = vec_make_loop(v, items, &loop);
+    vec_release(v);
+
+    ir_stmt *moved;
+    const ir_attribute *attributes = nest->kind == STMT_BLOCK ? nest->attributes : NULL;
+    const stmt_writer w = write_over(unit, nest, &moved);
+    nest->attributes = attributes;
+    nest->text = report(f, v, &loop, is_vector, place);
+    if (attributes) moved->attributes = NULL;
+    if (is_vector)
+        vec_strip_mine(v, &loop, w, moved, row == nest ? moved : row);
+    else
+        ir_append(w.block, moved);
 }
 
-/* ---- Printing ---- */
-
-static void print_for_accumulators(printer *p, const vector_loop *loop,
-                                   const char *(*text_of)(printer *, const ir_accumulator *))
+static void offer_nest(finder *f, ir_stmt *nest, bool is_repeated)
 {
-    FOR_EACH(accumulator, loop->v.accumulators) {
-        const char *text = text_of(p, *accumulator);
-        if (text) print_line(p, "%s;", vec_in_family(p, text, loop->is_wide));
+    ir_stmt *row = nest;
+    while (inner_items(row)) row = inner_items(row);
+    const ir_expr *lo = row->arguments.items[0], *hi = row->arguments.items[1];
+    const bool is_counted =
+        lo->kind == EXPR_CONSTANT && hi->kind == EXPR_CONSTANT && row->var->type->bytes < 8;
+    const item_loop items = {row->var, row->body, NULL,
+                             is_counted ? hi->integer - lo->integer : INT64_MAX};
+    offer(f, nest, row, &items, is_repeated);
+}
+
+static void offer_nests(finder *f, ir_block block, bool is_repeated)
+{
+    FOR_STATEMENTS(stmt, block) {
+        if (stmt->kind == STMT_ITEMS) {
+            if (!stmt->in_order) offer_nest(f, stmt, is_repeated);
+            continue;
+        }
+        offer_nests(f, stmt->body, is_repeated || stmt->kind == STMT_LOOP);
+        offer_nests(f, stmt->other, is_repeated || stmt->kind == STMT_LOOP);
     }
 }
 
-void print_vector_begin(printer *p, const vector_loop *loop)
+void vectorise(ir_unit *unit, ir_kernel *kernel)
 {
-    print_line(p, "enum { lanes = %clanes };", loop->is_wide ? 'w' : 'n');
-    print_for_accumulators(p, loop, vec_fold_begin_text);
-}
-
-void print_vector_end(printer *p, const vector_loop *loop)
-{
-    print_for_accumulators(p, loop, vec_fold_end_text);
-}
-
-static void print_head(printer *p, const vector_loop *loop)
-{
-    print_line(p, "int64_t head = 0;");
-    const row *r = &loop->aligned;
-    if (!r->start) return;
-    print_line(p, "if (end - first >= %d * lanes%s)", LEAST_VECTORS_TO_ALIGN,
-               r->use == ROW_STREAMED ? " || streaming" : "");
-    print_line(p, "    head = weft_head(%s + %" PRId64 ", %" PRId64 ", first, end, lanes);",
-               r->start->fixed->text, r->start->bias, r->element_bytes);
-}
-
-static void print_whole(printer *p, const vector_loop *loop, const listing *copy)
-{
-    const char *count = loop->is_paired ? "2 * lanes" : "lanes";
-    print_begin(p, "if (!head && end - item >= %s)", count);
-    vec_print_invariants(p, &copy->body, loop->is_wide);
-    if (loop->is_unrolled) print_line(p, "WEFT_UNROLLED");
-    print_begin(p, "for (; end - item >= %s; item += %s)", count, count);
-    vec_print_listing(p, &copy->body, loop->is_wide, loop->is_paired);
-    print_end(p);
-    print_end(p);
-}
-
-void print_vector_loop(printer *p, const vector_loop *loop)
-{
-    const char family = loop->is_wide ? 'w' : 'n';
-    const bool is_small =
-        loop->is_paired || loop->has_interior || loop->masked.summary.steps <= MOST_STEPS_TWICE;
-    print_directive(p, "#if WEFT_HAS_MASKS");
-    print_begin(p, "if (first < end)");
-    vec_print_invariants(p, &loop->masked.body, loop->is_wide);
-    print_head(p, loop);
-    /* Without a head, the whole vectors come first and once. */
-    const bool repeats = loop->aligned.start || !is_small || loop->is_paired || loop->has_interior;
-    print_begin(p, "do");
-    if (is_small) {
-        print_whole(p, loop, loop->has_interior ? &loop->interior : &loop->whole);
-        print_line(p, "if (end - item <= %d) break;", loop->is_unrolled ? MOST_LEFT_TO_SCALARS : 0);
+    const ir_function *entry = required_entry(unit, kernel), *function = kernel->function;
+    if (!entry || unit->debugging) return;
+    finder f = {.unit = unit, .kernel = kernel, .facts = find_group_facts(unit, kernel)};
+    if (kernel->has_groups) {
+        offer_nests(&f, function->body, false);
+        return;
     }
-    print_line(p, "const int64_t count = head ? head : end - item < lanes ? end - item : lanes;");
-    print_line(p, "const %cmask items = %cfirst_lanes(count);", family, family);
-    vec_print_listing(p, &loop->masked.body, loop->is_wide, false);
-    print_line(p, "item += count;");
-    print_line(p, "head = 0;");
-    p->depth--;
-    print_line(p, "} while (%s);", repeats ? "item < end" : "false");
-    print_end(p);
-    print_directive(p, "#else");
-    print_line(p, "const int64_t head = 0;");
-    print_whole(p, loop, &loop->whole);
-    print_directive(p, "#endif");
+    ir_stmt *box = box_of(entry), *row = box ? find_stmt(box->body, STMT_ITEMS) : NULL;
+    const ir_stmt *call = row ? only_stmt(row->body) : NULL;
+    if (call && call->kind == STMT_CALL && call->value->function == function)
+        offer(&f, box, row,
+              &(item_loop){function->parameters.items[0], function->body, call->value, INT64_MAX},
+              false);
 }

@@ -1,46 +1,40 @@
-/* The vectoriser. It turns a loop over independent items into explicit vector code in which each
- * lane runs one item, as ISPC does. Each lane does what C says in C's order, so no result changes,
- * and arrays may overlap. The text is the same for every instruction set: <weft/detail/vector.h>
- * gives the width. */
+/* The passes that make vector code for the CPU. They run between the host's open-partials and
+ * lower-items.
+ *
+ * Each lane runs one item, as in ISPC, and does what C says in C's order, so no result changes and
+ * arrays may overlap. The IR is the same for every instruction set: <weft/detail/vector.h> gives
+ * the width, and `static` ifs choose among copies of a loop. `vectorise` leaves these attributes:
+ *
+ *   cost, lane_cost  on a step, which is a statement that counts as a whole; in quarters of an
+ *                    instruction, once for the vector and once for each lane
+ *   impure           a step is more than a function of its operands
+ *   unsafe           a step may fault when no lane is on
+ *   by_lane          why a block or a variable has each lane apart, as text for a remark
+ *   side             an `if` is one side of a branch: "masked" or "uniform"
+ *   rare             its body is seldom run
+ *   divergent        lanes leave a loop at different times
+ *   hoisted          a variable is set once, further in than it is declared
+ *   pairable         a loop over whole vectors may take two at a time */
 #ifndef WEFT_PASSES_VECTORISE_VECTORISE_H
 #define WEFT_PASSES_VECTORISE_VECTORISE_H
 
-#include "codegen/c/print.h"
+#include "ir/ir.h"
 
-typedef struct vector_loop vector_loop;
+/* Gives vector code to the row of a flat kernel's box, or to the innermost loop of each nest of a
+ * group kernel, unless scalar code would be faster. A comment says which. What vectors leave of the
+ * row is still an item loop. */
+void vectorise(ir_unit *unit, ir_kernel *kernel);
 
-typedef struct group_facts group_facts;
+/* Drops each test that skips too little to be worth a branch. */
+void flatten_guards(ir_unit *unit);
 
-/* What all of a kernel's loops want to know of its group variables. */
-group_facts *find_group_facts(ir_unit *unit, const ir_kernel *kernel);
+/* Interleaves two vectors of items where they share loads. */
+void pair_vectors(ir_unit *unit);
 
-/* `body` runs for each value of `item`, and other variables that it does not declare are in scope
- * where the printer is. */
-typedef struct {
-    const ir_kernel *kernel;
-    group_facts *facts;
-    ir_var *item;
-    ir_block body;
-    int64_t most_items;
-    int repeated_nest; /* its number from 1, if it stands in a loop of group code */
-} item_loop;
-
-/* Returns NULL if scalar code is needed, or would be faster. Prints a comment that says which. */
-vector_loop *vectorise(printer *p, const item_loop *items);
-
-/* The narrowest vector register on which the loop is expected to beat scalar code. */
-int vector_loop_least_bytes(const vector_loop *loop);
-
-/* A condition for #if: that the items from `item` on may be left to scalar code. */
-const char *vector_loop_leaves_items(const vector_loop *loop);
-
-/* The loop over the int64_t variables `first` to `end`, which advances `item`. It also reads the
- * bools `streaming` and `gathering`, and a flat kernel's `far` or a group's `ahead` and
- * WEFT_TRAILS. It may stand in outer loops, which all go between the other two calls: these hold
- * reductions in vector registers.
- */
-void print_vector_begin(printer *p, const vector_loop *loop);
-void print_vector_loop(printer *p, const vector_loop *loop);
-void print_vector_end(printer *p, const vector_loop *loop);
+/* The runtime's hints to a task. Vector code mentions them as externals, and read_hints makes them
+ * variables. HINT_AHEAD points to how far each array's accesses move in two groups, or is NULL. */
+typedef enum { HINT_FAR, HINT_STREAMING, HINT_GATHERING, HINT_APART, HINT_AHEAD } hint;
+ir_expr *hint_value(ir_unit *unit, hint which);
+void read_hints(ir_unit *unit, ir_kernel *kernel);
 
 #endif

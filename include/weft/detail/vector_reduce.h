@@ -1,8 +1,9 @@
 /* Locations and exact sums, held in wide vectors while a loop runs. */
-#ifndef WEFT_DETAIL_VECTOR_FOLDS_H
-#define WEFT_DETAIL_VECTOR_FOLDS_H
+#ifndef WEFT_DETAIL_VECTOR_REDUCE_H
+#define WEFT_DETAIL_VECTOR_REDUCE_H
 
 /* ---- Locations. A greatest value is held negated. ---- */
+#if WEFT_USES(begin_loc)
 
 typedef struct {
     wf64 value;
@@ -14,7 +15,7 @@ WEFT_INLINE wloc wbegin_loc(void)
     return (wloc){wsplat_f64(INFINITY), wsplat_i64(INT64_MAX)};
 }
 
-WEFT_INLINE void wfold_loc(wloc *held, wf64 value, wi64 index, wmask mask, int pick)
+WEFT_INLINE void wreduce_loc(wloc *held, wf64 value, wi64 index, wmask mask, int pick)
 {
     if (pick == WEFT_PICK_MAX_) value = -value;
     mask &= ~wlt_f64(held->value, value);
@@ -36,12 +37,20 @@ WEFT_OUT_OF_LINE void wend_loc(wloc held, weft_loc *total, int pick)
     }
 }
 
+#endif
+
 /* ---- Exact sums. Each lane's sum is three doubles that add up to it without error. A term that
  * they cannot take in full, or that is not finite, goes to the weft_exact instead. ---- */
+#if WEFT_USES(begin_exact)
 
 typedef struct {
     wf64 high, middle, low;
 } wexact;
+
+WEFT_INLINE wexact wbegin_exact(void)
+{
+    return (wexact){{0}, {0}, {0}};
+}
 
 /* Knuth's two-sum: returns what rounding lost. */
 WEFT_INLINE wf64 wadd_exactly(wf64 *sum, wf64 term)
@@ -54,10 +63,11 @@ WEFT_INLINE wf64 wadd_exactly(wf64 *sum, wf64 term)
 
 WEFT_OUT_OF_LINE void wspill_exact(wf64 terms, wmask mask, weft_exact *total)
 {
-    WEFT_EACH_LANE(w, mask) weft_exact_fold_(total, terms[lane]);
+    for (unsigned lane = 0, on = wbits(mask); lane < wlanes; lane++)
+        if (on >> lane & 1) weft_exact_fold_(total, terms[lane]);
 }
 
-WEFT_INLINE void wfold_exact(wexact *held, wf64 term, wmask mask, weft_exact *total)
+WEFT_INLINE void wreduce_exact(wexact *held, wf64 term, wmask mask, weft_exact *total)
 {
     const wf64 zero = {0};
     wexact sum = *held;
@@ -82,5 +92,7 @@ WEFT_INLINE void wend_exact(wexact held, weft_exact *total)
     wspill_exact(held.middle, wne_f64(held.middle, zero), total);
     wspill_exact(held.low, wne_f64(held.low, zero), total);
 }
+
+#endif
 
 #endif

@@ -1,0 +1,171 @@
+/* Reductions in vector code. An accumulator is a vector while the loops run, and is then emptied
+ * into the thread's partial result. A floating sum goes straight to the scalar code's partial sums,
+ * so that its order is the same. */
+#include "passes/host/host.h"
+#include "passes/vectorise/state.h"
+
+bool vec_keeps_order(const ir_accumulator *accumulator)
+{
+    return accumulator->reduction == REDUCE_SUM && accumulator->type->kind == TYPE_FLOAT;
+}
+
+static ir_expr *pick_of(const vectoriser *v, const ir_accumulator *accumulator)
+{
+    return ir_external_value(
+        v->unit, accumulator->reduction == REDUCE_MIN ? "WEFT_PICK_MIN_" : "WEFT_PICK_MAX_",
+        &ir_i32);
+}
+
+/* NULL if it is not held in registers. */
+static const ir_type *held_type(const vectoriser *v, const ir_accumulator *accumulator)
+{
+    if (ir_reduces_elements(accumulator) || vec_keeps_order(accumulator)) return NULL;
+    if (accumulator->reduction == REDUCE_EXACT_SUM) return begin_record(v->unit, "wexact", true);
+    if (accumulator->type == &ir_loc) return begin_record(v->unit, "wloc", true);
+    return vec_type(v, accumulator->type);
+}
+
+static ir_var *lanes_of(vectoriser *v, ir_accumulator *accumulator)
+{
+    FOR_EACH(known, v->accumulators)
+        if (known->accumulator == accumulator) return known->lanes;
+    const ir_type *type = held_type(v, accumulator);
+    ir_var *lanes = type ? ir_new_var(v->unit, accumulator->var->name, type, v->place) : NULL;
+    LIST_PUSH(v->memory, v->accumulators, (held_accumulator){accumulator, lanes});
+    return lanes;
+}
+
+/* `element` may be NULL. */
+static ir_stmt *scalar_reduce(const vectoriser *v, ir_accumulator *accumulator, ir_expr *element,
+                              ir_expr *term)
+{
+    ir_stmt *reduce = ir_new_stmt(v->unit, STMT_REDUCE, v->place);
+    reduce->accumulator = accumulator;
+    reduce->value = ir_convert(v->unit, term, accumulator->type);
+    if (element) LIST_PUSH(v->memory, reduce->arguments, element);
+    return reduce;
+}
+
+static void hold(vectoriser *v, const held_accumulator *held, stmt_writer before, stmt_writer after)
+{
+    ir_unit *unit = v->unit;
+    ir_accumulator *accumulator = held->accumulator;
+    const ir_type *type = held->lanes->type;
+    ir_expr *lanes = ir_use(unit, held->lanes), *partial = partial_result(unit, accumulator),
+            *start;
+    if (accumulator->reduction == REDUCE_EXACT_SUM) {
+        start = ir_external(unit, "wbegin_exact", type, true, IR_NONE);
+        write_support(after, "wend_exact", IR_LIST(lanes, partial));
+    } else if (accumulator->type == &ir_loc) {
+        start = ir_external(unit, "wbegin_loc", type, true, IR_NONE);
+        write_support(after, "wend_loc", IR_LIST(lanes, partial, pick_of(v, accumulator)));
+    } else {
+        start = accumulator->reduction == REDUCE_SUM ? ir_integer(unit, type->element, 0)
+                                                     : ir_deref(unit, partial);
+        ir_stmt *reduce = scalar_reduce(v, accumulator, NULL, vec_lane_of(v, lanes));
+        write_stmt(after, vec_each_lane(v, vec_truth(v, true), NULL, reduce));
+    }
+    write_stmt(before, ir_declare(unit, held->lanes, ir_convert(unit, start, type)));
+}
+
+void vec_hold_accumulators(vectoriser *v, ir_block *before, ir_block *after)
+{
+    FOR_EACH(held, v->accumulators)
+        if (held->lanes)
+            hold(v, held, (stmt_writer){v->unit, before, v->place},
+                 (stmt_writer){v->unit, after, v->place});
+}
+
+/* Lanes that are off get a term that changes nothing, which keeps the mask out of the chain of
+ * dependent instructions. */
+static void reduce_in_register(vectoriser *v, ir_accumulator *accumulator, const value *term,
+                               ir_var *lanes)
+{
+    ir_unit *unit = v->unit;
+    const value *so_far =
+        vec_define_impure(v, READS_VARIABLE, term->type, (cost){0}, ir_use(unit, lanes));
+    const value *counts = v->mask;
+    const bool sums = accumulator->reduction == REDUCE_SUM;
+    if (accumulator->drops_nan && term->type->kind == TYPE_FLOAT)
+        counts = vec_both(v, counts, vec_binary(v, OP_EQUAL, term, term));
+    const value *harmless =
+        sums ? vec_number(v, term->type, 0)
+             : vec_named(v, term->type, ir_deref(unit, partial_result(unit, accumulator)));
+    term = vec_choose(v, counts, term, harmless);
+    const value *result =
+        sums ? vec_binary(v, OP_ADD, so_far, term)
+             : vec_pick(v, accumulator->reduction == REDUCE_MIN ? OP_MIN : OP_MAX, so_far, term);
+    vec_effect(v, (cost){0}, ir_assign(unit, ir_use(unit, lanes), vec_spread(v, result)));
+}
+
+/* ---- Arrays. One item's floating terms must all come before the next item's. ---- */
+
+static const char into_array[] = "it reduces into an array";
+static const cost element_cost = {3, 7};
+
+static void delay(vectoriser *v, const ir_stmt *reduce, const value *element, const value *term)
+{
+    if (vec_is_in_loop(v)) vec_give_up(v, "a loop adds floating terms to an array of sums");
+    region *here = v->region;
+    v->region = v->body;
+    const value *taken = vec_variable(v, &ir_bool, true, vec_truth(v, false));
+    v->region = here;
+    vec_assign(v, taken, v->mask);
+    LIST_PUSH(v->memory, v->late_terms, (late_term){reduce, taken, element, term});
+}
+
+void vec_add_late_terms(vectoriser *v)
+{
+    if (!v->late_terms.count) return;
+    v->place = v->late_terms.items[0].reduce->place;
+    ir_stmt *all = ir_new_stmt(v->unit, STMT_BLOCK, v->place);
+    FOR_EACH(late, v->late_terms)
+        write_stmt(write_if((stmt_writer){v->unit, &all->body, late->reduce->place},
+                            vec_lane(v, late->mask)),
+                   scalar_reduce(v, late->reduce->accumulator, vec_lane(v, late->element),
+                                 vec_lane(v, late->term)));
+    const float count = (float)v->late_terms.count;
+    vec_effect(v, (cost){count * element_cost.whole, count * element_cost.lane},
+               vec_each_lane(v, vec_truth(v, true), into_array, all));
+}
+
+void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
+{
+    ir_unit *unit = v->unit;
+    ir_accumulator *accumulator = reduce->accumulator;
+    const value *term = vec_evaluate(v, reduce->value);
+    const value *other =
+        reduce->arguments.count ? vec_evaluate(v, reduce->arguments.items[0]) : NULL;
+    ir_var *lanes = lanes_of(v, accumulator);
+    ir_expr *partial = partial_result(unit, accumulator), *mask = vec_spread(v, v->mask);
+    if (ir_reduces_elements(accumulator)) {
+        if (!ir_is_arithmetic(accumulator->type) || accumulator->reduction == REDUCE_EXACT_SUM)
+            vec_decline(v, into_array);
+        if (vec_keeps_order(accumulator))
+            delay(v, reduce, other, term);
+        else
+            vec_effect(v, element_cost,
+                       vec_each_lane(
+                           v, v->mask, into_array,
+                           scalar_reduce(v, accumulator, vec_lane(v, other), vec_lane(v, term))));
+    } else if (accumulator->reduction == REDUCE_EXACT_SUM) {
+        vec_effect(v, (cost){16, 0},
+                   support_call(unit, "wreduce_exact",
+                                IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term),
+                                        mask, partial)));
+    } else if (accumulator->type == &ir_loc) {
+        vec_effect(v, (cost){4, 0},
+                   support_call(unit, "wreduce_loc",
+                                IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term),
+                                        vec_spread(v, other), mask, pick_of(v, accumulator))));
+    } else if (vec_keeps_order(accumulator)) {
+        ir_expr *position =
+            ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
+        vec_effect(v, (cost){3, 0},
+                   ir_perform(unit, NULL,
+                              vec_support(v, "reduce_sum", term->type, &ir_void,
+                                          IR_LIST(partial, position, vec_spread(v, term), mask))));
+    } else {
+        reduce_in_register(v, accumulator, term, lanes);
+    }
+}
