@@ -6,13 +6,13 @@
 
 const pass check_stage[] = {
     {"size-scratch", .on_kernel = size_scratch},
+    {"flatten-helpers", .on_unit = flatten_helpers, .flags = PASS_OPTIONAL},
     {"make-entry", .on_kernel = make_entry},
     {"instrument", .on_unit = instrument},
     {"open-partials", .on_kernel = open_partials},
     {"lower-items", .on_kernel = lower_items},
     {"lower-reductions", .on_kernel = lower_reductions},
     {"use-scratch", .on_kernel = use_scratch},
-    {"flatten-helpers", .on_unit = flatten_helpers, .flags = PASS_OPTIONAL},
     {0},
 };
 

@@ -4,6 +4,8 @@
 #ifndef WEFT_DETAIL_NEWLIB_H
 #define WEFT_DETAIL_NEWLIB_H
 
+#include <math.h>
+
 #include <weft/detail/scalar.h>
 
 WEFT_INLINE bool weft_is_odd(double x)

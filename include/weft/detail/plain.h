@@ -4,6 +4,8 @@
 #ifndef WEFT_DETAIL_PLAIN_H
 #define WEFT_DETAIL_PLAIN_H
 
+#include <weft/detail/reducers.h>
+
 // clang-format off
 #define WEFT_BY_TYPE_(value, family)                                        \
     _Generic(value, int: family##int_, unsigned: family##uint_,             \
@@ -14,8 +16,6 @@
 
 #define WEFT_ATOMIC_(operation, p, x, expected) \
     WEFT_BY_TYPE_(*(p), weft_atomic_)(operation, p, x, expected)
-
-enum { WEFT_PICK_MIN_, WEFT_PICK_MAX_ };
 
 enum {
     WEFT_ATOMIC_ADD_,
@@ -89,54 +89,5 @@ WEFT_INTEGER_FAMILY_(long long, llong_)
 WEFT_INTEGER_FAMILY_(unsigned long long, ullong_)
 WEFT_FLOATING_FAMILY_(float, float_)
 WEFT_FLOATING_FAMILY_(double, double_)
-
-/* The identity, an infinity at index -1, loses every tie, so partial results combine by this too.
- */
-static inline void weft_loc_fold_(weft_loc *r, double value, int64_t index, int pick)
-{
-    const double sign = pick == WEFT_PICK_MIN_ ? 1 : -1;
-    const double held = sign * r->value, offered = sign * value;
-    const bool tie = isnan(offered) ? isnan(held) : offered <= held && offered >= held;
-    const bool both_identity = tie && offered > 0 && isinf(offered);
-    const bool first =
-        both_identity && (r->index == -1 || index == -1) ? index != -1 : index < r->index;
-    if (tie ? first : offered < held || isnan(offered)) {
-        r->value = value;
-        r->index = index;
-    }
-}
-
-/* Brings every digit but the last into [0, 2^32). */
-static inline void weft_exact_carry_(weft_exact *r)
-{
-    for (int d = 0; d + 1 < WEFT_EXACT_DIGITS; d++) {
-        const int64_t low = r->digits[d] & 0xffffffff;
-        r->digits[d + 1] += (r->digits[d] - low) / 0x100000000;
-        r->digits[d] = low;
-    }
-}
-
-static inline void weft_exact_fold_(weft_exact *r, double term)
-{
-    const union {
-        double value;
-        uint64_t bits;
-    } pun = {term};
-    const int exponent = (int)(pun.bits >> 52 & 0x7ff);
-    const uint64_t fraction = pun.bits & 0xfffffffffffff;
-    const int64_t sign = pun.bits >> 63 ? -1 : 1;
-    if (exponent == 0x7ff) {
-        ++*(fraction ? &r->nans : sign > 0 ? &r->positive_infinities : &r->negative_infinities);
-        return;
-    }
-    const uint64_t significand = exponent ? fraction | 0x10000000000000 : fraction;
-    const int position = exponent ? exponent - 1 : 0;
-    int64_t *digit = &r->digits[position / 32];
-    digit[0] += sign * (int64_t)(significand << position % 32 & 0xffffffff);
-    digit[1] += sign * (int64_t)(significand >> (32 - position % 32));
-    if (digit[1] > INT64_MAX / 4 || digit[1] < INT64_MIN / 4 || digit[0] > INT64_MAX / 4 ||
-        digit[0] < INT64_MIN / 4)
-        weft_exact_carry_(r);
-}
 
 #endif

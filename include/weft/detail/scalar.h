@@ -4,7 +4,12 @@
 #define WEFT_DETAIL_SCALAR_H
 
 #include <weft/abi.h>
-#include <weft/kernel.h>
+#include <weft/detail/reducers.h>
+
+/* <math.h> would take longer to read than a small kernel takes to compile. */
+#ifndef INFINITY
+#define INFINITY __builtin_inff()
+#endif
 
 #define WEFT_INLINE static inline __attribute__((always_inline, unused))
 
@@ -80,36 +85,37 @@
 
 /* Choosing both ways round gives one value twice, or else both operands: two zeros, or a NaN and
  * something. Their bits together are then -0 or a NaN. None of it branches. */
-#define WEFT_FLOATING_SCALARS(T, t, u, frexp)                                                  \
-    WEFT_INLINE T weft_min_##t(T a, T b)                                                       \
-    {                                                                                          \
-        return weft_bits_##t(weft_bits_##u(a < b ? a : b) | weft_bits_##u(b < a ? b : a));     \
-    }                                                                                          \
-    WEFT_INLINE T weft_max_##t(T a, T b)                                                       \
-    {                                                                                          \
-        return -weft_min_##t(-a, -b);                                                          \
-    }                                                                                          \
-    WEFT_INLINE T weft_fmin_##t(T a, T b)                                                      \
-    {                                                                                          \
-        return __builtin_expect(isunordered(a, b), 0) ? isnan(a) ? b : a : weft_min_##t(a, b); \
-    }                                                                                          \
-    WEFT_INLINE T weft_fmax_##t(T a, T b)                                                      \
-    {                                                                                          \
-        return -weft_fmin_##t(-a, -b);                                                         \
-    }                                                                                          \
-    WEFT_INLINE T weft_frexp_fraction_##t(T x)                                                 \
-    {                                                                                          \
-        int exponent;                                                                          \
-        return frexp(x, &exponent);                                                            \
-    }                                                                                          \
-    WEFT_INLINE int32_t weft_frexp_exponent_##t(T x)                                           \
-    {                                                                                          \
-        int exponent = 0;                                                                      \
-        (void)frexp(x, &exponent);                                                             \
-        return exponent;                                                                       \
-    }                                                                                          \
-    WEFT_ATOMIC_LOOP(T, add_##t, old + x)                                                      \
-    WEFT_ATOMIC_LOOP(T, sub_##t, old - x)                                                      \
+#define WEFT_FLOATING_SCALARS(T, t, u, frexp)                                                \
+    WEFT_INLINE T weft_min_##t(T a, T b)                                                     \
+    {                                                                                        \
+        return weft_bits_##t(weft_bits_##u(a < b ? a : b) | weft_bits_##u(b < a ? b : a));   \
+    }                                                                                        \
+    WEFT_INLINE T weft_max_##t(T a, T b)                                                     \
+    {                                                                                        \
+        return -weft_min_##t(-a, -b);                                                        \
+    }                                                                                        \
+    WEFT_INLINE T weft_fmin_##t(T a, T b)                                                    \
+    {                                                                                        \
+        return __builtin_expect(__builtin_isunordered(a, b), 0) ? __builtin_isnan(a) ? b : a \
+                                                                : weft_min_##t(a, b);        \
+    }                                                                                        \
+    WEFT_INLINE T weft_fmax_##t(T a, T b)                                                    \
+    {                                                                                        \
+        return -weft_fmin_##t(-a, -b);                                                       \
+    }                                                                                        \
+    WEFT_INLINE T weft_frexp_fraction_##t(T x)                                               \
+    {                                                                                        \
+        int exponent;                                                                        \
+        return frexp(x, &exponent);                                                          \
+    }                                                                                        \
+    WEFT_INLINE int32_t weft_frexp_exponent_##t(T x)                                         \
+    {                                                                                        \
+        int exponent = 0;                                                                    \
+        (void)frexp(x, &exponent);                                                           \
+        return exponent;                                                                     \
+    }                                                                                        \
+    WEFT_ATOMIC_LOOP(T, add_##t, old + x)                                                    \
+    WEFT_ATOMIC_LOOP(T, sub_##t, old - x)                                                    \
     WEFT_COMMON_ATOMICS(T, t)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -10,6 +10,7 @@
 #ifndef WEFT_DETAIL_TARGET_H
 #define WEFT_DETAIL_TARGET_H
 
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 

@@ -10,7 +10,7 @@
  * entry weft_TAG_sites, which fills a weft_check_table. */
 void instrument(ir_unit *unit);
 
-/* Has the C compiler inline the helpers that it would think too large, now that they have checks.
+/* Has the C compiler inline the helpers that it would think too large once they have checks.
  */
 void flatten_helpers(ir_unit *unit);
 

@@ -5,7 +5,7 @@
 
 void flatten_helpers(ir_unit *unit)
 {
-    enum { MOST_NODES = 262144 }; /* which take GCC about five seconds */
+    enum { MOST_NODES = 131072 }; /* which take GCC about five seconds */
     if (unit->debugging) return;
     surveyor s = {0};
     FOR_EACH(kernel, unit->kernels)

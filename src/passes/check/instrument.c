@@ -95,6 +95,8 @@ static void write_nest(checker *c, points *p, stmt_writer w, ir_stmt *items, int
         if (!in_order)
             bounds[k] = ir_use(unit, told[k] = write_let(w, k ? "end" : "first", bounds[k]));
     }
+    /* Between the checks' calls there is no register to spare for a wider counter. */
+    ir_set_integer(unit, &items->attributes, "narrow", 1);
     ir_stmt *inner = inner_items(items);
     const ir_block body = take_block(&items->body);
     const stmt_writer inside = {unit, &items->body, items->place};

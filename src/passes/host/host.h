@@ -70,7 +70,9 @@ ir_stmt *reducer_call(ir_unit *unit, const ir_accumulator *accumulator, ir_expr 
 
 /* ---- items.c ---- */
 
-/* Turns the item loops that the entry reaches into plain loops, and drops barriers and `once`. */
+/* Turns the item loops that the entry reaches into plain loops, and drops barriers and `once`.
+ * One with the attribute `narrow` has bounds that stay as they are, and counts in its own variable.
+ */
 void lower_items(ir_unit *unit, ir_kernel *kernel);
 /* The same for one block, but each item loop becomes just what C would make of it. */
 void lower_items_plainly(ir_unit *unit, ir_block *block);

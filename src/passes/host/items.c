@@ -19,6 +19,12 @@ static void write_plain_loop(stmt_writer w, const ir_stmt *items)
 static void write_row(stmt_writer w, const ir_kernel *kernel, ir_stmt *items)
 {
     ir_unit *unit = w.unit;
+    if (ir_attribute_of(items->attributes, "narrow")) {
+        continue_row(unit, kernel, items,
+                     ir_convert(unit, ir_copy_expr(unit, items->arguments.items[0]), &ir_i64));
+        write_plain_loop(w, items);
+        return;
+    }
     ir_var *first = write_let(w, "first", ir_convert(unit, items->arguments.items[0], &ir_i64));
     ir_var *end = write_let(w, "end", ir_convert(unit, items->arguments.items[1], &ir_i64));
     ir_var *item = write_let(w, "item", ir_use(unit, first));
