@@ -10,8 +10,9 @@ struct kernel_state {
     struct kernel_state *next;  /* for the same kernel */
     struct kernel_state *older; /* of all kernels */
     const weft_device *device;
-    void *cache;       /* the back end's */
-    bool is_preparing; /* a thread is using the cache with the lock dropped */
+    void *cache;                        /* the back end's */
+    struct footprint_cache *footprints; /* or NULL */
+    bool is_preparing;                  /* a thread is using the cache with the lock dropped */
     atomic_bool has_run;
 };
 
