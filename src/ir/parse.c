@@ -5,6 +5,7 @@
  * that are only pointed to, and accumulators, which their kernel defines after its helpers. */
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -325,11 +326,25 @@ static ir_accumulator *parse_accumulator(parser *p)
     return shget(p->accumulators, key);
 }
 
+/* strtod makes every NaN quiet. */
+static double parse_real(const char *start, char **end)
+{
+    union {
+        double real;
+        uint64_t bits;
+    } number = {strtod(start, end)};
+    const char *given = isnan(number.real) ? memchr(start, '(', (size_t)(*end - start)) : NULL;
+    const uint64_t ones = (UINT64_C(1) << 52) - 1;
+    const uint64_t fraction = given ? strtoull(given + 1, NULL, 0) & ones : 0;
+    if (fraction) number.bits = (number.bits & ~ones) | fraction;
+    return number.real;
+}
+
 static void parse_constant(parser *p, ir_expr *expr)
 {
     const char *start = p->at;
     char *end;
-    const double real = strtod(start, &end);
+    const double real = parse_real(start, &end);
     if (end == start) expected(p, "an expression");
     p->at = end;
     expr->type = parse_type(p);

@@ -3,6 +3,7 @@
  * functions are printed, and then put in front of them. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -207,9 +208,13 @@ static void write_declaration(writer *w, const ir_var *var)
     write_members(w, ir_var_members, var, var->attributes);
 }
 
-/* With the fewest digits that give the same number. */
+/* With the fewest digits that give the same number. An unusual NaN has its double's fraction. */
 static void write_real(writer *w, const ir_type *type, double real)
 {
+    const uint64_t quiet = UINT64_C(1) << 51;
+    uint64_t fraction;
+    memcpy(&fraction, &real, sizeof real);
+    fraction %= 2 * quiet;
     char text[32];
     for (int digits = 6; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, real);
@@ -217,6 +222,7 @@ static void write_real(writer *w, const ir_type *type, double real)
         if ((type == &ir_f32 ? (float)read : read) == real) break;
     }
     fputs(text, w->out);
+    if (isnan(real) && fraction != quiet) fprintf(w->out, "(0x%" PRIx64 ")", fraction);
 }
 
 static void write_constant(writer *w, const ir_expr *expr)
