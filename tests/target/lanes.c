@@ -28,8 +28,8 @@ WEFT_KERNEL void tell_the_others(weft_index g, const int *a, int *out)
 }
 
 /* Arrays whose elements each lane keeps apart, and one that they share. */
-WEFT_KERNEL void fold_into_bins(weft_index i, int n, const int *a, WEFT_SUM int16_t narrow[n],
-                                WEFT_MIN float least[n], WEFT_MAX int64_t most[n])
+WEFT_KERNEL void reduce_into_bins(weft_index i, int n, const int *a, WEFT_SUM int16_t narrow[n],
+                                  WEFT_MIN float least[n], WEFT_MAX int64_t most[n])
 {
     const int bin = a[i] % n;
     narrow[bin] += a[i];
@@ -65,7 +65,7 @@ static void arrays_of_any_type_are_reduced(void **state)
         float *least = TEST_ARRAY(float, n);
         int64_t *most = TEST_ARRAY(int64_t, n);
         for (int k = 0; k < n; k++) least[k] = INFINITY, most[k] = INT64_MIN;
-        assert_like_loop1(fold_into_bins, weft_range1(0, N), n, a, narrow, least, most);
+        assert_like_loop1(reduce_into_bins, weft_range1(0, N), n, a, narrow, least, most);
     }
 }
 

@@ -43,12 +43,6 @@ enum { WEFT_SUM_LANES = 32 };
                                                      lane++)(lanes)[lane] += (lanes)[lane + half]; \
     } while (0)
 
-#define weft_end_sum(total, lanes) \
-    do {                           \
-        weft_add_lanes(lanes);     \
-        (total) += (lanes)[0];     \
-    } while (0)
-
 /* ---- Reducers of one term. One for a "number" ignores a NaN, and a "real" one keeps it. ---- */
 
 #define WEFT_REDUCE(held, term, result)                                   \
