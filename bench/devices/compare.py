@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Times one of Weft's devices against another, on weft-bench-cpu's rows and on weft-hydro.
 
+With --against-bin the second side is another build's, such as the last release's.
 Each run is a process of its own, so that one device's idle threads cannot slow the other's and
 each has its own peak of memory. The two take turns, and the median of the pairs' ratios counts.
 """
@@ -47,20 +48,26 @@ def run(command: list[str], device: str, folder: str) -> tuple[str, int]:
     return output, 1024 * usage.ru_maxrss
 
 
-def time_row(bench: list[str], name: str, folder: str, device: str) -> Cost:
-    output, peak_bytes = run([*bench, name], device, folder)
+class Side(NamedTuple):
+    programs: Path
+    device: str
+
+
+def time_row(options: list[str], name: str, folder: str, side: Side) -> Cost:
+    bench = str(side.programs / "weft-bench-cpu")
+    output, peak_bytes = run([bench, "--alone", *options, name], side.device, folder)
     words = output.split()
     return Cost(float(words[words.index(name) + 1]), peak_bytes)
 
 
-def time_hydro(program: str, folder: str, device: str) -> Cost:
-    _, peak_bytes = run([program], device, folder)
+def time_hydro(folder: str, side: Side) -> Cost:
+    _, peak_bytes = run([str(side.programs / "weft-hydro")], side.device, folder)
     report = Path(folder, "clover.out").read_text()
     return Cost(float(re.findall(r"Wall clock\s+(\S+)", report)[-1]), peak_bytes)
 
 
-def print_row(name: str, measure: Callable[[str], Cost], given: argparse.Namespace) -> None:
-    pairs = [(measure(given.device), measure(given.against)) for _ in range(given.runs)]
+def print_row(name: str, measure: Callable[[Side], Cost], sides: list[Side], runs: int) -> None:
+    pairs = [(measure(sides[0]), measure(sides[1])) for _ in range(runs)]
     ours, theirs = (1e6 * statistics.median(p[side].seconds for p in pairs) for side in (0, 1))
     time = statistics.median(a.seconds / b.seconds for a, b in pairs)
     memory = statistics.median(a.peak_bytes / b.peak_bytes for a, b in pairs)
@@ -73,24 +80,27 @@ def main() -> None:
     parser.add_argument("against")
     parser.add_argument("rows", nargs="*", default=["*"], help="patterns; hydro is a row")
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build/bin")
+    parser.add_argument("--against-bin", type=Path, help="the second side's, if it differs")
     parser.add_argument("--runs", type=int, default=3, help="pairs of runs for each row")
     parser.add_argument("--samples", type=int, default=5, help="within one run")
     parser.add_argument("--side", type=int, default=960, help="of weft-hydro's mesh")
     parser.add_argument("--steps", type=int, default=20, help="of weft-hydro")
     given = parser.parse_intermixed_args()
-    programs = given.bin.resolve()
-    bench = [str(programs / "weft-bench-cpu"), "--alone", "--samples", str(given.samples)]
+    other = Side((given.against_bin or given.bin).resolve(), given.against)
+    sides = [Side(given.bin.resolve(), given.device), other]
+    lister = [str(other.programs / "weft-bench-cpu"), "--alone", "--small", "--samples", "1"]
+    options = ["--samples", str(given.samples)]
 
     with tempfile.TemporaryDirectory() as folder:
-        listing, _ = run([*bench, "--small", "--samples", "1"], "serial", folder)
-        rows = {name: partial(time_row, bench, name, folder) for name in listing.split()[::2]}
+        listing, _ = run(lister, "serial", folder)
+        rows = {name: partial(time_row, options, name, folder) for name in listing.split()[::2]}
         Path(folder, "clover.in").write_text(DECK.format(side=given.side, steps=given.steps))
-        rows["hydro"] = partial(time_hydro, str(programs / "weft-hydro"), folder)
+        rows["hydro"] = partial(time_hydro, folder)
         device, against = f"{given.device}, us", f"{given.against}, us"
         print(f"{'work':20} {device:>14} {against:>14} {'time':>9} {'memory':>9}")
         for name, measure in rows.items():
             if any(fnmatch(name, pattern) for pattern in given.rows):
-                print_row(name, measure, given)
+                print_row(name, measure, sides, given.runs)
 
 
 if __name__ == "__main__":
