@@ -1,5 +1,7 @@
 /* Neighbouring items that take different paths. On a CPU they are lanes of one vector, where a lane
  * that has left a branch or loop must change nothing and trap on nothing. */
+#include <string.h>
+
 #include <weft/kernel.h>
 
 WEFT_KERNEL void branch(weft_index i, int mode, const int *a, const double *x, double *out)
@@ -126,6 +128,105 @@ WEFT_KERNEL void divide(weft_index i, int zero, const int *a, const double *x, d
     out[i] = (double)sum;
 }
 
+/* Enough work that vectors pay, whatever else must be done lane by lane. */
+static double toil(double x)
+{
+    for (int k = 2; k < 18; k++) x = sqrt(x * x + k) / k;
+    return x;
+}
+
+WEFT_KERNEL void jump_inwards(weft_index i, int limit, const int *a, const double *x, double *out)
+{
+    double y = toil(x[i]);
+    tally t = {y, a[i] % limit};
+    if (a[i] % 3) {
+        int n = t.count;
+        if (n % 2) goto middle;
+        while (n > 0) {
+            y += 1;
+            n--;
+        middle:
+            t.value *= 0.5;
+            n--;
+        }
+    }
+    switch (t.count % 3) {
+    case 0:
+        do {
+            y *= 1.5;
+            /* fall through */
+        case 2: y -= 1;
+        /* fall through */
+        case 1: t.count -= 3;
+        } while (t.count > 0);
+    }
+    out[i] = y + t.value + t.count;
+}
+
+typedef struct __attribute__((packed)) {
+    char kind;
+    double weight;
+    short count;
+} sample;
+
+typedef union {
+    struct {
+        char low;
+        int high;
+    } parts;
+    struct {
+        short first;
+        float second;
+    } others;
+} mixture;
+
+WEFT_KERNEL void take_bytes(weft_index i, int length, const int *a, const double *x, double *out)
+{
+    const sample s = {(char)a[i], toil(x[i]), (short)(a[i] * 3)};
+    unsigned char bytes[sizeof s];
+    memcpy(bytes, &s, sizeof s);
+    uint64_t word = 0;
+    memcpy(&word, bytes + a[i] % 3, (size_t)(a[i] % length));
+    if (a[i] % 2) memset(&word, a[i], 2);
+    ((unsigned char *)&word)[7] = 0;
+    mixture m = {.parts = {1, a[i]}}, other = {.parts = {2, 3}};
+    if (x[i] > 0) other = m;
+    out[i] = s.weight + s.count + (double)(word % 1000003) + other.parts.high + other.parts.low;
+}
+
+typedef struct {
+    double *target;
+    bool is_open;
+    short steps[2];
+} route;
+
+WEFT_KERNEL void point_anywhere(weft_index i, int turns, const int *a, const double *x, double *out)
+{
+    double near = toil(x[i]), far[3] = {1, 2, 3}, spare[300] = {0};
+    route routes[3] = {{&near, true, {1, 2}}, {far + 1, a[i] > 9, {3, 4}}, {&out[i], true, {5, 6}}};
+    double *last = NULL;
+    for (int k = 0; k < turns + a[i] % 2; k++) {
+        const route *r = &routes[(a[i] + k) % 3];
+        if (r->is_open) *(last = r->target) += r->steps[k % 2];
+        spare[100 * k] = toil(near);
+    }
+    int *own = a[i] % 4 ? &turns : NULL;
+    if (own) ++*own;
+    out[i] += near + far[1] + (last == &near) + turns + spare[100] + spare[200];
+}
+
+/* The subscripts wrap part of the way along a row. */
+WEFT_KERNEL void wrap(weft_index i, int shift, const int *a, const double *x, double *out)
+{
+    const int narrowed = (int)(i + INT32_MAX - shift);
+    const unsigned below = (unsigned)i - (unsigned)shift, down = (unsigned)shift - 2 * (unsigned)i;
+    double y = narrowed < 0 ? x[(int64_t)narrowed - INT32_MIN] : x[narrowed - (INT32_MAX - shift)];
+    if (below < 3000) y += 2 * x[below];
+    if (down < 3000) y += 4 * x[down];
+    const int flags = ((y > 0) ^ (a[i] > 50)) | ((shift > 5) & !(a[i] % 2));
+    out[i] = y + (flags == (a[i] < 20) ? 8 : flags ? 16 : 32);
+}
+
 #include "divergence.weft.h"
 #include "harness.h"
 
@@ -175,8 +276,32 @@ static void a_guarded_division_never_traps(void **state)
     ASSERT_AT_EVERY_TAIL(divide, 0);
 }
 
+static void jumps_may_go_into_loops(void **state)
+{
+    ASSERT_AT_EVERY_TAIL(jump_inwards, 11);
+}
+
+static void an_items_variables_may_be_taken_as_bytes(void **state)
+{
+    ASSERT_AT_EVERY_TAIL(take_bytes, 9);
+}
+
+static void a_pointer_may_point_to_any_variable(void **state)
+{
+    ASSERT_AT_EVERY_TAIL(point_anywhere, 2);
+}
+
+static void narrow_subscripts_may_wrap_within_a_vector(void **state)
+{
+    for (int shift = 3; shift < N; shift += 1403) ASSERT_AT_EVERY_TAIL(wrap, shift);
+}
+
 TEST_MAIN(cmocka_unit_test(branches_switches_and_returns_may_diverge),
           cmocka_unit_test(items_leave_loops_at_different_times),
           cmocka_unit_test(gotos_may_diverge),
           cmocka_unit_test(helpers_act_only_for_the_items_that_call_them),
-          cmocka_unit_test(a_guarded_division_never_traps))
+          cmocka_unit_test(a_guarded_division_never_traps),
+          cmocka_unit_test(jumps_may_go_into_loops),
+          cmocka_unit_test(an_items_variables_may_be_taken_as_bytes),
+          cmocka_unit_test(a_pointer_may_point_to_any_variable),
+          cmocka_unit_test(narrow_subscripts_may_wrap_within_a_vector))

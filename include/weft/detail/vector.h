@@ -142,6 +142,9 @@ WEFT_INLINE void weft_look_ahead(const weft_abi_footprint *footprint, int count,
 #define weft_at_f32(address) WEFT_AT(float, address)
 #define weft_at_f64(address) WEFT_AT(double, address)
 
+/* Stores a scalar, or the low bytes of the int that C has made of it. */
+#define weft_put(address, x, bytes) __builtin_memcpy((void *)(address), &(__typeof__(x)){x}, bytes)
+
 /* What a gather's lanes read when they are off, at a bias of up to 256 bytes. */
 static const uint64_t weft_zeros[33] __attribute__((unused));
 

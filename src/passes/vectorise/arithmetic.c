@@ -111,30 +111,52 @@ static bool is_flag(const value *x)
     return vec_is_integer(x->yes, 1) && vec_is_integer(x->no, 0);
 }
 
+/* The bool that an integer is, if it is known to be 0 or 1. */
+static const value *truth_of(vectoriser *v, const value *x)
+{
+    if (x->type->kind != TYPE_INT || x->object) return NULL;
+    if (vec_is_integer(x, 0) || vec_is_integer(x, 1)) return vec_truth(v, x->integer);
+    if (is_flag(x)) return x->condition;
+    const bool is_inverted = vec_is_integer(x->yes, 0) && vec_is_integer(x->no, 1);
+    return is_inverted ? vec_unary(v, OP_NOT, x->condition) : NULL;
+}
+
+static const value *logic(vectoriser *v, ir_op op, const value *x, const value *y)
+{
+    if (op == OP_BIT_AND) return vec_both(v, x, y);
+    if (op == OP_BIT_OR) return vec_choose(v, x, vec_truth(v, true), y);
+    if (y->is_constant && !x->is_constant) return logic(v, op, y, x);
+    const value *not_y = vec_unary(v, OP_NOT, y);
+    return op == OP_EQUAL ? vec_choose(v, x, y, not_y) : vec_choose(v, x, not_y, y);
+}
+
 /* (a < b) & (c < d) is how people ask for no branch. It stays a mask. */
 static const value *by_logic(vectoriser *v, ir_op op, const value *a, const value *b)
 {
-    const value *x = is_flag(a) ? a->condition : NULL, *y = is_flag(b) ? b->condition : NULL;
-    if (!x || !y) return NULL;
-    return vec_convert(
-        v, op == OP_BIT_AND ? vec_both(v, x, y) : vec_choose(v, x, vec_truth(v, true), y), a->type);
+    if (op < OP_BIT_AND || op > OP_NOT_EQUAL) return NULL;
+    if (a->type == &ir_bool) return logic(v, op, a, b);
+    const value *x = truth_of(v, a), *y = x ? truth_of(v, b) : NULL;
+    return y ? vec_convert(v, logic(v, op, x, y), op >= OP_EQUAL ? &ir_bool : a->type) : NULL;
 }
 
-static bool counts_up(const value *x)
+/* Among 64-bit lanes, the mask of a test of 32-bit ones would have to be widened. */
+static bool counts_up(const vectoriser *v, const value *x)
 {
-    return x->type == &ir_i64 && x->base && !x->valid && vec_is_integer(x->stride, 1);
+    const bool is_taken = x->type == &ir_i64 || (x->type == &ir_i32 && v->family == FAMILY_WIDE);
+    return is_taken && x->base && !x->valid && vec_is_integer(x->stride, 1);
 }
 
 /* A test such as i < n needs no vector of 64-bit indices, which would halve a float loop's lanes.
  */
 static const value *against_bound(vectoriser *v, ir_op op, const value *a, const value *b)
 {
-    if (counts_up(a) && !b->is_varying)
-        return vec_define(v, &ir_bool, plain,
-                          vec_support(v, "count_below", NULL, vec_type(v, &ir_bool),
-                                      IR_LIST(vec_read(v, a->base), vec_read(v, b),
-                                              ir_integer(v->unit, &ir_bool, op != OP_LESS))));
-    if (!counts_up(b) || a->is_varying) return NULL;
+    if (counts_up(v, a) && !b->is_varying)
+        return vec_define(
+            v, &ir_bool, plain,
+            vec_support(v, "count_below", NULL, vec_type(v, &ir_bool),
+                        IR_LIST(vec_read(v, a->base), vec_read(v, vec_convert(v, b, &ir_i64)),
+                                ir_integer(v->unit, &ir_bool, op != OP_LESS))));
+    if (!counts_up(v, b) || a->is_varying) return NULL;
     return vec_unary(v, OP_NOT, against_bound(v, op == OP_LESS ? OP_LESS_EQUAL : OP_LESS, b, a));
 }
 
@@ -162,7 +184,7 @@ const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
     if (a->is_constant && b->is_constant && fold(op, a->type, a->integer, b->integer, &folded))
         return vec_integer(v, type, folded);
     const value *obvious = a->type->kind == TYPE_FLOAT ? NULL : by_identity(v, op, a, b);
-    if (!obvious && (op == OP_BIT_AND || op == OP_BIT_OR)) obvious = by_logic(v, op, a, b);
+    if (!obvious) obvious = by_logic(v, op, a, b);
     if (!obvious && !a->is_varying && !b->is_varying) obvious = vec_regroup(v, op, a, b);
     if (obvious) return obvious;
 
@@ -182,9 +204,22 @@ const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
 
 /* ---- Conversions ---- */
 
+/* The low halves of linear lanes are linear too, and need no wide vector. */
+static value *narrow_linear(vectoriser *v, const value *a, const ir_type *type)
+{
+    ir_unit *unit = v->unit;
+    const ir_type *vector = vec_type(v, &ir_u32);
+    ir_expr *steps = ir_binary(unit, OP_MULTIPLY, vec_support(v, "count", vector, vector, IR_NONE),
+                               ir_convert(unit, vec_read(v, a->stride), vector));
+    ir_expr *sum = ir_binary(unit, OP_ADD, ir_convert(unit, vec_read(v, a->base), vector), steps);
+    return vec_define(v, type, plain, ir_convert(unit, sum, vec_type(v, type)));
+}
+
 static value *convert_lanes(vectoriser *v, const value *a, const ir_type *type)
 {
     ir_unit *unit = v->unit;
+    if (type->kind == TYPE_INT && type->bytes == 4 && a->type->bytes == 8 && a->base && !a->valid)
+        return narrow_linear(v, a, type);
     if (type->bytes >= 4)
         return vec_define(v, type, plain, ir_convert(unit, vec_read(v, a), vec_type(v, type)));
     if (a->type->bytes >= 4) a = vec_convert(v, a, &ir_i32);
@@ -196,12 +231,18 @@ static value *convert_lanes(vectoriser *v, const value *a, const ir_type *type)
     return vec_define(v, type, plain, ir_convert(unit, x, vec_type(v, type)));
 }
 
+static bool is_among_constants(const value *x, int depth)
+{
+    if (x->is_constant || !depth || !x->condition) return x->is_constant;
+    return is_among_constants(x->yes, depth - 1) && is_among_constants(x->no, depth - 1);
+}
+
 const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
 {
-    enum { EXACT_IN_A_FLOAT = 1 << 24 };
+    enum { EXACT_IN_A_FLOAT = 1 << 24, MOST_CHOICES = 3 };
     type = vec_held_type(type);
     if (a->type == type) return a;
-    if (type == &ir_bool && !a->object && is_flag(a)) return a->condition;
+    if (type == &ir_bool && truth_of(v, a)) return truth_of(v, a);
     if (type == &ir_bool)
         return a->object ? vec_truth(v, true)
                          : vec_binary(v, OP_NOT_EQUAL, a, vec_number(v, a->type, 0));
@@ -210,6 +251,9 @@ const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
         return vec_number(v, type, (double)a->integer);
     if (a->type == &ir_bool)
         return vec_choose(v, a, vec_number(v, type, 1), vec_number(v, type, 0));
+    if (!a->object && a->condition && is_among_constants(a, MOST_CHOICES))
+        return vec_choose(v, a->condition, vec_convert(v, a->yes, type),
+                          vec_convert(v, a->no, type));
     const bool of_integers = a->type->kind != TYPE_FLOAT && type->kind == TYPE_INT;
     if (!a->is_varying)
         return vec_define(v, type, (cost){!of_integers, 0},
@@ -286,6 +330,9 @@ const value *vec_choose(vectoriser *v, const value *condition, const value *yes,
     }
     if (yes->parts) return choose_parts(v, condition, yes, no);
     if (yes->object || no->object) return choose_pointers(v, condition, yes, no);
+    if (!(yes->is_constant && no->is_constant) && truth_of(v, yes) && truth_of(v, no))
+        return vec_convert(v, vec_choose(v, condition, truth_of(v, yes), truth_of(v, no)),
+                           yes->type);
     if (yes->type == &ir_bool && vec_is_integer(yes, 1) && vec_is_integer(no, 0)) return condition;
     ir_expr *(*read)(const vectoriser *, const value *) =
         yes->is_varying || no->is_varying ? vec_spread : vec_read;

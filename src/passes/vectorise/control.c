@@ -109,15 +109,16 @@ static void run_switch(vectoriser *v, const ir_stmt *stmt)
     ir_block body = stmt->body;
     while (body.first && body.first == body.last && body.first->kind == STMT_BLOCK)
         body = body.first->body;
+    FOR_STATEMENTS(inner, body) {
+        if (inner->kind == STMT_LABEL) vec_decline(v, "a label stands among the cases");
+        if (inner->kind != STMT_CASE)
+            ir_walk_stmt(inner, &(ir_visitor){refuse_inner_case, NULL, v});
+    }
     declare_ahead(v, (stretch){body.first, NULL});
     scope whole = {.takes_break = true};
     vec_enter_scope(v, &whole);
     FOR_STATEMENTS(label, body) {
-        if (label->kind == STMT_LABEL) vec_decline(v, "a goto goes from case to case");
-        if (label->kind != STMT_CASE) {
-            ir_walk_stmt(label, &(ir_visitor){refuse_inner_case, NULL, v});
-            continue;
-        }
+        if (label->kind != STMT_CASE) continue;
         entered = vec_choose(v, entered, vec_truth(v, true), matches(v, x, body, label));
         stretch code = {label->next, label->next};
         while (code.end && code.end->kind != STMT_CASE) code.end = code.end->next;

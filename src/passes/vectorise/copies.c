@@ -17,8 +17,9 @@ static void run_item(vectoriser *v, const item_loop *items, const value *mask)
 {
     v->item_mask = v->mask = mask;
     vec_declare(v, items->item);
-    const value *first = vec_define_impure(v, READS_VARIABLE, &ir_u64, (cost){0},
-                                           ir_convert(v->unit, ir_use(v->unit, v->item), &ir_u64));
+    value *first = vec_define_impure(v, READS_VARIABLE, &ir_u64, (cost){0},
+                                     ir_convert(v->unit, ir_use(v->unit, v->item), &ir_u64));
+    first->follows_item = true;
     vec_store(v, vec_address_of(v, items->item), vec_count_from(v, items->item->type, first));
     for (int k = 1; items->call && k < items->call->arguments.count; k++)
         vec_borrow(v, items->call->function->parameters.items[k], items->call->arguments.items[k]);

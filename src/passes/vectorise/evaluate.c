@@ -1,5 +1,4 @@
 /* Expressions, and statements that do not change the flow of control. */
-#include "analysis/analysis.h"
 #include "passes/vectorise/state.h"
 
 static const value *bytes_of(vectoriser *v, int64_t bytes)
@@ -19,26 +18,31 @@ static const value *locate(vectoriser *v, const ir_expr *lvalue)
     }
 }
 
-static const ir_array *array_of(const ir_kernel *kernel, const ir_expr *lvalue)
+/* A helper's lvalue is listed for each call, so which access it is may not be known. */
+static void identify(vectoriser *v, const ir_expr *lvalue)
 {
-    FOR_EACH(array, kernel->arrays) {
+    FOR_EACH(array, v->kernel->arrays) {
         if (!array->accesses) continue;
-        FOR_EACH(listed, array->accesses->list)
-            if (listed->lvalue == lvalue) return array;
+        FOR_EACH(listed, array->accesses->list) {
+            if (listed->lvalue != lvalue) continue;
+            v->access = v->array || !listed->is_affine ? NULL : listed;
+            if (v->array) return;
+            v->array = array;
+        }
     }
-    return NULL;
 }
 
 /* Loads it, or stores to it if `stored` is not NULL. */
 static const value *access_lvalue(vectoriser *v, const ir_expr *lvalue, const value *stored)
 {
     const value *pointer = locate(v, lvalue), *loaded = NULL;
-    v->array = !pointer->object && lvalue->kind == EXPR_DEREF ? array_of(v->kernel, lvalue) : NULL;
+    if (!pointer->object && lvalue->kind == EXPR_DEREF) identify(v, lvalue);
     if (stored)
         vec_store(v, pointer, stored);
     else
         loaded = vec_load(v, pointer, lvalue->type);
     v->array = NULL;
+    v->access = NULL;
     return loaded;
 }
 

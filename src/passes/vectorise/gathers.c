@@ -1,9 +1,10 @@
 /* Loads and stores in which each lane has an address of its own. They are slow, so the members of a
  * struct share the work on their addresses, and a loop does not repeat one whose result cannot
- * change. */
+ * change. On a rare side they are plain loops, which are small and leave the loop narrow. */
 #include "passes/vectorise/state.h"
 
 static const cost by_lane = {1, 5};
+static const char scattered[] = "the items' addresses follow no pattern";
 
 static const value *gather(vectoriser *v, const value *address, const ir_type *type)
 {
@@ -16,10 +17,12 @@ static const value *gather(vectoriser *v, const value *address, const ir_type *t
                     IR_LIST(vec_spread(v, is_member ? address->anchor : address),
                             vec_spread(v, v->mask), zeros, hint_value(v->unit, HINT_GATHERING))));
     ir_expr *bias = ir_integer(v->unit, &ir_i32, is_member ? address->bias : 0);
-    return vec_define_impure(
+    const value *loaded = vec_define_impure(
         v, READS_MEMORY, type, by_lane,
         vec_support(v, "gather", type, vec_type(v, type),
                     IR_LIST(vec_read(v, aimed), bias, hint_value(v->unit, HINT_GATHERING))));
+    ir_set_text(v->unit, &loaded->step->declaration->attributes, "by_lane", scattered);
+    return loaded;
 }
 
 /* Whether a step gives the same in each trip of the loop that is being made. */
@@ -59,6 +62,8 @@ static const value *gather_once(vectoriser *v, const value *address, const ir_ty
 
 const value *vec_gather(vectoriser *v, const value *address, const ir_type *type)
 {
+    if (v->rarity)
+        return vec_by_lane(v, by_lane, NULL, vec_scalar_at(v, vec_lane_afresh(v, address), type));
     const bool is_each_trip = v->region->owner && v->region->owner->kind == STMT_LOOP;
     const bool is_constant = address->array && !address->array->is_written;
     return is_each_trip && is_constant && is_steady(v, address->step)
@@ -68,9 +73,17 @@ const value *vec_gather(vectoriser *v, const value *address, const ir_type *type
 
 void vec_scatter(vectoriser *v, const value *address, const value *stored)
 {
+    if (v->rarity) {
+        ir_stmt *one = support_call(v->unit, "weft_put",
+                                    IR_LIST(vec_lane_afresh(v, address), vec_lane(v, stored),
+                                            ir_integer(v->unit, &ir_u64, stored->type->bytes)));
+        vec_effect(v, by_lane, vec_each_lane(v, v->mask, NULL, one));
+        return;
+    }
     ir_expr *call =
         vec_support(v, "scatter", stored->type, &ir_void,
                     IR_LIST(vec_spread(v, address), vec_spread(v, stored), vec_spread(v, v->mask),
                             hint_value(v->unit, HINT_GATHERING)));
-    vec_effect(v, by_lane, ir_perform(v->unit, NULL, call));
+    ir_stmt *store = vec_effect(v, by_lane, ir_perform(v->unit, NULL, call));
+    ir_set_text(v->unit, &store->attributes, "by_lane", scattered);
 }

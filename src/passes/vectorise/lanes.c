@@ -43,6 +43,34 @@ ir_expr *vec_lane(vectoriser *v, const value *x)
     return ir_convert(v->unit, vec_lane_of(v, vec_read(v, x)), x->type);
 }
 
+/* Uses up the budget, which bounds the size of the expression. */
+static ir_expr *in_scalars(vectoriser *v, const ir_expr *expr, int *budget)
+{
+    ir_unit *unit = v->unit;
+    if (expr->type->kind != TYPE_VECTOR) return ir_copy_expr(unit, expr);
+    const ir_type *type = expr->type->element;
+    const step *s = expr->kind == EXPR_VAR ? hmget(v->steps, expr->var) : NULL;
+    const bool is_plain = type->kind == TYPE_INT && --*budget > 0;
+    ir_expr *a = NULL, *b = NULL;
+    if (is_plain && s && !s->is_impure && (a = in_scalars(v, s->declaration->value, budget)))
+        return a;
+    if (expr->kind == EXPR_VAR)
+        return type == &ir_bool ? NULL : vec_lane_of(v, ir_use(unit, expr->var));
+    if (!is_plain) return NULL;
+    if (expr->kind == EXPR_CALL) /* only `count` has no operands */
+        return expr->arguments.count ? NULL : ir_convert(unit, lane_number(v), type);
+    if (expr->kind == EXPR_CONVERT || expr->kind == EXPR_BINARY) a = in_scalars(v, expr->a, budget);
+    if (expr->kind == EXPR_CONVERT) return a ? ir_convert(unit, a, type) : NULL;
+    if (a) b = in_scalars(v, expr->b, budget);
+    return b ? ir_binary(unit, expr->op, a, b) : NULL;
+}
+
+ir_expr *vec_lane_afresh(vectoriser *v, const value *x)
+{
+    int budget = 64;
+    return ir_convert(v->unit, in_scalars(v, x->expr, &budget), x->type);
+}
+
 ir_stmt *vec_each_lane(vectoriser *v, const value *mask, const char *reason, ir_stmt *stmt)
 {
     ir_unit *unit = v->unit;

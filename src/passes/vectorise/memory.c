@@ -38,6 +38,12 @@ static bool is_repeated(const access *a)
            vec_is_integer(coarse->stride, a->type->bytes);
 }
 
+ir_expr *vec_scalar_at(const vectoriser *v, ir_expr *address, const ir_type *type)
+{
+    const char *name = arena_format(v->memory, "weft_at_%s", ir_type_suffix(type));
+    return ir_external(v->unit, name, type, true, IR_LIST(address));
+}
+
 static ir_expr *number(vectoriser *v, int64_t n)
 {
     return ir_integer(v->unit, &ir_i32, n);
@@ -53,12 +59,9 @@ static const value *load_by(vectoriser *v, const access *a, const char *name, co
 static const value *load(vectoriser *v, const access *a, const value *base, bool is_dense)
 {
     const value *address = a->address;
-    if (!address->is_varying) {
-        const char *name = arena_format(v->memory, "weft_at_%s", ir_type_suffix(a->type));
-        return vec_define_impure(
-            v, MAY_FAULT | READS_MEMORY, a->type, (cost){1, 0},
-            ir_external(v->unit, name, a->type, true, IR_LIST(vec_read(v, address))));
-    }
+    if (!address->is_varying)
+        return vec_define_impure(v, MAY_FAULT | READS_MEMORY, a->type, (cost){1, 0},
+                                 vec_scalar_at(v, vec_read(v, address), a->type));
     if (is_dense && vec_is_integer(v->mask, 1))
         return load_by(v, a, "load", (cost){1, 0}, IR_LIST(vec_read(v, base)));
     ir_expr *mask = vec_spread(v, v->mask);

@@ -106,7 +106,8 @@ void vec_declare(vectoriser *v, ir_var *var)
     } else if (count && count <= MOST_VECTORS && scalar != &ir_bool) {
         new_object(v, var, OBJECT_LANES)->lanes = vec_array(v, scalar, count);
     } else {
-        vec_declare_in_memory(v, var, "it is large, or holds bools or members of several types");
+        vec_declare_in_memory(v, var,
+                              "it is large, an odd union, or an array of bools or mixed structs");
     }
 }
 
@@ -404,8 +405,8 @@ static void move_bytes(vectoriser *v, ir_stmt_kind kind, const value *to, const 
         bytes->is_constant && bytes->integer < 256 ? 2 + (float)(bytes->integer >> 4) : 20;
     vec_effect(v, (cost){price, price + 4},
                vec_each_lane(v, v->mask,
-                             kind == STMT_COPY ? "memcpy moves other than whole scalars"
-                                               : "memset stores other than whole zeros",
+                             kind == STMT_COPY ? "it copies bytes that are not whole scalars"
+                                               : "it sets bytes that are not whole scalars",
                              one));
     v->epoch++;
 }

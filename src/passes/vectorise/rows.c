@@ -10,7 +10,7 @@ enum { BYTES_AHEAD = 4096, MOST_ROWS = 32, MOST_TRAILED_NESTS = 8, TRAILS_A_NEST
 void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_use use)
 {
     if (!start->fixed || vec_is_integer(start->fixed, 0) || vec_is_in_loop(v) || v->rarity) return;
-    if (vec_is_integer(start->moving, 0)) return; /* the lanes' own copies of a variable */
+    if (!start->follows_item || vec_is_integer(start->moving, 0)) return;
     if ((v->kernel->has_groups && !v->array) || (v->repeated_nest && use != ROW_LOADED)) return;
     FOR_EACH(known, v->rows) {
         /* A tile's other items cover the neighbouring rows of a stencil. */
@@ -19,7 +19,7 @@ void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_
                                     : vec_is_same(known->start->fixed, start->fixed);
         if (is_covered && (use == ROW_LOADED || use == known->use)) return;
     }
-    LIST_PUSH(v->memory, v->rows, (row){start, element_bytes, v->array, use});
+    LIST_PUSH(v->memory, v->rows, (row){start, element_bytes, v->array, v->access, use});
 }
 
 bool vec_align_rows(vectoriser *v, ir_var *head)
@@ -88,6 +88,20 @@ static ir_stmt *prefetch(const vectoriser *v, const row *r)
     return support_call(unit, "weft_prefetch_cached", IR_LIST(address_in(v, r), distance, streams));
 }
 
+/* Whether a stencil has loaded this row as an earlier row's or plane's neighbour. */
+static bool is_overtaken(const vectoriser *v, const row *r)
+{
+    FOR_EACH(other, v->rows) {
+        const kernel_access *a = r->access, *b = other->access;
+        if (!a || !b || other->use != ROW_LOADED || other->array != r->array ||
+            a->family != b->family)
+            continue;
+        if (a->shift[2] != b->shift[2] ? a->shift[2] < b->shift[2] : a->shift[1] < b->shift[1])
+            return true;
+    }
+    return false;
+}
+
 void vec_prefetch_rows(vectoriser *v)
 {
     if (v->repeated_nest) {
@@ -99,6 +113,7 @@ void vec_prefetch_rows(vectoriser *v)
     vec_open(v, STMT_IF, ir_convert(v->unit, hint, &ir_bool));
     /* The hardware keeps up with a flat kernel's stores. */
     FOR_EACH(r, v->rows)
-        if (r->use == ROW_LOADED || v->kernel->has_groups) vec_effect(v, (cost){0}, prefetch(v, r));
+        if (v->kernel->has_groups || (r->use == ROW_LOADED && !is_overtaken(v, r)))
+            vec_effect(v, (cost){0}, prefetch(v, r));
     vec_close(v);
 }

@@ -8,7 +8,7 @@
  */
 #include "passes/vectorise/state.h"
 
-enum { MOST_PIECES = 4 };
+enum { MOST_PIECES = 4, LONGEST_STRIDE = 1 << 27 };
 
 static bool is_linear(const value *x)
 {
@@ -137,6 +137,45 @@ static const value *wrapped(vectoriser *v, const value *x, const ir_type *type)
     return vec_convert(v, vec_convert(v, x, type), &ir_u64);
 }
 
+static const value *u64_of(vectoriser *v, ir_var *var)
+{
+    return vec_convert(v, vec_named(v, var->type, ir_use(v->unit, var)), &ir_u64);
+}
+
+/* A base that follows the item is taken to wrap as it does in the middle of the row, so that it
+ * still follows the item. */
+static const value *wrapped_base(vectoriser *v, const value *a, const ir_type *type)
+{
+    const value *base = a->base;
+    if (!base->follows_item || vec_is_integer(base->moving, 0)) return wrapped(v, base, type);
+    const value *first = u64_of(v, v->first);
+    const value *half =
+        vec_binary(v, OP_SHIFT_RIGHT, vec_binary(v, OP_SUBTRACT, u64_of(v, v->end), first),
+                   vec_integer(v, &ir_u64, 1));
+    const value *middle = vec_binary(v, OP_MULTIPLY, vec_binary(v, OP_ADD, first, half), a->stride);
+    middle = vec_binary(v, OP_ADD, middle, vec_integer(v, &ir_u64, base->bias));
+    if (base->fixed) middle = vec_binary(v, OP_ADD, middle, base->fixed);
+    /* One subtraction, with its operands whole, leaves the base's bias where it is. */
+    ir_expr *excess =
+        ir_binary(v->unit, OP_SUBTRACT, vec_read(v, wrapped(v, middle, type)), vec_read(v, middle));
+    return vec_binary(v, OP_ADD, base, vec_define(v, &ir_u64, (cost){0}, excess));
+}
+
+/* Whether every lane is a value of the 32-bit type. */
+static const value *fits(vectoriser *v, const value *base, int64_t stride, const ir_type *type)
+{
+    const value *last_lane = vec_define(v, &ir_u64, (cost){0},
+                                        ir_binary(v->unit, OP_SUBTRACT, vec_lane_count(v, &ir_u64),
+                                                  ir_integer(v->unit, &ir_u64, 1)));
+    const value *span = vec_binary(v, OP_MULTIPLY, last_lane,
+                                   vec_integer(v, &ir_u64, stride < 0 ? -stride : stride));
+    if (stride < 0) base = vec_binary(v, OP_SUBTRACT, base, span);
+    return vec_binary(
+        v, OP_LESS_EQUAL,
+        vec_binary(v, OP_SUBTRACT, base, vec_integer(v, &ir_u64, type->is_signed ? INT32_MIN : 0)),
+        vec_binary(v, OP_SUBTRACT, vec_integer(v, &ir_u64, UINT32_MAX), span));
+}
+
 void vec_shape_conversion(vectoriser *v, value *result, const value *a)
 {
     const ir_type *from = a->type, *to = result->type;
@@ -148,19 +187,14 @@ void vec_shape_conversion(vectoriser *v, value *result, const value *a)
     }
     if (to->bytes < 4) return;
     const ir_type *wrapping = to == &ir_i32 ? to : from == &ir_u32 ? from : NULL;
-    if (wrapping && (!a->stride->is_constant || a->stride->integer != (int32_t)a->stride->integer))
+    const int64_t stride = a->stride->integer;
+    if (wrapping &&
+        (!a->stride->is_constant || stride < -LONGEST_STRIDE || stride > LONGEST_STRIDE))
         return;
-    result->base = wrapping ? wrapped(v, a->base, wrapping) : a->base;
+    result->base = wrapping ? wrapped_base(v, a, wrapping) : a->base;
     result->stride = a->stride;
-    result->valid = a->valid;
-    if (!wrapping) return;
-    const value *last_lane = vec_define(v, &ir_u64, (cost){0},
-                                        ir_binary(v->unit, OP_SUBTRACT, vec_lane_count(v, &ir_u64),
-                                                  ir_integer(v->unit, &ir_u64, 1)));
-    const value *last =
-        vec_binary(v, OP_ADD, result->base, vec_binary(v, OP_MULTIPLY, a->stride, last_lane));
     result->valid =
-        vec_both(v, a->valid, vec_binary(v, OP_EQUAL, wrapped(v, last, wrapping), last));
+        vec_both(v, a->valid, wrapping ? fits(v, result->base, stride, wrapping) : NULL);
 }
 
 /* ---- Addresses. With its parts regrouped, u[j][i + 1] is a row that is found before the loop,
@@ -169,14 +203,16 @@ void vec_shape_conversion(vectoriser *v, value *result, const value *a)
 typedef struct {
     const value *moving, *fixed;
     int64_t bias;
+    bool follows_item;
 } sum;
 
 static sum parts_of(vectoriser *v, const value *x)
 {
     const value *zero = vec_integer(v, &ir_u64, 0);
-    if (x->moving) return (sum){x->moving, x->fixed, x->bias};
-    if (x->is_constant) return (sum){zero, zero, x->integer};
-    return !x->step || x->step->is_invariant ? (sum){zero, x, 0} : (sum){x, zero, 0};
+    if (x->moving) return (sum){x->moving, x->fixed, x->bias, x->follows_item};
+    if (x->is_constant) return (sum){zero, zero, x->integer, true};
+    return !x->step || x->step->is_invariant ? (sum){zero, x, 0, true}
+                                             : (sum){x, zero, 0, x->follows_item};
 }
 
 static const value *operate(vectoriser *v, ir_op op, const value *a, const value *b)
@@ -192,11 +228,13 @@ const value *vec_regroup(vectoriser *v, ir_op op, const value *a, const value *b
 {
     if (a->type != &ir_u64 || op > OP_MULTIPLY || (op == OP_MULTIPLY && !b->is_constant))
         return NULL;
-    const sum x = parts_of(v, a), y = op == OP_MULTIPLY ? (sum){b, b, b->integer} : parts_of(v, b);
+    const sum x = parts_of(v, a),
+              y = op == OP_MULTIPLY ? (sum){b, b, b->integer, true} : parts_of(v, b);
     const sum total = {
         operate(v, op, x.moving, y.moving), operate(v, op, x.fixed, y.fixed),
         vec_binary(v, op, vec_integer(v, &ir_u64, x.bias), vec_integer(v, &ir_u64, y.bias))
-            ->integer};
+            ->integer,
+        x.follows_item && y.follows_item};
     const value *whole = operate(v, OP_ADD, total.fixed, total.moving);
     const uint64_t bias = (uint64_t)total.bias;
     if (bias)
@@ -208,5 +246,6 @@ const value *vec_regroup(vectoriser *v, ir_op op, const value *a, const value *b
     result->moving = total.moving;
     result->fixed = total.fixed;
     result->bias = total.bias;
+    result->follows_item = total.follows_item;
     return result;
 }

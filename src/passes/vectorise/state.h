@@ -10,6 +10,7 @@
 
 #include <setjmp.h>
 
+#include "analysis/analysis.h"
 #include "analysis/cost.h"
 #include "passes/host/writer.h"
 #include "passes/vectorise/blocks.h"
@@ -77,6 +78,7 @@ struct value {
     /* A uniform uint64 that is moving + fixed + bias, where only `moving` differs between trips. */
     const value *moving, *fixed;
     int64_t bias;
+    bool follows_item;             /* `moving` is a constant times the item in lane 0 */
     const value *lesser, *greater; /* a mask that is lesser < greater */
 };
 
@@ -156,6 +158,7 @@ typedef struct {
     const value *start;
     int64_t element_bytes;
     const ir_array *array;
+    const kernel_access *access; /* or NULL */
     row_use use;
 } row;
 
@@ -244,6 +247,7 @@ typedef struct {
     bool gives_way;
     int rarity;            /* how many branches that are seldom taken enclose the code being made */
     const ir_array *array; /* the kernel's array that is being accessed, if that is known */
+    const kernel_access *access; /* and how, if that is too */
     LIST(row) rows;
     LIST(late_term) late_terms;
 } vectoriser;
@@ -288,8 +292,11 @@ bool vec_is_in_loop(const vectoriser *v);
 
 /* ---- lanes.c: what cannot be done in vectors ---- */
 
-/* The current lane of a value; and that of a vector variable, as an lvalue. */
+/* The current lane of a value. */
 ir_expr *vec_lane(vectoriser *v, const value *x);
+/* The same, worked out in scalars as far as it is plain arithmetic. That needs no wide vectors. */
+ir_expr *vec_lane_afresh(vectoriser *v, const value *x);
+/* The current lane of a vector variable, as an lvalue. */
 ir_expr *vec_lane_of(vectoriser *v, ir_expr *vector);
 /* A block that runs the statement for each lane that is on. `reason` may be NULL. */
 ir_stmt *vec_each_lane(vectoriser *v, const value *mask, const char *reason, ir_stmt *stmt);
@@ -404,6 +411,8 @@ const value *vec_call_builtin(vectoriser *v, const ir_expr *call, const value *c
 
 /* ---- memory.c: scalars at addresses ---- */
 
+/* A read of an address, which need not be aligned. */
+ir_expr *vec_scalar_at(const vectoriser *v, ir_expr *address, const ir_type *type);
 const value *vec_load_memory(vectoriser *v, const value *address, const ir_type *type);
 void vec_store_memory(vectoriser *v, const value *address, const value *stored);
 

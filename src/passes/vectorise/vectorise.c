@@ -17,7 +17,7 @@ static bool is_same_remark(const ir_stmt *a, const ir_stmt *b)
     return a->place.line == b->place.line && strcmp(a->place.file, b->place.file) == 0 &&
            strcmp(ir_attribute_text(a->attributes, "by_lane"),
                   ir_attribute_text(b->attributes, "by_lane")) == 0 &&
-           (!a->var || strcmp(a->var->name, b->var->name) == 0);
+           (is_step(a) || strcmp(a->var->name, b->var->name) == 0);
 }
 
 static bool remark_on_lanes(ir_stmt *stmt, void *context)
@@ -28,7 +28,7 @@ static bool remark_on_lanes(ir_stmt *stmt, void *context)
     FOR_EACH(earlier, f->remarked)
         if (is_same_remark(*earlier, stmt)) return false;
     LIST_PUSH(f->unit->memory, f->remarked, stmt);
-    if (stmt->var)
+    if (!is_step(stmt))
         ir_remark(f->unit, stmt->place, "each lane keeps \"%s\" in memory: %s", stmt->var->name,
                   reason);
     else
