@@ -1,9 +1,7 @@
-/* The contract between the device source that weftcc embeds and libweft's GPU back ends. Programs
- * do not use it directly.
+/* The contract between what weftcc embeds for GPUs and libweft. Programs do not use it directly.
  *
- * libweft makes a device program from text: the support code, macros that choose a variant, the
- * text of one kernel or of several that are fused, and the frame, which is the entry point. The
- * frame lists the macros. It takes, in order:
+ * An object holds each kernel's IR. libweft lowers that, or the IR of several kernels that it
+ * fuses, to a device program. Its entry takes, in order:
  *
  *   launch      a weft_abi_gpu_launch, by value
  *   arguments   the kernels' argument blocks, each padded to 8 bytes; by value or in device memory
@@ -23,9 +21,6 @@ enum {
     WEFT_ABI_GPU_TICKET_BYTES = 64 /* lead the zeroed memory; the cells follow */
 };
 
-/* Indices of weft_abi_gpu_kernel.sources. */
-enum { WEFT_ABI_GPU_CUDA, WEFT_ABI_GPU_OPENCL, WEFT_ABI_GPU_DIALECTS };
-
 /* weft_abi_gpu_launch.pass. Reductions are finished by the last block to end, or by a second launch
  * of any number of blocks. */
 enum { WEFT_ABI_GPU_WORK_AND_FINISH, WEFT_ABI_GPU_WORK, WEFT_ABI_GPU_FINISH };
@@ -43,22 +38,14 @@ typedef struct weft_abi_gpu_launch {
     uint32_t local_cells; /* 0, or 1 + where a block's own cells are in its dynamic local memory */
 } weft_abi_gpu_launch;
 
-/* In the kernel's text, a name at file scope ends in an underscore, and either follows `struct` or
- * `union` or starts with fn_, table_ or weft_. A suffix on those lets kernels share a program. */
-typedef struct weft_abi_gpu_source {
-    const char *support;
-    const char *kernel;
-    const char *frame;
-} weft_abi_gpu_source;
-
 /* weft_abi_gpu_array.flags */
 enum {
     WEFT_ABI_GPU_WIDE = 1, /* neighbouring items access neighbouring elements */
     WEFT_ABI_GPU_BINS = 2  /* blocks may gather its cells in local memory first */
 };
 
-/* Goes with a weft_abi_array. Reductions whose order cannot matter fold into cells, with atomics.
- * Each such array takes its cells' bytes, padded to 8. */
+/* Goes with a weft_abi_array. Reductions whose order cannot matter accumulate in cells, with
+ * atomics. Each such array takes its cells' bytes, padded to 8. */
 typedef struct weft_abi_gpu_array {
     uint32_t flags;
     uint32_t cell_bytes; /* for each element */
@@ -84,15 +71,18 @@ typedef struct weft_abi_gpu_assert {
 } weft_abi_gpu_assert;
 
 typedef struct weft_abi_gpu_kernel {
-    const weft_abi_gpu_source *sources;
+    const char *ir;       /* a unit with this kernel alone, after the stages `common` and `gpu` */
+    uint64_t ir_checksum; /* XXH3's */
+    const char *entry;    /* the name that a device program gives it */
 
     /* The shape that suits it. A thread takes `width` items along i in each of `rows` places along
      * the last dimension, and a one-dimensional reduction has `depth` tiles in flight. */
     uint32_t threads, width, rows, depth;
     uint32_t is_heavy; /* a thread runs those items in a loop, rather than as straight-line code */
-    uint32_t is_ordered;    /* a floating-point sum: every variant must have that shape */
-    uint32_t partial_words; /* the uint64_t that each block leaves in the scratch */
-    uint32_t gather_bytes;  /* of static local memory, for each wave that combines results */
+    uint32_t is_ordered;       /* a floating-point sum: every variant must have that shape */
+    uint32_t needs_atomics_64; /* for its cells */
+    uint32_t partial_words;    /* the uint64_t that each block leaves in the scratch */
+    uint32_t gather_bytes;     /* of static local memory, for each wave that combines results */
 
     const weft_abi_gpu_array *arrays;
     const weft_abi_gpu_value *pitches; /* rows are aligned if these are multiples of the width */

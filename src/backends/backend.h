@@ -209,4 +209,18 @@ void discovery_add_through(struct discovery *discovery, const weft_device_proper
 void discovery_refuse(struct discovery *discovery, const char *name, bool gpu_present,
                       const char *reason, const char *cure);
 
+/* ---- The JIT, for back ends that compile kernels as they run: see gpu/variant.h ---- */
+
+struct gpu_variant;
+
+/* Lowers the IR of the variant's kernels, and gives the device program's source, to be freed. It
+ * must be compiled with contraction only if the first kernel has WEFT_ABI_CONTRACTS. */
+weft_status jit_source(const struct gpu_variant *variant, char **source);
+
+/* A text that stands for that source in a key of the disk cache. It runs no pass. */
+struct jit_digest {
+    char text[33];
+};
+struct jit_digest jit_digest(const struct gpu_variant *variant);
+
 #endif

@@ -16,7 +16,10 @@ target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(weft PRIVATE -ffp-contract=off -fno-fast-math -fno-semantic-interposition)
 # Its threads and exit handlers outlive a dlclose of the plug-in that brought it in.
 target_link_options(weft PRIVATE LINKER:-z,nodelete)
-target_link_libraries(weft PUBLIC m PRIVATE Threads::Threads PkgConfig::WEFT_JANSSON ${CMAKE_DL_LIBS})
+# The disk cache tells builds of the passes apart by it.
+target_link_options(weft PRIVATE LINKER:--build-id)
+target_link_libraries(weft PUBLIC m PRIVATE weft_passes Threads::Threads PkgConfig::WEFT_JANSSON
+                                              ${CMAKE_DL_LIBS})
 
 # Each folder adds its own files to the library, if what they need is there.
 file(GLOB backends CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/*/CMakeLists.txt)

@@ -1,9 +1,11 @@
 /* Memory for one run of the compiler. Everything is allocated from an arena and freed with it, so
- * no pass owns anything. Running out of memory ends the process with a message. */
+ * no pass owns anything. Running out of memory ends the process with a message, except within
+ * arena_attempt. */
 #ifndef WEFT_SUPPORT_ARENA_H
 #define WEFT_SUPPORT_ARENA_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -12,8 +14,17 @@ typedef struct arena arena;
 arena *arena_create(void);
 void arena_destroy(arena *memory);
 
-/* Ends the process, for an allocation that failed outside an arena. */
+/* For an allocation that failed outside an arena. */
 _Noreturn void arena_exhausted(void);
+
+/* Calls `work` with an arena of its own. If memory runs out, it abandons the work and returns
+ * false. Either way it frees the arenas, streams and hash tables that the work made. Calls do not
+ * nest. */
+bool arena_attempt(void (*work)(arena *memory, void *context), void *context);
+
+/* realloc and free, for what an attempt must be able to free. The first never gives NULL. */
+void *arena_heap_resize(void *block, size_t bytes);
+void arena_heap_free(void *block);
 
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(arena *memory, size_t bytes);
@@ -22,10 +33,12 @@ __attribute__((format(printf, 2, 3))) char *arena_format(arena *memory, const ch
 char *arena_vformat(arena *memory, const char *format, va_list arguments);
 
 /* A stream whose text goes to an arena when it is closed. */
-typedef struct {
+typedef struct arena_text {
     FILE *stream;
     char *text;
-    size_t bytes;
+    size_t bytes, capacity;
+    bool has_failed;
+    struct arena_text *older; /* that this thread has open */
 } arena_text;
 
 FILE *arena_open_text(arena_text *text);

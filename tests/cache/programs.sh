@@ -76,6 +76,17 @@ wait
 [ "$(cat answer? | tr -d '\n')" = 11111111 ] || fail "ranks on an empty cache disagree"
 entries_are 1
 
+dump=WEFT_IR_FLAGS=--dump-after=coarsen
+expect "other flags for the passes miss" compiled 11 "$dump"
+grep -q 'After coarsen' log || fail "a miss should run the passes"
+expect "and then hit" loaded 11 "$dump"
+grep -q 'After coarsen' log && fail "a hit should run no pass"
+
+LC_ALL=C sed 's/= 11:i32/= 12:i32/' program > damaged
+chmod +x damaged
+./damaged 2> log && fail "damaged IR was run"
+grep -q 'answer: the IR in its object cannot be used' log || fail "damaged IR should be named"
+
 build 2 -DFROM_FLAG=10
 expect "a changed nested header misses" compiled 12
 build 2 -DFROM_FLAG=20

@@ -1,10 +1,9 @@
-/* From a variant's text to a function on the device, through the disk cache. */
-#include <fenv.h>
-#include <locale.h>
+/* From a variant to a function on the device, through the disk cache. */
 #include <string.h>
 
 #include "backends/cuda/cuda.h"
 #include "support/cache.h"
+#include "support/conventions.h"
 
 enum { MOST_OPTIONS = CUDA_MOST_OPTIONS + 2 };
 
@@ -18,13 +17,15 @@ static int list_options(const struct cuda_api *api, const struct cuda_target *ta
     return 2 + target->option_count;
 }
 
-static cache_key key_of(const struct cuda_device *device, const struct cuda_job *job)
+static cache_key key_of(const struct cuda_device *device, const struct cuda_job *job,
+                        const struct gpu_variant *variant)
 {
     enum { FIXED = 5 };
+    const struct jit_digest source = jit_digest(variant);
     const struct cuda_api *api = device->api;
     const char *added = api->options_variable ? getenv(api->options_variable) : NULL;
     const char *texts[FIXED + MOST_OPTIONS] = {api->driver_name, api->compiler_name, device->name,
-                                               added ? added : "", job->source};
+                                               added ? added : "", source.text};
     return cache_key_of(texts, FIXED + list_options(api, &device->target, job, texts + FIXED));
 }
 
@@ -40,21 +41,6 @@ static weft_status fail_with_log(const struct cuda_api *api, const struct cuda_j
     return status;
 }
 
-/* The program's locale and rounding mode must not reach the compiler's constants. */
-static int run_compiler(const struct cuda_api *api, void *program, int option_count,
-                        const char *const *options)
-{
-    fenv_t environment;
-    fegetenv(&environment);
-    fesetenv(FE_DFL_ENV);
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
-    const int result = api->compiler.compile(program, option_count, options);
-    uselocale(previous);
-    if (plain) freelocale(plain);
-    fesetenv(&environment);
-    return result;
-}
-
 weft_status cuda_compile(const struct cuda_api *api, const struct cuda_target *target,
                          const struct cuda_job *job, char **image, size_t *bytes)
 {
@@ -63,7 +49,9 @@ weft_status cuda_compile(const struct cuda_api *api, const struct cuda_target *t
     if (api->compiler.create(&program, job->source, "weft-support.h", 0, NULL, NULL) != 0)
         return fail_out_of_memory();
     const char *options[MOST_OPTIONS];
-    int result = run_compiler(api, program, list_options(api, target, job, options), options);
+    const struct conventions before = conventions_enter();
+    int result = api->compiler.compile(program, list_options(api, target, job, options), options);
+    conventions_leave(&before);
     if (!result) result = target->code_bytes(program, bytes);
     if (!result) *image = malloc(*bytes);
     if (*image) result = target->code(program, *image);
@@ -91,10 +79,11 @@ static int load(const struct cuda_device *device, const struct cuda_job *job, co
     return result;
 }
 
-static weft_status build(const struct cuda_device *device, const struct cuda_job *job, void **code)
+static weft_status build(const struct cuda_device *device, const struct gpu_variant *variant,
+                         struct cuda_job *job, void **code)
 {
     const struct cuda_api *api = device->api;
-    const cache_key key = key_of(device, job);
+    const cache_key key = key_of(device, job, variant);
     size_t bytes = 0;
     char *image = cache_load(key, &bytes);
     const bool is_cached = image && load(device, job, image, code) == 0;
@@ -104,7 +93,9 @@ static weft_status build(const struct cuda_device *device, const struct cuda_job
         return WEFT_OK;
     }
 
+    TRY(jit_source(variant, &job->source));
     weft_status status = cuda_compile(api, &device->target, job, &image, &bytes);
+    free(job->source);
     if (status == WEFT_OK) {
         char action[256];
         snprintf(action, sizeof action, "load %.100s, compiled by %s, into a driver for %s",
@@ -124,10 +115,8 @@ weft_status cuda_build(const struct cuda_device *device, struct gpu_program *pro
     const struct gpu_variant *variant = &program->variant;
     const weft_abi_kernel *kernel = variant->parts[0];
     struct cuda_job job = {.name = kernel->name,
+                           .entry = variant->entry,
                            .contracts = kernel->flags & WEFT_ABI_CONTRACTS,
                            .has_dynamic_memory = variant->choices.dynamic || variant->has_bins};
-    TRY(gpu_source(&device->limits, program, &job.source, &job.entry));
-    const weft_status status = build(device, &job, &program->code);
-    free(job.source);
-    return status;
+    return build(device, variant, &job, &program->code);
 }

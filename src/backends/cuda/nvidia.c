@@ -39,7 +39,7 @@ static struct gpu_limits limits_of(struct cuda_device *device, int target)
     const bool has_large_parameters = nvidia.driver_version >= LARGE_PARAMETER_VERSION &&
                                       nvidia.compiler_version >= LARGE_PARAMETER_VERSION &&
                                       target >= LARGE_PARAMETER_CAPABILITY;
-    return (struct gpu_limits){.dialect = WEFT_ABI_GPU_CUDA,
+    return (struct gpu_limits){.dialect = GPU_CUDA,
                                .compute_units = cuda_attribute(device, CUDA_MULTIPROCESSORS),
                                .threads = cuda_attribute(device, CUDA_MAX_THREADS),
                                .wave = cuda_attribute(device, CUDA_WARP_SIZE),

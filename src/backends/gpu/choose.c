@@ -138,6 +138,8 @@ static weft_status choose_one(const struct gpu_limits *limits, const struct laun
 
 static void complete(const struct gpu_limits *limits, struct gpu_variant *v)
 {
+    v->dialect = limits->dialect;
+    v->wave = limits->wave;
     v->threads = v->choices.threads;
     v->arguments_in_memory = FIXED_PARAMETER_BYTES + v->argument_bytes +
                                  (FIXED_POINTERS + v->slot_count) * limits->pointer_bytes >
@@ -239,30 +241,4 @@ weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *lau
     complete(limits, &v);
     gpu_warn_of_spills(limits, launches, &choices);
     return add_program(launches, &v, program);
-}
-
-weft_status gpu_source(const struct gpu_limits *limits, const struct gpu_program *program,
-                       char **source, const char **entry)
-{
-    const struct gpu_variant *v = &program->variant;
-    uint32_t flags = 0;
-    for (uint32_t part = 0; part < v->part_count; part++)
-        flags |= gpu_support_flags(v->parts[part]);
-    char name[GPU_NAME_BYTES];
-    gpu_entry_name(v->part_count > 1 ? "fused" : v->parts[0]->name, name);
-
-    size_t bytes;
-    FILE *out = open_memstream(source, &bytes);
-    if (!out) return fail_out_of_memory();
-    gpu_write_support(out, v->parts[0]->gpu->sources[limits->dialect].support, flags,
-                      v->choices.spilled != 0);
-    gpu_write_variant(out, v, limits->dialect, name, v->part_count > 1 ? 0 : GPU_NO_SUFFIX);
-    fprintf(out, "%c%s", '\0', name);
-    const bool failed = ferror(out);
-    if (fclose(out) != 0 || failed || !*source) {
-        free(*source);
-        return fail_out_of_memory();
-    }
-    *entry = *source + strlen(*source) + 1;
-    return WEFT_OK;
 }

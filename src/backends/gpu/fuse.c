@@ -1,6 +1,4 @@
 /* Makes one variant of a run of launches that the runtime has proven safe to fuse. */
-#include <string.h>
-
 #include "backends/gpu/layout.h"
 
 static bool can_fuse(const struct launch *launches, size_t count)
@@ -8,14 +6,10 @@ static bool can_fuse(const struct launch *launches, size_t count)
     /* Contraction could join one kernel's product to the next one's sum, and change its bits. */
     const uint32_t loners =
         WEFT_ABI_GROUPS | WEFT_ABI_PRINTS | WEFT_ABI_ASSERTS | WEFT_ABI_CONTRACTS;
-    const weft_abi_gpu_source *first = launches[0].kernel->gpu->sources;
     size_t arrays = 0, bytes = 0;
     for (size_t part = 0; part < count; part++) {
         const weft_abi_kernel *kernel = launches[part].kernel;
-        const weft_abi_gpu_source *source = kernel->gpu->sources;
-        if (kernel->flags & loners || kernel->dimensions != launches[0].kernel->dimensions ||
-            (source->support != first->support && (strcmp(source->support, first->support) != 0 ||
-                                                   strcmp(source->frame, first->frame) != 0)))
+        if (kernel->flags & loners || kernel->dimensions != launches[0].kernel->dimensions)
             return false;
         arrays += kernel->array_count;
         bytes += gpu_block_bytes(kernel);

@@ -1,5 +1,5 @@
-/* What all GPU back ends share: choosing a variant, writing its source, and laying out a launch as
- * <weft/abi_gpu.h> describes. A back end's prepare calls gpu_choose, compiles gpu_source if the
+/* What all GPU back ends share: choosing a variant, and laying out a launch as
+ * <weft/abi_gpu.h> describes. A back end's prepare calls gpu_choose, compiles jit_source if the
  * program has no code yet, and reserves the memory that gpu_plan asks for. Its launch calls
  * gpu_plan again, and passes the parameters. */
 #ifndef WEFT_BACKENDS_GPU_H
@@ -9,7 +9,7 @@
 #include "backends/gpu/variant.h"
 
 struct gpu_limits {
-    uint32_t dialect; /* WEFT_ABI_GPU_CUDA or WEFT_ABI_GPU_OPENCL */
+    enum gpu_dialect dialect;
     uint32_t compute_units;
     uint32_t threads;          /* in a block */
     uint32_t wave;             /* the least that the dialect's WEFT_WAVE can be */
@@ -18,7 +18,7 @@ struct gpu_limits {
     size_t local_bytes;        /* static and dynamic together */
     size_t stack_bytes;        /* of the thread that runs a block, on a CPU; otherwise 0 */
     size_t parameter_bytes;
-    size_t pointer_bytes; /* of them, for each WEFT_POINTER_PARAMETER */
+    size_t pointer_bytes; /* of them, for each device pointer */
     bool finishes_apart;  /* weft_fence cannot be relied on, so reductions take a second launch */
     bool spills_together; /* pointers are not generic */
 };
@@ -30,8 +30,7 @@ struct gpu_program {
     void *code; /* the back end's; at first NULL */
 };
 
-/* For a back end's `supports`: refuses a kernel that has no source for the device, or whose local
- * arrays no GPU can hold. */
+/* For a back end's `supports`: refuses a kernel whose local arrays no GPU can hold. */
 weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel);
 
 /* Finds or adds the program for these launches, in launches[0].cache. Declines a run that cannot be
@@ -41,12 +40,6 @@ weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *lau
 
 /* The program that gpu_choose would give for one launch, or NULL if it would add one or fail. */
 struct gpu_program *gpu_find(const struct gpu_limits *limits, const struct launch *launch);
-
-/* The whole text, to be freed, and the name of its entry point, which is part of the same
- * allocation. It must be compiled with contraction only if the first kernel has WEFT_ABI_CONTRACTS.
- */
-weft_status gpu_source(const struct gpu_limits *limits, const struct gpu_program *program,
-                       char **source, const char **entry);
 
 struct gpu_plan {
     uint32_t blocks[3];     /* each of variant.threads x 1 x 1 */

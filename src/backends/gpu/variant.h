@@ -1,16 +1,16 @@
-/* A variant: all that is decided about a device program when it is compiled. weftcc uses this part
- * too, to print the same programs that libweft would. */
+/* A variant: all that is decided about a device program when it is compiled. The JIT makes
+ * the program's source from it. */
 #ifndef WEFT_BACKENDS_GPU_VARIANT_H
 #define WEFT_BACKENDS_GPU_VARIANT_H
 
 #include <stdbool.h>
-#include <stdio.h>
 
 #include <weft/abi.h>
 #include <weft/abi_gpu.h>
 
-enum { GPU_MAX_PARTS = 32, GPU_MAX_SIZES = 8, GPU_PLACED_VARIABLES = 64, GPU_NAME_BYTES = 128 };
+enum { GPU_MAX_PARTS = 32, GPU_MAX_SIZES = 8, GPU_PLACED_VARIABLES = 64 };
 
+enum gpu_dialect { GPU_CUDA, GPU_OPENCL };
 enum gpu_place { GPU_STATIC, GPU_DYNAMIC, GPU_SPILLED };
 
 /* What tells one kernel's variants apart. It has no padding, so that it compares as bytes. */
@@ -33,11 +33,13 @@ struct gpu_choices {
 struct gpu_slot {
     uint8_t part, array; /* its first use */
     uint8_t access;
-    bool is_wide;
 };
 
 struct gpu_variant {
     struct gpu_choices choices;
+    enum gpu_dialect dialect;
+    const char *entry; /* its name */
+    uint32_t wave;     /* as in the limits */
     uint32_t threads;  /* as in the choices */
     uint32_t resident; /* blocks that a compute unit should hold, or 0 */
     uint32_t argument_bytes, partial_words, gather_bytes;
@@ -71,23 +73,5 @@ void gpu_variant_begin(struct gpu_variant *variant);
 /* Adds a kernel, whose arrays get the given slots, or new ones if that is NULL. */
 void gpu_variant_add(struct gpu_variant *variant, const weft_abi_kernel *kernel,
                      const uint8_t *slots);
-
-/* The kernel's flags, with WEFT_ABI_ATOMICS_64 also if its reductions need them. */
-uint32_t gpu_support_flags(const weft_abi_kernel *kernel);
-
-static inline bool gpu_needs_atomics_64(const weft_abi_kernel *kernel)
-{
-    return gpu_support_flags(kernel) & WEFT_ABI_ATOMICS_64;
-}
-
-/* Returns `name`, filled with an entry point's name for that kernel. */
-char *gpu_entry_name(const char *kernel, char name[GPU_NAME_BYTES]);
-
-/* A program is the support code, for kernels with these flags, and then any number of variants.
- * Their kernels' names get suffixes, numbered from `first_suffix`; a lone kernel needs none. */
-enum { GPU_NO_SUFFIX = -1 };
-void gpu_write_support(FILE *out, const char *support, uint32_t flags, bool spills);
-void gpu_write_variant(FILE *out, const struct gpu_variant *variant, uint32_t dialect,
-                       const char *entry, int first_suffix);
 
 #endif

@@ -37,7 +37,7 @@ static struct gpu_limits limits_of(struct cuda_device *device)
     const uint32_t threads = cuda_attribute(device, HIP_MAX_THREADS);
     const size_t local_bytes = cuda_attribute(device, HIP_SHARED_BYTES);
     return (struct gpu_limits){
-        .dialect = WEFT_ABI_GPU_CUDA,
+        .dialect = GPU_CUDA,
         .compute_units = cuda_attribute(device, HIP_MULTIPROCESSORS),
         .threads = threads,
         .wave = cuda_attribute(device, HIP_WAVE_SIZE),

@@ -95,7 +95,7 @@ static struct gpu_limits limits_of(struct inquiry *q)
     const size_t local_bytes = ask_number(q, CL_DEVICE_LOCAL_MEM_SIZE) - DRIVER_LOCAL_BYTES;
     /* OpenCL states no limit to a grid, but drivers have those of their hardware, and many count
      * its threads in 32 bits. */
-    return (struct gpu_limits){.dialect = WEFT_ABI_GPU_OPENCL,
+    return (struct gpu_limits){.dialect = GPU_OPENCL,
                                .compute_units = ask_number(q, CL_DEVICE_MAX_COMPUTE_UNITS),
                                .threads = threads,
                                .wave = 1,

@@ -15,7 +15,7 @@ static bool reports(const struct launch *launches, size_t count)
 }
 
 /* What one thread of a block takes of a CPU's stack, if the driver inlines all and overlays
- * nothing. The frame has an item's code for each of a tile's items, for its edge, and for deep
+ * nothing. An entry has an item's code for each of a tile's items, for its edge, and for deep
  * tiles. */
 static uint64_t thread_stack_bytes(const weft_abi_kernel *kernel)
 {
@@ -89,7 +89,7 @@ weft_status opencl_supports(void *opaque, const weft_abi_kernel *kernel)
     const struct opencl_device *device = opaque;
     TRY(gpu_supports(&device->limits, kernel));
     TRY(check_stack(device, kernel->name, thread_stack_bytes(kernel)));
-    if (device->has_atomics_64 || !gpu_needs_atomics_64(kernel)) return WEFT_OK;
+    if (device->has_atomics_64 || !kernel->gpu->needs_atomics_64) return WEFT_OK;
     return fail(WEFT_ERROR_UNSUPPORTED,
                 "%s: an exact sum, or a reduction into an array of floating or 64-bit elements, "
                 "needs 64-bit atomics, which %s lacks; choose another device",
@@ -123,7 +123,7 @@ weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t c
     TRY(gpu_choose(&limits, launches, count, &program));
     gpu_plan(&limits, program, launches, &plan);
     TRY(check_compiler(program, &plan));
-    if (!program->code) TRY(opencl_compile(queue->device, &limits, program));
+    if (!program->code) TRY(opencl_compile(queue->device, program));
 
     TRY(reserve(queue, &queue->zeroed, plan.zeroed_bytes));
     TRY(reserve(queue, &queue->scratch, plan.scratch_bytes));

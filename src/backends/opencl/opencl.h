@@ -69,8 +69,7 @@ weft_status opencl_queue_wrap(struct opencl_device *device, cl_command_queue com
 extern const struct interop opencl_interop;
 
 /* program.c: sets program->code, from the disk cache if it can. */
-weft_status opencl_compile(const struct opencl_device *device, const struct gpu_limits *limits,
-                           struct gpu_program *program);
+weft_status opencl_compile(const struct opencl_device *device, struct gpu_program *program);
 
 /* launch.c */
 weft_status opencl_supports(void *opaque, const weft_abi_kernel *kernel);

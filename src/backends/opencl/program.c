@@ -6,7 +6,8 @@
 
 typedef struct {
     const struct opencl_device *device;
-    const char *kernel_name, *source, *entry;
+    const struct gpu_variant *variant;
+    const char *kernel_name;
     char options[256];
 } build;
 
@@ -24,7 +25,7 @@ static void choose_options(build *b, const struct gpu_variant *variant)
 static cl_int build_kernel(const build *b, cl_program program, cl_kernel *kernel)
 {
     cl_int result = cl.BuildProgram(program, 1, &b->device->id, b->options, NULL, NULL);
-    if (result == CL_SUCCESS) *kernel = cl.CreateKernel(program, b->entry, &result);
+    if (result == CL_SUCCESS) *kernel = cl.CreateKernel(program, b->variant->entry, &result);
     return result;
 }
 
@@ -70,15 +71,19 @@ static weft_status fail_with_log(const build *b, cl_program program, cl_int resu
 
 static weft_status make_kernel(const build *b, cl_kernel *kernel)
 {
-    const char *const parts[] = {"opencl", b->device->identity, b->options, b->source};
+    const struct jit_digest digest = jit_digest(b->variant);
+    const char *const parts[] = {"opencl", b->device->identity, b->options, digest.text};
     const cache_key key = cache_key_of(parts, sizeof parts / sizeof *parts);
     if (load_binary(b, key, kernel)) {
         log_info("%s: loaded for %s from the cache", b->kernel_name, b->device->name);
         return WEFT_OK;
     }
+    char *source;
+    TRY(jit_source(b->variant, &source));
     cl_int result;
     cl_program program =
-        cl.CreateProgramWithSource(b->device->context, 1, (const char **)&b->source, NULL, &result);
+        cl.CreateProgramWithSource(b->device->context, 1, (const char **)&source, NULL, &result);
+    free(source);
     TRY(opencl_check(result, "create a program"));
     result = build_kernel(b, program, kernel);
     const weft_status status = result == CL_SUCCESS ? WEFT_OK : fail_with_log(b, program, result);
@@ -90,20 +95,17 @@ static weft_status make_kernel(const build *b, cl_kernel *kernel)
     return status;
 }
 
-weft_status opencl_compile(const struct opencl_device *device, const struct gpu_limits *limits,
-                           struct gpu_program *program)
+weft_status opencl_compile(const struct opencl_device *device, struct gpu_program *program)
 {
-    build b = {.device = device, .kernel_name = program->variant.parts[0]->name};
-    char *source;
-    TRY(gpu_source(limits, program, &source, &b.entry));
-    b.source = source;
+    build b = {.device = device,
+               .variant = &program->variant,
+               .kernel_name = program->variant.parts[0]->name};
     choose_options(&b, &program->variant);
     struct opencl_code *code = calloc(1, sizeof *code);
     struct shield shield;
     shield_raise(&shield);
     const weft_status status = code ? make_kernel(&b, &code->kernel) : fail_out_of_memory();
     shield_lower(&shield);
-    free(source);
     if (status != WEFT_OK) {
         free(code);
         return status;

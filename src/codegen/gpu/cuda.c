@@ -1,4 +1,4 @@
-/* CUDA C++, as a dialect of the shared GPU emitter. */
+/* CUDA C++, which serves HIP too. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -29,15 +29,14 @@ static const char *print_own_expr(printer *p, const ir_expr *expr)
                         print_expr(p, expr->arguments.items[1]));
 }
 
-const gpu_dialect cuda_dialect = {.prelude = cuda_prelude,
-                                  .library = cuda_library,
-                                  .reads_in_place = true,
-                                  .print = {.function_prefix = "WEFT_FUNCTION ",
-                                            .table_prefix = "static __device__ const ",
-                                            .stmt = print_own_stmt,
-                                            .expr = print_own_expr}};
+static const gpu_dialect cuda_dialect = {.prelude = cuda_prelude,
+                                         .library = cuda_library,
+                                         .print = {.function_prefix = "WEFT_FUNCTION ",
+                                                   .table_prefix = "static __device__ const ",
+                                                   .stmt = print_own_stmt,
+                                                   .expr = print_own_expr}};
 
 void emit_cuda(ir_unit *unit, FILE *out)
 {
-    gpu_emit_program(unit, &cuda_dialect, out);
+    print_device_program(unit, &cuda_dialect, out);
 }

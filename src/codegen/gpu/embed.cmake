@@ -1,10 +1,7 @@
 set(support ${CMAKE_CURRENT_LIST_DIR}/support)
-foreach(part numbers block cells rounding partials frame)
+foreach(part numbers block cells rounding partials)
   _weft_embed(weft_passes gpu_${part} ${support}/${part}.h)
 endforeach()
 _weft_embed(weft_passes cuda_prelude ${support}/cuda_prelude.h ${support}/cuda_nvidia.h
             ${support}/cuda_amd.h)
 _weft_embed(weft_passes cuda_library ${support}/cuda_library.h)
-
-# weftcc prints device programs with the code that libweft assembles them with.
-target_sources(weft_passes PRIVATE ${PROJECT_SOURCE_DIR}/src/backends/gpu/variant.c)

@@ -1,9 +1,8 @@
-/* OpenCL C 1.2, as a dialect of the shared GPU emitter. */
+/* OpenCL C 1.2. */
 #include <string.h>
 
 #include "codegen/emit.h"
 #include "codegen/gpu/gpu.h"
-#include "codegen/opencl/spaces.h"
 #include "codegen/opencl/statements.h"
 #include "ir/build.h"
 
@@ -15,7 +14,6 @@ static bool print_own_stmt(printer *p, const ir_stmt *stmt)
     case STMT_COPY: opencl_print_copy(p, stmt); return true;
     case STMT_FILL: opencl_print_fill(p, stmt); return true;
     case STMT_ATOMIC: opencl_print_atomic(p, stmt); return true;
-    case STMT_PRINT: opencl_print_printf(p, stmt); return true;
     default: return false;
     }
 }
@@ -44,16 +42,15 @@ static const char *print_own_expr(printer *p, const ir_expr *expr)
     return NULL;
 }
 
-const gpu_dialect opencl_dialect = {.prelude = opencl_prelude,
-                                    .library = opencl_library,
-                                    .print = {.function_prefix = "WEFT_FUNCTION ",
-                                              .table_prefix = "static __constant ",
-                                              .math_is_overloaded = true,
-                                              .stmt = print_own_stmt,
-                                              .expr = print_own_expr},
-                                    .prepare = resolve_spaces};
+static const gpu_dialect opencl_dialect = {.prelude = opencl_prelude,
+                                           .library = opencl_library,
+                                           .print = {.function_prefix = "WEFT_FUNCTION ",
+                                                     .table_prefix = "static __constant ",
+                                                     .math_is_overloaded = true,
+                                                     .stmt = print_own_stmt,
+                                                     .expr = print_own_expr}};
 
 void emit_opencl(ir_unit *unit, FILE *out)
 {
-    gpu_emit_program(unit, &opencl_dialect, out);
+    print_device_program(unit, &opencl_dialect, out);
 }

@@ -6,11 +6,11 @@
 
 enum { SMALL_COPY_BYTES = 256 };
 
-const char *opencl_space_of(const ir_expr *pointer)
+static const char *space_of(const ir_expr *pointer)
 {
     static const char *const names[] = {[SPACE_PRIVATE] = "__private",
                                         [SPACE_GLOBAL] = "__global",
-                                        [SPACE_LOCAL] = "WEFT_GROUP",
+                                        [SPACE_LOCAL] = "__local",
                                         [SPACE_CONSTANT] = "__constant"};
     return names[pointer->type->space];
 }
@@ -38,8 +38,8 @@ void opencl_print_copy(printer *p, const ir_stmt *stmt)
 {
     const ir_expr *to = stmt->arguments.items[0], *from = stmt->arguments.items[1];
     const ir_expr *bytes = stmt->arguments.items[2];
-    const char *sides = print_format(p, "%s, %s, %s, %s", opencl_space_of(to),
-                                     opencl_space_of(from), print_expr(p, to), print_expr(p, from));
+    const char *sides = print_format(p, "%s, %s, %s, %s", space_of(to), space_of(from),
+                                     print_expr(p, to), print_expr(p, from));
     if (bytes->kind != EXPR_CONSTANT || bytes->integer <= 0 || bytes->integer > SMALL_COPY_BYTES) {
         print_line(p, "weft_copy_in(%s, %s);", sides, print_expr(p, bytes));
         return;
@@ -53,7 +53,7 @@ void opencl_print_copy(printer *p, const ir_stmt *stmt)
 void opencl_print_fill(printer *p, const ir_stmt *stmt)
 {
     ir_expr **arguments = stmt->arguments.items;
-    print_line(p, "weft_fill_in(%s, %s, %s, %s);", opencl_space_of(arguments[0]),
+    print_line(p, "weft_fill_in(%s, %s, %s, %s);", space_of(arguments[0]),
                print_expr(p, arguments[0]), print_expr(p, arguments[1]),
                print_expr(p, arguments[2]));
 }
@@ -93,7 +93,7 @@ static void print_update(printer *p, const ir_stmt *stmt, const ir_type *type)
 {
     static const char *const natives[] = {"_add", "_sub", "_min", "_max", "_and", "_or", "_xor"};
     const ir_expr *pointer = stmt->arguments.items[0];
-    const char *kinds = print_format(p, "%s, %s, %s", opencl_space_of(pointer), number_name(type),
+    const char *kinds = print_format(p, "%s, %s, %s", space_of(pointer), number_name(type),
                                      number_name(ir_integer_type(type->bytes, false)));
     if (pointer->type->space == SPACE_PRIVATE) {
         print_line(p, "weft_old = *weft_p;");

@@ -7,9 +7,5 @@
 void opencl_print_copy(printer *p, const ir_stmt *stmt);
 void opencl_print_fill(printer *p, const ir_stmt *stmt);
 void opencl_print_atomic(printer *p, const ir_stmt *stmt);
-void opencl_print_printf(printer *p, const ir_stmt *stmt);
-
-/* "__global" and the like, for where a pointer points. */
-const char *opencl_space_of(const ir_expr *pointer);
 
 #endif

@@ -3,14 +3,9 @@
  * such as the number of threads, cost nothing. */
 #define WEFT_UNROLL _Pragma("unroll")
 #define WEFT_NO_UNROLL _Pragma("unroll 1")
-#define WEFT_DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
-/* For a kernel's text, where a variant has been chosen and `self` is in scope. */
-#define WEFT_TOGETHER (WEFT_IS_HEAVY ? 1 : WEFT_WIDTH * WEFT_ROWS * WEFT_DEPTH)
-#define WEFT_FAULT (self->frame.fault)
 
 /* As in <weft/abi_gpu.h>. */
-enum { WEFT_WORK_AND_FINISH, WEFT_WORK, WEFT_FINISH };
-enum { WEFT_ALIGNMENT = 16, WEFT_TICKET_BYTES = 64 };
+enum { WEFT_TICKET_BYTES = 64 };
 
 typedef struct {
     int64_t lo[3], hi[3], origin;
@@ -18,21 +13,38 @@ typedef struct {
     uint32_t shift[2], blocks, pass, first_fault, local_cells;
 } weft_launch;
 
-/* Each kernel of a fused run keeps a copy, and moves `partials` and the cells past its own. */
+/* Each reduction that begins moves the cells past its own. */
 typedef struct {
     uint32_t threads, blocks;
     uint32_t finisher, finishers; /* this block's place among those that finish the reductions */
     WEFT_LOCAL uint64_t *gather;
     WEFT_GLOBAL uint64_t *partials;
-    WEFT_GLOBAL char *cells;
-    WEFT_LOCAL char *local_cells;
+    WEFT_GLOBAL uint8_t *cells;
+    WEFT_LOCAL uint8_t *local_cells;
     bool has_local_cells, has_failed;
     WEFT_GLOBAL uint32_t *fault;
     uint32_t first_fault;
-#ifdef WEFT_IN_PLACE
-    const char *block; /* the kernel's arguments, as they arrived */
-#endif
 } weft_frame;
+
+WEFT_INLINE void weft_begin_frame(weft_frame *frame, uint32_t threads, bool finishes_apart,
+                                  uint32_t blocks, uint32_t local_cells, uint32_t first_fault,
+                                  WEFT_LOCAL uint64_t *gather, WEFT_LOCAL uint8_t *dynamic,
+                                  WEFT_GLOBAL uint8_t *zeroed, WEFT_GLOBAL uint8_t *scratch,
+                                  WEFT_GLOBAL uint8_t *fault)
+{
+    frame->threads = threads;
+    frame->blocks = blocks;
+    frame->finisher = finishes_apart ? weft_block(0) : 0;
+    frame->finishers = finishes_apart ? weft_blocks() : 1;
+    frame->gather = gather;
+    frame->partials = (WEFT_GLOBAL uint64_t *)scratch;
+    frame->cells = zeroed + WEFT_TICKET_BYTES;
+    frame->local_cells = dynamic + (local_cells & ~1U);
+    frame->has_local_cells = local_cells != 0;
+    frame->has_failed = false;
+    frame->fault = (WEFT_GLOBAL uint32_t *)fault;
+    frame->first_fault = first_fault;
+}
 
 #ifdef weft_barrier_or
 #define weft_any(frame, condition) weft_barrier_or(condition)
@@ -50,7 +62,6 @@ WEFT_INLINE bool weft_any(const weft_frame *frame, bool condition)
 }
 #endif
 
-/* A failed assert does not trap, which would end the context. The thread leaves its item. */
 WEFT_INLINE void weft_fail(weft_frame *frame, uint32_t number)
 {
     volatile WEFT_GLOBAL uint32_t *fault = frame->fault;
@@ -58,40 +69,11 @@ WEFT_INLINE void weft_fail(weft_frame *frame, uint32_t number)
     frame->has_failed = true;
 }
 
-/* ---- Group variables ---- */
-
-#define WEFT_PADDED(bytes) \
-    (((uint64_t)(bytes) + WEFT_ALIGNMENT - 1) / WEFT_ALIGNMENT * WEFT_ALIGNMENT)
-#define WEFT_CARVE(space, cursor, T, name, count) \
-    space T *name = (space T *)cursor;            \
-    cursor += WEFT_PADDED(sizeof(T) * (count))
-#define WEFT_STATIC(T, name, count) WEFT_SHARED T name[count]
-#define WEFT_DYNAMIC(T, name, count) WEFT_CARVE(WEFT_LOCAL, dynamic, T, name, count)
-#define WEFT_SPILLED(T, name, count) WEFT_CARVE(WEFT_GLOBAL, spilled, T, name, count)
-
-/* ---- Item loops. In its pass p, thread t runs item p * threads + t. ---- */
-
-WEFT_INLINE bool weft_has_item(uint32_t threads, uint32_t pass, uint32_t items)
-{
-    return (pass + 1) * threads <= items || pass * threads + weft_thread() < items;
-}
-
-/* That item's place along a loop of `extent` items, each with `inner` items inside it. Where the
- * threads cover whole rows, it is written so that the passes can share their arithmetic. */
-WEFT_INLINE uint32_t weft_coordinate(uint32_t threads, uint32_t pass, uint32_t inner,
-                                     uint32_t extent, bool is_outermost)
-{
-    const uint32_t thread = weft_thread();
-    if (threads % (inner * extent) == 0 && !is_outermost) return thread / inner % extent;
-    const uint32_t row = threads % inner == 0 ? thread / inner + pass * (threads / inner)
-                                              : (pass * threads + thread) / inner;
-    return is_outermost ? row : row % extent;
-}
-
 /* One loop of a nest whose bounds are known only at run time. The loops count like the wheels of an
  * odometer, which needs no division for each item and cannot overflow. */
 typedef struct {
     uint32_t at, step, extent;
+    uint32_t carry; /* from its last turn */
 } weft_wheel;
 
 WEFT_INLINE uint32_t weft_extent(int32_t lo, int32_t hi)
@@ -99,27 +81,33 @@ WEFT_INLINE uint32_t weft_extent(int32_t lo, int32_t hi)
     return hi > lo ? (uint32_t)hi - (uint32_t)lo : 0;
 }
 
+WEFT_INLINE weft_wheel weft_first_wheel(uint32_t threads, uint32_t extent)
+{
+    const weft_wheel wheel = {weft_thread(), threads, extent, 0};
+    return wheel;
+}
+
 /* Takes a loop's digits off the outermost wheel, innermost loop first. */
 WEFT_INLINE weft_wheel weft_split_wheel(weft_wheel *outer, uint32_t extent)
 {
     const uint32_t base = extent ? extent : 1;
-    const weft_wheel wheel = {outer->at % base, outer->step % base, extent};
+    const weft_wheel wheel = {outer->at % base, outer->step % base, extent, 0};
     outer->at /= base;
     outer->step /= base;
     if (!extent) outer->extent = 0;
     return wheel;
 }
 
-/* Returns the carry. */
-WEFT_INLINE uint32_t weft_turn_wheel(weft_wheel *wheel, uint32_t carry)
+WEFT_INLINE weft_wheel weft_turn_wheel(weft_wheel wheel, uint32_t carry)
 {
-    const uint32_t step = wheel->step + carry;
-    const bool wraps = step >= wheel->extent - wheel->at;
-    wheel->at += wraps ? step - wheel->extent : step;
-    return wraps;
+    const uint32_t step = wheel.step + carry;
+    wheel.carry = step >= wheel.extent - wheel.at;
+    wheel.at += wheel.carry ? step - wheel.extent : step;
+    return wheel;
 }
 
-WEFT_INLINE void weft_turn_last_wheel(weft_wheel *wheel, uint32_t carry)
+WEFT_INLINE weft_wheel weft_turn_last_wheel(weft_wheel wheel, uint32_t carry)
 {
-    wheel->at = wheel->step >= wheel->extent ? wheel->extent : wheel->at + wheel->step + carry;
+    wheel.at = wheel.step >= wheel.extent ? wheel.extent : wheel.at + wheel.step + carry;
+    return wheel;
 }

@@ -1,5 +1,5 @@
-/* Reductions whose order cannot matter: arrays, and exact sums. They fold into cells with integer
- * atomics. A cell of zeros is the identity, and finishing leaves it so for the next launch.
+/* Reductions whose order cannot matter: arrays, and exact sums. They accumulate in cells with
+ * integer atomics. A cell of zeros is the identity, and finishing leaves it so for the next launch.
  *
  * A sum of integers is its own cell. A minimum or maximum is a key that grows as the value gets
  * better. A floating-point sum is exact, in digits laid out as weft_exact's are, so that a
@@ -8,27 +8,32 @@
  * Values travel as their bits, and a reduction's constant `kind` says what they are. */
 enum { WEFT_SUM, WEFT_MIN, WEFT_MAX, WEFT_EXACT_SUM };
 enum { WEFT_SIGNED, WEFT_UNSIGNED, WEFT_FLOATING, WEFT_LOC };
-#define WEFT_KIND(fold, family, bytes) ((fold) | (family) << 2 | (bytes) << 4)
-#define WEFT_TRUTH 512 /* added to the kind of a bool, which is folded as a byte */
+#define WEFT_KIND(op, family, bytes) ((op) | (family) << 2 | (bytes) << 4)
+#define WEFT_TRUTH 512 /* added to the kind of a bool, which is reduced as a byte */
 #define WEFT_BYTES(kind) ((kind) >> 4 & 31)
-#define WEFT_FOLD(kind) ((kind) & 3)
+#define WEFT_OPERATOR(kind) ((kind) & 3)
 #define WEFT_FAMILY(kind) ((kind) >> 2 & 3)
 #define WEFT_IS_WIDE(kind) (WEFT_BYTES(kind) >= 8)
 #define WEFT_SIGN(kind) (1UL << (WEFT_IS_WIDE(kind) ? 63 : 8 * (WEFT_BYTES(kind)) - 1))
 #define WEFT_ONES(kind) (WEFT_SIGN(kind) - 1 + WEFT_SIGN(kind))
 #define WEFT_FRACTION_BITS(kind) (WEFT_IS_WIDE(kind) ? 52 : 23)
 #define WEFT_INFINITY(kind) (WEFT_SIGN(kind) - (1UL << WEFT_FRACTION_BITS(kind)))
-#define WEFT_HAS_DIGITS(kind)                                             \
-    (WEFT_FAMILY(kind) == WEFT_FLOATING && WEFT_FOLD(kind) != WEFT_MIN && \
-     WEFT_FOLD(kind) != WEFT_MAX)
+#define WEFT_HAS_DIGITS(kind)                                                 \
+    (WEFT_FAMILY(kind) == WEFT_FLOATING && WEFT_OPERATOR(kind) != WEFT_MIN && \
+     WEFT_OPERATOR(kind) != WEFT_MAX)
 #define WEFT_DIGITS(kind) (WEFT_IS_WIDE(kind) ? 67 : 11)
 /* The counts of NaNs and of the two infinities follow the digits. */
 #define WEFT_CELLS(kind) (WEFT_HAS_DIGITS(kind) ? WEFT_DIGITS(kind) + 3 : 1)
 #define WEFT_CELL_IS_WIDE(kind) (WEFT_IS_WIDE(kind) || WEFT_HAS_DIGITS(kind))
 
+#ifndef WEFT_ASSUME_GLOBAL
+#define WEFT_ASSUME_GLOBAL(p)
+#define WEFT_ASSUME_LOCAL(p)
+#endif
+
 typedef struct {
-    WEFT_GLOBAL char *global_cells;
-    WEFT_LOCAL char *local_cells;
+    WEFT_GLOBAL uint8_t *global_cells;
+    WEFT_LOCAL uint8_t *local_cells;
     uint64_t count;
     bool is_local;
 } weft_bins;
@@ -36,7 +41,7 @@ typedef struct {
 WEFT_INLINE uint64_t weft_key(int kind, uint64_t bits)
 {
     const uint64_t sign = WEFT_SIGN(kind), ones = WEFT_ONES(kind), infinity = WEFT_INFINITY(kind);
-    const bool is_min = WEFT_FOLD(kind) == WEFT_MIN;
+    const bool is_min = WEFT_OPERATOR(kind) == WEFT_MIN;
     if (WEFT_FAMILY(kind) != WEFT_FLOATING)
         return (bits ^ (WEFT_FAMILY(kind) == WEFT_SIGNED ? sign : 0) ^ (is_min ? ones : 0)) & ones;
     const uint64_t magnitude = bits & (sign - 1);
@@ -49,13 +54,14 @@ WEFT_INLINE uint64_t weft_value_of_key(int kind, uint64_t key)
     const uint64_t sign = WEFT_SIGN(kind), infinity = WEFT_INFINITY(kind);
     if (WEFT_FAMILY(kind) != WEFT_FLOATING) return weft_key(kind, key);
     if (key == WEFT_ONES(kind)) return sign - 1;
-    const bool is_negative = (key > infinity) == (WEFT_FOLD(kind) == WEFT_MIN);
+    const bool is_negative = (key > infinity) == (WEFT_OPERATOR(kind) == WEFT_MIN);
     return (key > infinity ? key - infinity - 1 : infinity - key) | (is_negative ? sign : 0);
 }
 
 WEFT_INLINE void weft_update_global(int kind, weft_bins bins, uint64_t cell, uint64_t x)
 {
-    const bool adds = WEFT_FOLD(kind) == WEFT_SUM || WEFT_FOLD(kind) == WEFT_EXACT_SUM;
+    const bool adds = WEFT_OPERATOR(kind) == WEFT_SUM || WEFT_OPERATOR(kind) == WEFT_EXACT_SUM;
+    WEFT_ASSUME_GLOBAL(bins.global_cells);
     if (!WEFT_CELL_IS_WIDE(kind)) {
         WEFT_GLOBAL uint32_t *p = (WEFT_GLOBAL uint32_t *)bins.global_cells + cell;
         (void)(adds ? weft_cell_add_32(p, (uint32_t)x) : weft_cell_max_32(p, (uint32_t)x));
@@ -76,7 +82,8 @@ WEFT_INLINE void weft_update_global(int kind, weft_bins bins, uint64_t cell, uin
 
 WEFT_INLINE void weft_update_local(int kind, weft_bins bins, uint32_t cell, uint64_t x)
 {
-    const bool adds = WEFT_FOLD(kind) == WEFT_SUM || WEFT_FOLD(kind) == WEFT_EXACT_SUM;
+    const bool adds = WEFT_OPERATOR(kind) == WEFT_SUM || WEFT_OPERATOR(kind) == WEFT_EXACT_SUM;
+    WEFT_ASSUME_LOCAL(bins.local_cells);
     WEFT_LOCAL uint32_t *halves = (WEFT_LOCAL uint32_t *)bins.local_cells;
     const uint32_t low = (uint32_t)x;
     if (!WEFT_CELL_IS_WIDE(kind)) {
@@ -129,7 +136,7 @@ WEFT_INLINE void weft_reduce_bin(int kind, weft_bins bins, int64_t bin, uint64_t
     if (WEFT_HAS_DIGITS(kind))
         weft_add_digits(kind, bins, (uint64_t)bin * WEFT_CELLS(kind), bits);
     else
-        weft_update(kind, bins, bin, WEFT_FOLD(kind) == WEFT_SUM ? bits : weft_key(kind, bits));
+        weft_update(kind, bins, bin, WEFT_OPERATOR(kind) == WEFT_SUM ? bits : weft_key(kind, bits));
 }
 
 /* Takes the next cells, and clears the block's own. A barrier must follow. */

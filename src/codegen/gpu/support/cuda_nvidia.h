@@ -1,12 +1,15 @@
 /* The part of the CUDA prelude that is NVIDIA's alone. */
 #ifndef __HIP__
-#define WEFT_ENTRY(threads) extern "C" __global__ void __launch_bounds__(threads, WEFT_RESIDENT)
+#define WEFT_ENTRY(threads, resident) extern "C" __global__ __launch_bounds__(threads, resident)
 #if __CUDA_ARCH__ >= 700 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1107
-#define WEFT_IN_PLACE __grid_constant__
+#define WEFT_IN_PLACE const __grid_constant__
 #else
-#define WEFT_IN_PLACE
+#define WEFT_IN_PLACE const
 #endif
 #define weft_is_private(p) __isLocal(p)
+/* The compiler easily loses track of where a pointer points, and then makes slower atomics. */
+#define WEFT_ASSUME_GLOBAL(p) __builtin_assume(__isGlobal(p))
+#define WEFT_ASSUME_LOCAL(p) __builtin_assume(__isShared(p))
 #define weft_barrier_or(condition) __syncthreads_or(condition)
 
 #define WEFT_WAVE 32

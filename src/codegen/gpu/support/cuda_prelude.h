@@ -24,15 +24,14 @@ typedef unsigned long uint64_t;
 #define WEFT_OUTLINE static __device__ __noinline__
 #define WEFT_GLOBAL
 #define WEFT_LOCAL
-#define WEFT_GROUP
 #define WEFT_RESTRICT __restrict__
 #define WEFT_SHARED __shared__ __align__(16)
-#define WEFT_POINTER_PARAMETER(restriction, name) char *restriction name
-#define WEFT_POINTER(name) name
-#define WEFT_DYNAMIC_PARAMETER
-#define WEFT_DYNAMIC_DECLARATION extern WEFT_SHARED char weft_dynamic[];
 #define WEFT_ASSUME(condition) __builtin_assume(condition)
-#define WEFT_ALIGNED(p) ((char *)__builtin_assume_aligned(p, 16))
+
+/* These three are CUDA's alone. The first two give p: aligned to 16 bytes, and without `const`. */
+#define WEFT_ALIGNED(p) __builtin_assume_aligned(p, 16)
+#define WEFT_UNQUALIFIED(p) ((void *)(p))
+extern WEFT_SHARED uint8_t weft_dynamic[];
 
 #define weft_thread() threadIdx.x
 #define weft_block(d) ((d) == 0 ? blockIdx.x : (d) == 1 ? blockIdx.y : blockIdx.z)

@@ -72,7 +72,7 @@ typedef struct {
 } weft_loc;
 
 /* Ties go to the lowest index, a NaN wins, and the identity loses every tie. */
-WEFT_INLINE weft_loc weft_loc_fold(weft_loc r, double value, int64_t index, bool is_max)
+WEFT_INLINE weft_loc weft_loc_combine(weft_loc r, double value, int64_t index, bool is_max)
 {
     const double held = is_max ? -r.value : r.value, offered = is_max ? -value : value;
     const bool better = !(offered >= held) & (held == held);
@@ -91,6 +91,6 @@ WEFT_INLINE weft_loc weft_loc_offer(weft_loc r, double value, int64_t index, boo
                                     bool branches)
 {
     if (branches && __builtin_expect(is_max ? value < r.value : value > r.value, 1)) return r;
-    return weft_loc_fold(r, value, index, is_max);
+    return weft_loc_combine(r, value, index, is_max);
 }
 #endif

@@ -9,7 +9,7 @@ typedef struct {
 } weft_partial;
 
 #define WEFT_WORDS(kind) \
-    (WEFT_FOLD(kind) == WEFT_EXACT_SUM ? 3 : WEFT_FAMILY(kind) == WEFT_LOC ? 2 : 1)
+    (WEFT_OPERATOR(kind) == WEFT_EXACT_SUM ? 3 : WEFT_FAMILY(kind) == WEFT_LOC ? 2 : 1)
 #define WEFT_EXACT_KIND WEFT_KIND(WEFT_EXACT_SUM, WEFT_FLOATING, 8)
 
 WEFT_INLINE weft_partial weft_partial_of(uint64_t a, uint64_t b)
@@ -20,13 +20,13 @@ WEFT_INLINE weft_partial weft_partial_of(uint64_t a, uint64_t b)
 
 WEFT_INLINE weft_partial weft_identity(int kind)
 {
-    const int fold = WEFT_FOLD(kind);
-    if (fold == WEFT_SUM || fold == WEFT_EXACT_SUM) return weft_partial_of(0, 0);
+    const int op = WEFT_OPERATOR(kind);
+    if (op == WEFT_SUM || op == WEFT_EXACT_SUM) return weft_partial_of(0, 0);
     if (WEFT_FAMILY(kind) == WEFT_SIGNED)
-        return weft_partial_of(fold == WEFT_MIN ? WEFT_SIGN(kind) - 1 : -WEFT_SIGN(kind), 0);
+        return weft_partial_of(op == WEFT_MIN ? WEFT_SIGN(kind) - 1 : -WEFT_SIGN(kind), 0);
     if (WEFT_FAMILY(kind) == WEFT_UNSIGNED)
-        return weft_partial_of(fold == WEFT_MIN ? WEFT_ONES(kind) : 0, 0);
-    return weft_partial_of(WEFT_INFINITY(kind) | (fold == WEFT_MAX ? WEFT_SIGN(kind) : 0), -1UL);
+        return weft_partial_of(op == WEFT_MIN ? WEFT_ONES(kind) : 0, 0);
+    return weft_partial_of(WEFT_INFINITY(kind) | (op == WEFT_MAX ? WEFT_SIGN(kind) : 0), -1UL);
 }
 
 #if WEFT_FP64
@@ -49,14 +49,14 @@ WEFT_INLINE double weft_absorb(uint64_t *term, double x)
     return (old - (sum - taken)) + (x - taken);
 }
 
-WEFT_OUTLINE void weft_spill_term(WEFT_GLOBAL char *cells, uint64_t bits)
+WEFT_OUTLINE void weft_spill_term(WEFT_GLOBAL uint8_t *cells, uint64_t bits)
 {
     weft_bins bins = {0};
     bins.global_cells = cells;
     weft_add_digits(WEFT_EXACT_KIND, bins, 0, bits);
 }
 
-WEFT_INLINE void weft_grow(weft_partial *terms, double x, WEFT_GLOBAL char *cells)
+WEFT_INLINE void weft_grow(weft_partial *terms, double x, WEFT_GLOBAL uint8_t *cells)
 {
     /* Below 2^928, not even 2^64 terms can overflow. */
     if (((uint32_t)(weft_bits_u64(x) >> 32) & 0x7fffffff) < 0x79f00000) {
@@ -71,7 +71,7 @@ WEFT_INLINE void weft_grow(weft_partial *terms, double x, WEFT_GLOBAL char *cell
 /* Growing branches, which would keep one item's loads from being issued with the next one's. So
  * terms wait in a queue of registers until the end of the items that run together. */
 WEFT_INLINE void weft_settle(weft_partial *terms, const double *queue, int *count, int length,
-                             WEFT_GLOBAL char *cells)
+                             WEFT_GLOBAL uint8_t *cells)
 {
     WEFT_UNROLL
     for (int k = 0; k < length; k++)
@@ -80,7 +80,7 @@ WEFT_INLINE void weft_settle(weft_partial *terms, const double *queue, int *coun
 }
 
 WEFT_INLINE void weft_enqueue(weft_partial *terms, double *queue, int *count, int length,
-                              WEFT_GLOBAL char *cells, double x)
+                              WEFT_GLOBAL uint8_t *cells, double x)
 {
     if (*count == length) {
         weft_grow(terms, queue[length - 1], cells);
@@ -93,27 +93,27 @@ WEFT_INLINE void weft_enqueue(weft_partial *terms, double *queue, int *count, in
 }
 #endif
 
-#define WEFT_APPLY(fold, t, x, y) \
-    ((fold) == WEFT_SUM ? (x) + (y) : (fold) == WEFT_MIN ? weft_min_##t(x, y) : weft_max_##t(x, y))
+#define WEFT_APPLY(op, t, x, y) \
+    ((op) == WEFT_SUM ? (x) + (y) : (op) == WEFT_MIN ? weft_min_##t(x, y) : weft_max_##t(x, y))
 
 /* Only an exact sum uses the cells. */
 WEFT_INLINE weft_partial weft_combine(int kind, weft_partial x, weft_partial y,
-                                      WEFT_GLOBAL char *cells)
+                                      WEFT_GLOBAL uint8_t *cells)
 {
-    const int fold = WEFT_FOLD(kind), family = WEFT_FAMILY(kind);
-    if (family == WEFT_UNSIGNED || (family == WEFT_SIGNED && fold == WEFT_SUM))
-        x.a = WEFT_APPLY(fold, u64, x.a, y.a);
+    const int op = WEFT_OPERATOR(kind), family = WEFT_FAMILY(kind);
+    if (family == WEFT_UNSIGNED || (family == WEFT_SIGNED && op == WEFT_SUM))
+        x.a = WEFT_APPLY(op, u64, x.a, y.a);
     else if (family == WEFT_SIGNED)
-        x.a = (uint64_t)WEFT_APPLY(fold, i64, (int64_t)x.a, (int64_t)y.a);
+        x.a = (uint64_t)WEFT_APPLY(op, i64, (int64_t)x.a, (int64_t)y.a);
     else if (!WEFT_IS_WIDE(kind))
         x.a = weft_bits_u32(
-            WEFT_APPLY(fold, f32, weft_bits_f32((uint32_t)x.a), weft_bits_f32((uint32_t)y.a)));
+            WEFT_APPLY(op, f32, weft_bits_f32((uint32_t)x.a), weft_bits_f32((uint32_t)y.a)));
 #if WEFT_FP64
     else if (family == WEFT_LOC)
         x = weft_partial_of_loc(
-            weft_loc_fold(weft_loc_of(x), weft_bits_f64(y.a), (int64_t)y.b, fold == WEFT_MAX));
-    else if (fold != WEFT_EXACT_SUM)
-        x.a = weft_bits_u64(WEFT_APPLY(fold, f64, weft_bits_f64(x.a), weft_bits_f64(y.a)));
+            weft_loc_combine(weft_loc_of(x), weft_bits_f64(y.a), (int64_t)y.b, op == WEFT_MAX));
+    else if (op != WEFT_EXACT_SUM)
+        x.a = weft_bits_u64(WEFT_APPLY(op, f64, weft_bits_f64(x.a), weft_bits_f64(y.a)));
     else {
         weft_grow(&x, weft_bits_f64(y.a), cells);
         weft_grow(&x, weft_bits_f64(y.b), cells);
@@ -149,14 +149,14 @@ WEFT_INLINE uint64_t weft_shuffle_word(uint64_t word, uint32_t lanes)
 
 /* Combines the values of all the block's threads, for the first thread or for all. */
 WEFT_INLINE weft_partial weft_gather(const weft_frame *frame, int kind, weft_partial x,
-                                     WEFT_GLOBAL char *cells, bool for_all)
+                                     WEFT_GLOBAL uint8_t *cells, bool for_all)
 {
     const uint32_t thread = weft_thread();
 #if WEFT_WAVE > 1
     /* Lanes whose values are not used may compute anything, but must not spill it. */
-    const bool is_exact = WEFT_FOLD(kind) == WEFT_EXACT_SUM;
+    const bool is_exact = WEFT_OPERATOR(kind) == WEFT_EXACT_SUM;
     for (uint32_t lanes = WEFT_WAVE / 2; lanes > 0; lanes /= 2) {
-        weft_partial y = weft_partial_of(WEFT_IS_WIDE(kind) || WEFT_FOLD(kind) != WEFT_SUM
+        weft_partial y = weft_partial_of(WEFT_IS_WIDE(kind) || WEFT_OPERATOR(kind) != WEFT_SUM
                                              ? weft_shuffle_word(x.a, lanes)
                                              : weft_shuffle_down((uint32_t)x.a, lanes),
                                          WEFT_WORDS(kind) > 1 ? weft_shuffle_word(x.b, lanes) : 0);
@@ -206,7 +206,8 @@ WEFT_INLINE void weft_store_partial(const weft_frame *frame, int kind, uint32_t 
 }
 
 #if WEFT_FP64
-WEFT_INLINE void weft_store_terms(const weft_frame *frame, weft_partial x, WEFT_GLOBAL char *cells)
+WEFT_INLINE void weft_store_terms(const weft_frame *frame, weft_partial x,
+                                  WEFT_GLOBAL uint8_t *cells)
 {
     x = weft_gather(frame, WEFT_EXACT_KIND, x, cells, false);
     if (weft_thread() == 0) {
@@ -270,8 +271,9 @@ WEFT_INLINE uint32_t weft_take_ticket(WEFT_GLOBAL uint32_t *ticket)
 #endif
 
 /* Whether every other block has stored its results, which this one can then read. */
-WEFT_INLINE bool weft_is_last(const weft_frame *frame, WEFT_GLOBAL uint32_t *ticket)
+WEFT_INLINE bool weft_is_last(const weft_frame *frame, WEFT_GLOBAL uint8_t *zeroed)
 {
+    WEFT_GLOBAL uint32_t *ticket = (WEFT_GLOBAL uint32_t *)zeroed;
     bool is_last = false;
     weft_barrier();
     if (weft_thread() == 0) {

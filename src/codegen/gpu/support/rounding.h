@@ -94,7 +94,7 @@ WEFT_INLINE void weft_finish_bin(int kind, weft_bins bins, uint64_t bin, WEFT_GL
     if (!WEFT_HAS_DIGITS(kind)) {
         const uint64_t cell = WEFT_CELL_IS_WIDE(kind) ? (uint64_t)*wide : *narrow;
         weft_write_result(kind, result, bin,
-                          WEFT_FOLD(kind) == WEFT_SUM ? cell : weft_value_of_key(kind, cell));
+                          WEFT_OPERATOR(kind) == WEFT_SUM ? cell : weft_value_of_key(kind, cell));
     } else if (rounds) {
         weft_write_result(kind, result, bin, weft_round_digits(kind, wide));
     } else {

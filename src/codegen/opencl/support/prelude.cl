@@ -1,4 +1,4 @@
-/* What the shared GPU emitter asks of OpenCL C 1.2. libweft's options may define:
+/* The words that gpu/gpu.h lists, in OpenCL C 1.2. libweft's options may define:
  *
  *   WEFT_CONTRACTS        the kernel was built with -ffp-contract=fast
  *   WEFT_IS_ALONE         a block has one thread
@@ -36,26 +36,14 @@
 #endif
 #define WEFT_FUNCTION static inline
 #define WEFT_OUTLINE static __attribute__((noinline))
-#define WEFT_ENTRY(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define WEFT_ENTRY(threads, resident) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 
 #define WEFT_GLOBAL __global
 #define WEFT_LOCAL __local
-#if WEFT_SPILLS
-#define WEFT_GROUP __global
-#else
 #define WEFT_GROUP __local
-#endif
 #define WEFT_SHARED __local __attribute__((aligned(16)))
-
-/* A buffer and an offset, since a sub-buffer would have to be aligned. */
-#define WEFT_POINTER_PARAMETER(restriction, name) __global char *restriction name, ulong name##_at
-#define WEFT_POINTER(name) (name + name##_at)
-/* The element's type is what aligns it. */
-#define WEFT_DYNAMIC_PARAMETER , __local ulong2 *weft_dynamic_words
-#define WEFT_DYNAMIC_DECLARATION __local char *weft_dynamic = (__local char *)weft_dynamic_words;
-
+#define WEFT_IN_PLACE const
 #define WEFT_ASSUME(condition)
-#define WEFT_ALIGNED(p) (p)
 
 #define WEFT_WAVE 1
 #define weft_block(d) ((uint)get_group_id(d))

@@ -1,0 +1,90 @@
+/* Makes one kernel of a run of kernels, whose item runs each of theirs in turn. The runtime has
+ * proven that this is safe. Their argument blocks lie end to end, and the first has the variant. */
+#include "passes/gpu/queries.h"
+
+typedef struct {
+    int label;
+    bool is_used;
+} ending;
+
+static bool jump_instead(ir_stmt *stmt, void *context)
+{
+    ending *end = context;
+    if (stmt->kind != STMT_RETURN) return true;
+    stmt->kind = STMT_GOTO;
+    stmt->label = end->label;
+    end->is_used = true;
+    return true;
+}
+
+/* A part may change its indices, so it gets its own. */
+static void add_body(ir_unit *unit, ir_function *whole, const ir_kernel *part)
+{
+    const ir_function *function = part->function;
+    ir_stmt *scope = ir_new_stmt(unit, STMT_BLOCK, function->place);
+    for (int d = 0; d < part->dimensions; d++) {
+        ir_var *index = function->parameters.items[d];
+        index->storage = VAR_LOCAL;
+        ir_append(&scope->body, ir_declare(unit, index, ir_use(unit, whole->parameters.items[d])));
+    }
+    ending end = {.label = unit->label_count++};
+    ir_walk_block(function->body, &(ir_visitor){jump_instead, NULL, &end});
+    append_block(&scope->body, function->body);
+    ir_append(&whole->body, scope);
+    if (!end.is_used) return;
+    ir_append(&whole->body, ir_new_stmt(unit, STMT_LABEL, function->place));
+    whole->body.last->label = end.label;
+}
+
+static void add_part(ir_unit *unit, ir_kernel *whole, const ir_kernel *part)
+{
+    const int64_t base = whole->argument_bytes;
+    for (int k = part->dimensions; k < part->function->parameters.count; k++) {
+        ir_var *parameter = part->function->parameters.items[k];
+        parameter->offset += base;
+        LIST_PUSH(unit->memory, whole->function->parameters, parameter);
+    }
+    FOR_EACH(array, part->arrays) {
+        array->offset += base;
+        LIST_PUSH(unit->memory, whole->arrays, *array);
+    }
+    FOR_EACH(accumulator, part->accumulators) {
+        (*accumulator)->id = whole->accumulators.count;
+        LIST_PUSH(unit->memory, whole->accumulators, *accumulator);
+    }
+    whole->argument_bytes += block_bytes(part);
+    whole->uses_fp64 |= part->uses_fp64;
+    whole->uses_atomics_64 |= part->uses_atomics_64 || setting(part, "atomics_64");
+    add_body(unit, whole->function, part);
+}
+
+static ir_kernel *fuse(ir_unit *unit, ir_kernel *const *parts, int count)
+{
+    ir_kernel *whole = ARENA_NEW(unit->memory, ir_kernel);
+    whole->function = ir_new_function(unit, "fused", parts[0]->function->place);
+    whole->dimensions = parts[0]->dimensions;
+    whole->attributes = parts[0]->attributes;
+    for (int d = 0; d < whole->dimensions; d++)
+        ir_add_parameter(unit, whole->function, parts[0]->function->parameters.items[d]->name,
+                         &ir_i64);
+    for (int k = 0; k < count; k++) {
+        if (parts[k]->has_groups || parts[k]->dimensions != whole->dimensions)
+            ir_error(unit, parts[k]->function->place, "%s cannot be fused",
+                     parts[k]->function->name);
+        else
+            add_part(unit, whole, parts[k]);
+    }
+    return whole;
+}
+
+void fuse_kernels(ir_unit *unit)
+{
+    ir_kernel **kernels = unit->kernels.items;
+    int kept = 0;
+    for (int first = 0, end; first < unit->kernels.count; first = end) {
+        for (end = first + 1; end < unit->kernels.count && setting(kernels[end], "fused");) end++;
+        kernels[kept++] =
+            end - first > 1 ? fuse(unit, kernels + first, end - first) : kernels[first];
+    }
+    unit->kernels.count = kept;
+}

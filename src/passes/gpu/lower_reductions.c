@@ -1,0 +1,308 @@
+/* Gives each thread its partial results, in the homes that reductions.h lists. It begins them,
+ * accumulates into them, and hands them to the support code, which combines the threads' and the
+ * blocks'. A group's variable is combined as its item loop ends. */
+#include <weft/abi_gpu.h>
+
+#include "passes/gpu/builder.h"
+#include "passes/gpu/reductions.h"
+#include "passes/thread_parameter.h"
+
+/* Each is a pointer, or NULL. */
+typedef struct {
+    ir_var *elements;               /* in registers */
+    ir_var *bins;                   /* in bins, and what terms cannot hold */
+    ir_var *terms, *queue, *queued; /* in terms */
+} partials;
+
+typedef struct {
+    gpu_builder b;
+    ir_var *frame;
+    const ir_type *partial, *bins; /* of the support code */
+    int64_t together;              /* items that run as straight-line code */
+    partials *of;                  /* by accumulator */
+} lowering;
+
+/* ---- Values, as the support code takes them ---- */
+
+static ir_expr *kind_of(const gpu_builder *b, const ir_accumulator *a)
+{
+    static const char *const reductions[] = {[REDUCE_SUM] = "WEFT_SUM",
+                                             [REDUCE_EXACT_SUM] = "WEFT_EXACT_SUM",
+                                             [REDUCE_MIN] = "WEFT_MIN",
+                                             [REDUCE_MAX] = "WEFT_MAX"};
+    const ir_type *type = term_type(a);
+    const char *family = type == &ir_loc            ? "WEFT_LOC"
+                         : type->kind == TYPE_FLOAT ? "WEFT_FLOATING"
+                         : type->is_signed          ? "WEFT_SIGNED"
+                                                    : "WEFT_UNSIGNED";
+    ir_expr *kind =
+        ask(b, &ir_i32, "WEFT_KIND",
+            IR_LIST(ir_external_value(b->unit, reductions[a->reduction], &ir_i32),
+                    ir_external_value(b->unit, family, &ir_i32), number(b, type->bytes)));
+    if (!a->is_truth) return kind;
+    return apply(b, kind, OP_ADD, ir_external_value(b->unit, "WEFT_TRUTH", &ir_i32));
+}
+
+static ir_expr *partial_of(const lowering *l, ir_expr *value)
+{
+    const gpu_builder *b = &l->b;
+    if (value->type == &ir_loc) return ask(b, l->partial, "weft_partial_of_loc", IR_LIST(value));
+    return ask(b, l->partial, "weft_partial_of", IR_LIST(gpu_bits(b, value), number(b, 0)));
+}
+
+static ir_expr *value_of(const gpu_builder *b, const ir_type *type, ir_expr *partial)
+{
+    if (type == &ir_loc) return ask(b, type, "weft_loc_of", IR_LIST(partial));
+    ir_expr *bits = gpu_field(b, partial, "a");
+    if (type->kind != TYPE_FLOAT) return as(b, type, bits);
+    return gpu_reinterpret(b, type, as(b, ir_integer_type(type->bytes, false), bits));
+}
+
+static ir_expr *element_of(const lowering *l, const ir_accumulator *a, int64_t element)
+{
+    return gpu_element(&l->b, use(&l->b, l->of[a->id].elements), element);
+}
+
+static ir_expr *bins_of(const lowering *l, const ir_accumulator *a)
+{
+    return ir_deref(l->b.unit, use(&l->b, l->of[a->id].bins));
+}
+
+static ir_expr *cells_of(const lowering *l, const ir_accumulator *a)
+{
+    return gpu_field(&l->b, bins_of(l, a), "global_cells");
+}
+
+/* The term may be NULL. */
+static void call_on_queue(const lowering *l, const gpu_builder *b, const char *name,
+                          const ir_accumulator *a, ir_expr *term)
+{
+    const partials *own = &l->of[a->id];
+    perform(b, name,
+            IR_LIST(use(b, own->terms), use(b, own->queue), use(b, own->queued),
+                    number(b, l->together), cells_of(l, a), term));
+}
+
+/* ---- Accumulating ---- */
+
+/* What `held` becomes with a term, and for a location its index. */
+static ir_expr *combined(const lowering *l, const ir_accumulator *a, ir_expr *held, ir_expr *term,
+                         ir_expr *index)
+{
+    const gpu_builder *b = &l->b;
+    const ir_type *type = a->type, *promoted = type->bytes < 4 ? &ir_i32 : type;
+    const bool is_max = a->reduction == REDUCE_MAX, is_real = type->kind == TYPE_FLOAT;
+    if (type == &ir_loc)
+        return ask(b, type, "weft_loc_offer",
+                   IR_LIST(held, term, index, number(b, is_max), number(b, l->together == 1)));
+    if (a->reduction == REDUCE_SUM) {
+        /* One thread's share of a sum may overflow where the plain loop's never does. */
+        const ir_type *sum = is_real ? type : ir_integer_type(promoted->bytes, false);
+        return as(b, type, ir_binary(b->unit, OP_ADD, as(b, sum, held), as(b, sum, term)));
+    }
+    const ir_op op = a->drops_nan && is_real ? (is_max ? OP_FMAX : OP_FMIN)
+                     : is_max                ? OP_MAX
+                                             : OP_MIN;
+    return as(b, type, ir_builtin_of(b->unit, op, as(b, promoted, held), as(b, promoted, term)));
+}
+
+/* Selects, so that a subscript that varies does not move the elements to memory. */
+static void reduce_element(const lowering *l, const gpu_builder *b, const ir_stmt *stmt)
+{
+    const ir_accumulator *a = stmt->accumulator;
+    ir_var *term = let(b, "term", stmt->value);
+    ir_var *element = let(b, "element", as(b, &ir_i32, stmt->arguments.items[0]));
+    for (int64_t e = 0; e < few_elements(a); e++)
+        set(b, element_of(l, a, e),
+            ir_select(b->unit, with(b, use(b, element), OP_EQUAL, e),
+                      combined(l, a, element_of(l, a, e), use(b, term), NULL),
+                      element_of(l, a, e)));
+}
+
+static void reduce(const lowering *l, const gpu_builder *b, const ir_stmt *stmt)
+{
+    const ir_accumulator *a = stmt->accumulator;
+    ir_expr *term = stmt->value, *index = stmt->arguments.count ? stmt->arguments.items[0] : NULL;
+    if (home_of(a) == IN_TERMS) {
+        call_on_queue(l, b, "weft_enqueue", a, term);
+    } else if (home_of(a) == IN_BINS) {
+        if (a->drops_nan && a->type->kind == TYPE_FLOAT)
+            term = combined(l, a, ir_identity(b->unit, a), term, NULL);
+        perform(b, "weft_reduce_bin",
+                IR_LIST(kind_of(b, a), bins_of(l, a), index, gpu_bits(b, term)));
+    } else if (ir_reduces_elements(a)) {
+        reduce_element(l, b, stmt);
+    } else {
+        set(b, element_of(l, a, 0), combined(l, a, element_of(l, a, 0), term, index));
+    }
+}
+
+static void clear_elements(const lowering *l, const gpu_builder *b, const ir_accumulator *a)
+{
+    for (int64_t e = 0; e < few_elements(a); e++)
+        set(b, element_of(l, a, e),
+            a->type == &ir_loc
+                ? value_of(b, a->type, ask(b, l->partial, "weft_identity", IR_LIST(kind_of(b, a))))
+                : ir_identity(b->unit, a));
+}
+
+static void reduce_in_group(const lowering *l, const gpu_builder *b, ir_stmt *loop)
+{
+    FOR_EACH(a, loop->accumulators) clear_elements(l, b, *a);
+    put(b, loop);
+    FOR_EACH(a, loop->accumulators) {
+        ir_var *total = declare(b, "total", l->partial, NULL);
+        perform_into(b, use(b, total), "weft_gather",
+                     IR_LIST(use(b, l->frame), kind_of(b, *a), partial_of(l, element_of(l, *a, 0)),
+                             number(b, 0), number(b, true)));
+        set(b, use(b, (*a)->var), value_of(b, (*a)->type, use(b, total)));
+    }
+    loop->accumulators.count = 0;
+}
+
+static bool lower_stmt(ir_stmt *stmt, void *context)
+{
+    const lowering *l = context;
+    if (stmt->kind != STMT_REDUCE && !stmt->accumulators.count) return true;
+    ir_stmt *old;
+    const gpu_builder b = gpu_rewrite(l->b.unit, l->b.kernel, stmt, &old);
+    if (old->kind == STMT_REDUCE)
+        reduce(l, &b, old);
+    else
+        reduce_in_group(l, &b, old);
+    return true;
+}
+
+/* ---- Before and after a thread's items ---- */
+
+static ir_var *declare_part(const lowering *l, const ir_accumulator *a, const char *name,
+                            const ir_type *type)
+{
+    return gpu_declare_state(&l->b, arena_format(l->b.unit->memory, "%s%d", name, a->id), type);
+}
+
+/* Cells lie in the order of the kernel's arrays, as its reductions do. */
+static void begin(const lowering *l, const ir_accumulator *a)
+{
+    const gpu_builder *b = &l->b;
+    partials *own = &l->of[a->id];
+    if (home_of(a) == IN_REGISTERS) {
+        own->elements =
+            declare_part(l, a, "partial", ir_array_type(b->unit, a->type, few_elements(a)));
+        if (is_result(a)) clear_elements(l, b, a);
+        return;
+    }
+    ir_expr *count = ir_integer(b->unit, &ir_u64, 1);
+    FOR_EACH(extent, a->var->extents)
+        count = apply(b, as(b, &ir_u64, ir_copy_expr(b->unit, *extent)), OP_MULTIPLY, count);
+    own->bins = declare_part(l, a, "bins", l->bins);
+    perform_into(b, bins_of(l, a), "weft_begin_bins",
+                 IR_LIST(use(b, l->frame), kind_of(b, a), count, number(b, home_of(a) == IN_BINS)));
+    if (home_of(a) == IN_BINS) return;
+    own->terms = declare_part(l, a, "terms", l->partial);
+    own->queue = declare_part(l, a, "queue", ir_array_type(b->unit, &ir_f64, l->together));
+    own->queued = declare_part(l, a, "queued", &ir_i32);
+    set(b, ir_deref(b->unit, use(b, own->terms)), partial_of(l, number(b, 0)));
+    set(b, ir_deref(b->unit, use(b, own->queued)), number(b, 0));
+}
+
+static void store(const lowering *l, const gpu_builder *b, const ir_accumulator *a, int64_t *word)
+{
+    if (home_of(a) == IN_TERMS)
+        perform(b, "weft_store_terms",
+                IR_LIST(use(b, l->frame), ir_deref(b->unit, use(b, l->of[a->id].terms)),
+                        cells_of(l, a)));
+    if (home_of(a) == IN_BINS)
+        perform(b, "weft_store_bins", IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a)));
+    for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < few_elements(a);
+         e++, *word += words_of(a))
+        perform(b, "weft_store_partial",
+                IR_LIST(use(b, l->frame), kind_of(b, a), number(b, *word),
+                        partial_of(l, element_of(l, a, e))));
+}
+
+static void finish(const lowering *l, const gpu_builder *b, const ir_accumulator *a, int64_t *word)
+{
+    if (home_of(a) != IN_REGISTERS)
+        perform(b, "weft_finish_bins",
+                IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a), use(b, a->var),
+                        number(b, a->type != &ir_exact)));
+    for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < few_elements(a);
+         e++, *word += words_of(a))
+        perform(b, "weft_finish_partial",
+                IR_LIST(use(b, l->frame), kind_of(b, a), number(b, *word), use(b, a->var),
+                        number(b, e)));
+}
+
+/* The last block to end finishes the results, or else a second launch does. */
+static void work_and_finish(const lowering *l, ir_stmt *tile)
+{
+    const gpu_builder *b = &l->b;
+    ir_block work = {0}, ending = {0};
+    const gpu_builder working = within(b, &work), finishing = within(b, &ending);
+    int64_t stored = 0, finished = 0;
+    put(&working, tile);
+    FOR_EACH(a, b->kernel->accumulators) {
+        if (!is_result(*a)) continue;
+        store(l, &working, *a, &stored);
+        finish(l, &finishing, *a, &finished);
+    }
+    if (setting(b->kernel, "finishes_apart")) {
+        ir_expr *only_finishes = with(b, of_launch(b, "pass"), OP_EQUAL, WEFT_ABI_GPU_FINISH);
+        put(b, ir_if(b->unit, only_finishes, ending))->other = work;
+        return;
+    }
+    append_block(b->block, work);
+    ir_var *is_last = declare(b, "is_last", &ir_bool, NULL);
+    perform_into(b, use(b, is_last), "weft_is_last",
+                 IR_LIST(use(b, l->frame), published(b, "zeroed")));
+    put(b, ir_if(b->unit, use(b, is_last), ending));
+}
+
+static void hand_down(const lowering *l, const partials *own)
+{
+    ir_var *const parts[] = {own->elements, own->bins, own->terms, own->queue, own->queued};
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+        if (parts[k]) thread_parameter(l->b.unit, l->b.kernel->function, parts[k]);
+}
+
+static int64_t items_together(const ir_kernel *kernel)
+{
+    if (setting(kernel, "heavy")) return 1;
+    return setting(kernel, "width") * setting(kernel, "rows") * setting(kernel, "depth");
+}
+
+void lower_gpu_reductions(ir_unit *unit, ir_kernel *kernel)
+{
+    if (!kernel->accumulators.count) return;
+    ir_stmt *tile;
+    const gpu_builder b = gpu_open_prologue(unit, kernel, &tile), batch = within(&b, &tile->body);
+    const ir_field words[] = {{"a", &ir_u64, 0}, {0}};
+    const ir_field cells[] = {{"global_cells", gpu_pointer(&b, &ir_u8, SPACE_GLOBAL), 0}, {0}};
+    const lowering l = {.b = b,
+                        .frame = gpu_find_var(&b, "frame"),
+                        .partial = gpu_record(unit, "weft_partial", words),
+                        .bins = gpu_record(unit, "weft_bins", cells),
+                        .together = items_together(kernel),
+                        .of = ARENA_ARRAY(unit->memory, partials, kernel->accumulators.count)};
+    bool has_bins = false;
+    FOR_EACH(a, kernel->accumulators) {
+        begin(&l, *a);
+        has_bins |= home_of(*a) == IN_BINS;
+        if (home_of(*a) == IN_TERMS) call_on_queue(&l, &batch, "weft_settle", *a, NULL);
+    }
+    if (has_bins) perform(&b, "weft_barrier", IR_NONE);
+    if (has_results(kernel))
+        work_and_finish(&l, tile);
+    else
+        put(&b, tile);
+
+    const function_list functions = ir_functions_from(unit, kernel->function);
+    FOR_EACH(function, functions) {
+        ir_walk_block((*function)->body, &(ir_visitor){lower_stmt, NULL, (void *)&l});
+        (*function)->reduces = false;
+    }
+    FOR_EACH(a, kernel->accumulators) hand_down(&l, &l.of[(*a)->id]);
+    FOR_EACH(array, kernel->arrays) array->accumulator = NULL;
+    kernel->accumulators.count = 0;
+}

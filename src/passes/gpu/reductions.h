@@ -1,0 +1,47 @@
+/* Where a thread keeps an accumulator: as numbers in registers, which support/partials.h combines;
+ * as the terms of an exact sum; or in the bins of support/cells.h. */
+#ifndef WEFT_PASSES_GPU_REDUCTIONS_H
+#define WEFT_PASSES_GPU_REDUCTIONS_H
+
+#include "ir/build.h"
+
+typedef enum { IN_REGISTERS, IN_TERMS, IN_BINS } accumulator_home;
+
+/* How many elements it has, or -1 if that is not a small constant. */
+static inline int64_t few_elements(const ir_accumulator *a)
+{
+    enum { MOST_IN_REGISTERS = 16 };
+    int64_t count = 1;
+    FOR_EACH(extent, a->var->extents) {
+        if ((*extent)->kind != EXPR_CONSTANT || (*extent)->integer < 1 ||
+            (*extent)->integer > MOST_IN_REGISTERS / count)
+            return -1;
+        count *= (*extent)->integer;
+    }
+    return count;
+}
+
+static inline accumulator_home home_of(const ir_accumulator *a)
+{
+    if (a->reduction == REDUCE_EXACT_SUM) return ir_reduces_elements(a) ? IN_BINS : IN_TERMS;
+    return few_elements(a) < 0 ? IN_BINS : IN_REGISTERS;
+}
+
+/* Whether it is one of the kernel's results, and not a group's variable. */
+static inline bool is_result(const ir_accumulator *a)
+{
+    return a->var->reduction != REDUCE_NONE;
+}
+
+static inline const ir_type *term_type(const ir_accumulator *a)
+{
+    return a->reduction == REDUCE_EXACT_SUM ? &ir_f64 : a->type;
+}
+
+/* Of an element in registers, each of 64 bits. */
+static inline int words_of(const ir_accumulator *a)
+{
+    return a->type == &ir_loc ? 2 : 1;
+}
+
+#endif

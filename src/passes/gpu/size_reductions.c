@@ -1,0 +1,40 @@
+/* Works out the memory that a kernel's reductions take, and whether their order matters. */
+#include "passes/gpu/queries.h"
+#include "passes/gpu/reductions.h"
+
+enum { DOUBLE_CELLS = 70, FLOAT_CELLS = 14, TERM_WORDS = 3 };
+
+static bool adds_reals(const ir_accumulator *a)
+{
+    return term_type(a)->kind == TYPE_FLOAT && a->reduction != REDUCE_MIN &&
+           a->reduction != REDUCE_MAX;
+}
+
+static int cell_bytes(const ir_accumulator *a)
+{
+    if (adds_reals(a)) return 8 * (term_type(a) == &ir_f64 ? DOUBLE_CELLS : FLOAT_CELLS);
+    return term_type(a)->bytes == 8 ? 8 : 4;
+}
+
+void size_reductions(ir_unit *unit, ir_kernel *kernel)
+{
+    /* A group's threads agree on a failed assert through the same memory. */
+    int64_t gather_words = kernel->asserts, partial_words = 0;
+    FOR_EACH(each, kernel->accumulators) {
+        const ir_accumulator *a = *each;
+        const int words = home_of(a) == IN_TERMS ? TERM_WORDS : words_of(a);
+        if (words > gather_words) gather_words = words;
+        if (home_of(a) != IN_REGISTERS) continue;
+        if (is_result(a)) partial_words += words * few_elements(a);
+        if (adds_reals(a)) settle(unit, kernel, "ordered", 1);
+    }
+    settle(unit, kernel, "gather_bytes", 8 * gather_words);
+    settle(unit, kernel, "partial_words", partial_words);
+    FOR_EACH(array, kernel->arrays) {
+        const ir_accumulator *a = array->accumulator;
+        if (!a || home_of(a) == IN_REGISTERS) continue;
+        ir_set_integer(unit, &array->attributes, "cell_bytes", cell_bytes(a));
+        if (home_of(a) == IN_BINS) ir_set_integer(unit, &array->attributes, "bins", 1);
+        if (cell_bytes(a) >= 8) settle(unit, kernel, "atomics_64", 1);
+    }
+}

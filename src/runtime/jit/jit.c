@@ -1,0 +1,103 @@
+/* Runs the compiler's last stage inside the user's program: from the IR in objects to a device
+ * program's source. The passes were written for a process of their own, so this gives them what
+ * that would have: a deep stack, the "C" locale, no other thread, and a way out if memory ends. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "backends/backend.h"
+#include "backends/cpu/stack.h"
+#include "codegen/emit.h"
+#include "ir/text.h"
+#include "passes/pipeline.h"
+#include "runtime/jit/settings.h"
+#include "support/conventions.h"
+
+enum { LEAST_STACK_BYTES = 256 << 10, STACK_BYTES_A_LEVEL = 2048 };
+
+static const struct {
+    const pass *stage;
+    void (*emit)(ir_unit *unit, FILE *out);
+} dialects[] = {[GPU_CUDA] = {cuda_stage, emit_cuda}, [GPU_OPENCL] = {opencl_stage, emit_opencl}};
+
+typedef struct {
+    const struct gpu_variant *variant;
+    char *source;
+    weft_status status;
+} job;
+
+/* The parser says more about what it refuses, but only the checksum sees a changed number. */
+static weft_status add_kernel(ir_unit *unit, const weft_abi_kernel *kernel)
+{
+    const char *text = kernel->gpu->ir, *fault = ir_parse(unit, text);
+    if (!fault && XXH3_64bits(text, strlen(text)) != kernel->gpu->ir_checksum)
+        fault = "it is not what weftcc wrote";
+    if (!fault) return WEFT_OK;
+    return fail(WEFT_ERROR_COMPILE, "%s: the IR in its object cannot be used (%s); rebuild %s",
+                kernel->name, fault, kernel->file);
+}
+
+static weft_status make_source(arena *memory, const struct gpu_variant *variant, char **source)
+{
+    const char *name = variant->parts[0]->name;
+    pass_options options = {0};
+    const char *fault = pass_options_from_environment(memory, &options);
+    if (fault) return fail(WEFT_ERROR_INVALID, "%s: %s", name, fault);
+    ir_unit unit = {.memory = memory, .hides_warnings = true};
+    for (uint32_t part = 0; part < variant->part_count; part++)
+        TRY(add_kernel(&unit, variant->parts[part]));
+    jit_apply_variant(&unit, variant);
+    if (!run_stage(&unit, dialects[variant->dialect].stage, &options))
+        return fail(WEFT_ERROR_COMPILE, "%s: Weft's own passes failed on it", name);
+    arena_text text;
+    dialects[variant->dialect].emit(&unit, arena_open_text(&text));
+    *source = strdup(arena_close_text(memory, &text));
+    return *source ? WEFT_OK : fail_out_of_memory();
+}
+
+static void work(arena *memory, void *context)
+{
+    job *j = context;
+    j->status = make_source(memory, j->variant, &j->source);
+}
+
+static void attempt(void *context)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    job *j = context;
+    const struct conventions before = conventions_enter();
+    pthread_mutex_lock(&lock);
+    if (!arena_attempt(work, j)) j->status = fail_out_of_memory();
+    pthread_mutex_unlock(&lock);
+    conventions_leave(&before);
+}
+
+/* Passes recurse through a tree, and from a call into its function. So no walk goes deeper than the
+ * depths of the text's definitions together. */
+static size_t levels_of(const char *text)
+{
+    size_t levels = 0, depth = 0, deepest = 0;
+    bool is_quoted = false;
+    for (; *text; text++) {
+        is_quoted ^= *text == '"';
+        if (is_quoted) continue;
+        if ((*text == '(' || *text == '{') && ++depth > deepest) levels++, deepest++;
+        if ((*text == ')' || *text == '}') && depth && !--depth) deepest = 0;
+    }
+    return levels;
+}
+
+weft_status jit_source(const struct gpu_variant *variant, char **source)
+{
+    size_t levels = 0;
+    for (uint32_t part = 0; part < variant->part_count; part++)
+        levels += levels_of(variant->parts[part]->gpu->ir);
+    job j = {.variant = variant};
+    if (!stack_call(LEAST_STACK_BYTES + levels * STACK_BYTES_A_LEVEL, attempt, &j))
+        return fail_out_of_memory();
+    *source = j.source;
+    return j.status;
+}
