@@ -20,6 +20,7 @@
 #include <weft/abi.h>
 #include <weft/interop.h>
 
+#include "backends/gpu/variant.h"
 #include "support/error.h"
 
 /* A byte of device memory. */
@@ -209,9 +210,7 @@ void discovery_add_through(struct discovery *discovery, const weft_device_proper
 void discovery_refuse(struct discovery *discovery, const char *name, bool gpu_present,
                       const char *reason, const char *cure);
 
-/* ---- The JIT, for back ends that compile kernels as they run: see gpu/variant.h ---- */
-
-struct gpu_variant;
+/* ---- The JIT, for back ends that compile kernels as they run ---- */
 
 /* Lowers the IR of the variant's kernels, and gives the device program's source, to be freed. It
  * must be compiled with contraction only if the first kernel has WEFT_ABI_CONTRACTS. */

@@ -56,7 +56,7 @@ typedef enum {
     TYPE_VECTOR
 } ir_type_kind;
 
-/* Only the OpenCL emitter's own copy of a kernel has anything but SPACE_GENERIC. */
+/* Only the opencl stage makes anything but SPACE_GENERIC. */
 typedef enum { SPACE_GENERIC, SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL, SPACE_CONSTANT } ir_space;
 
 typedef struct {

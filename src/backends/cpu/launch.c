@@ -6,10 +6,10 @@
 
 #include "backends/cpu/crowding.h"
 #include "backends/cpu/run.h"
-#include "backends/cpu/stack.h"
 #include "support/clock.h"
 #include "support/range.h"
 #include "support/reduction.h"
+#include "support/stack.h"
 
 enum { NOTICE_BITS = 5, NOTICE_REDUCTIONS = 4, NOTICE_ARGUMENT_BYTES = 256, PACE_BITS = 8 };
 

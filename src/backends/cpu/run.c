@@ -8,9 +8,9 @@
 #include <setjmp.h>
 
 #include "backends/cpu/floating.h"
-#include "backends/cpu/stack.h"
 #include "support/clock.h"
 #include "support/reduction.h"
+#include "support/stack.h"
 
 /* Where a failed assert leaves this thread's task for. */
 static _Thread_local struct escape {

@@ -6,12 +6,12 @@
 
 #include "backends/cpu/events.h"
 #include "backends/cpu/floating.h"
-#include "backends/cpu/stack.h"
 #include "backends/omp_target/omp_target.h"
 #include "support/process.h"
 #include "support/range.h"
 #include "support/reduction.h"
 #include "support/shield.h"
+#include "support/stack.h"
 #include "support/text.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* Passes a launch, as the shared GPU planner lays it out, to an OpenCL kernel. */
 #include <inttypes.h>
 
-#include "backends/cpu/stack.h"
 #include "backends/opencl/opencl.h"
 #include "support/process.h"
+#include "support/stack.h"
 
 enum { LARGEST_PATTERN_BYTES = 128, LEAST_LOCAL_BYTES = 16 };
 

@@ -110,8 +110,7 @@ void print_enter_function(printer *p, const ir_function *function)
 
 static const char *pointer_type(printer *p, const ir_type *type)
 {
-    static const char *const spaces[] = {"", "__private ", "__global ", "WEFT_GROUP ",
-                                         "__constant "};
+    static const char *const spaces[] = {"", "__private ", "__global ", "__local ", "__constant "};
     const char *element = print_type(p, type->element), *space = spaces[type->space];
     return type->element->kind == TYPE_POINTER ? print_format(p, "%s%s*", element, space)
                                                : print_format(p, "%s%s *", space, element);

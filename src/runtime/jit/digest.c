@@ -10,7 +10,6 @@
 #include <xxhash.h>
 
 #include "backends/backend.h"
-#include "backends/gpu/variant.h"
 
 static void add_text(XXH3_state_t *state, const char *text)
 {

@@ -9,12 +9,12 @@
 #include <xxhash.h>
 
 #include "backends/backend.h"
-#include "backends/cpu/stack.h"
 #include "codegen/emit.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
 #include "runtime/jit/settings.h"
 #include "support/conventions.h"
+#include "support/stack.h"
 
 enum { LEAST_STACK_BYTES = 256 << 10, STACK_BYTES_A_LEVEL = 2048 };
 

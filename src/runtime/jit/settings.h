@@ -2,7 +2,7 @@
 #ifndef WEFT_RUNTIME_JIT_SETTINGS_H
 #define WEFT_RUNTIME_JIT_SETTINGS_H
 
-#include "backends/gpu/variant.h"
+#include "backends/backend.h"
 #include "ir/ir.h"
 
 /* The unit has the variant's kernels, in order. jit_digest covers all that this reads. */

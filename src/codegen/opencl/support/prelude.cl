@@ -40,7 +40,6 @@
 
 #define WEFT_GLOBAL __global
 #define WEFT_LOCAL __local
-#define WEFT_GROUP __local
 #define WEFT_SHARED __local __attribute__((aligned(16)))
 #define WEFT_IN_PLACE const
 #define WEFT_ASSUME(condition)

@@ -1,6 +1,6 @@
 /* A thread whose own stack is too small switches to a spare one, which it keeps until it ends. Only
  * the pages that a kernel touches take memory. */
-#include "backends/cpu/stack.h"
+#include "support/stack.h"
 
 #include <pthread.h>
 #include <stdint.h>

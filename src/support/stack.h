@@ -1,6 +1,6 @@
-/* Room for a kernel's local variables, whatever stack its thread was given. */
-#ifndef WEFT_BACKENDS_CPU_STACK_H
-#define WEFT_BACKENDS_CPU_STACK_H
+/* Room for a kernel's local variables, or for the passes, whatever stack its thread was given. */
+#ifndef WEFT_SUPPORT_STACK_H
+#define WEFT_SUPPORT_STACK_H
 
 #include <stdbool.h>
 #include <stddef.h>
