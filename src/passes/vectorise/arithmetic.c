@@ -10,7 +10,12 @@ const value vec_conflict = {0};
 
 const value *vec_integer(vectoriser *v, const ir_type *type, int64_t number)
 {
-    value *x = vec_named(v, type, ir_integer(v->unit, vec_held_type(type), number));
+    type = vec_held_type(type);
+    const uint64_t hash = (uint64_t)number * 29 + (uint64_t)type->bytes * 2 + type->is_signed;
+    const value **recent = &v->constants[hash % RECENT_CONSTANTS];
+    if (*recent && (*recent)->type == type && (*recent)->integer == number) return *recent;
+    value *x = vec_named(v, type, ir_integer(v->unit, type, number));
+    *recent = x;
     x->is_constant = true;
     x->integer = x->expr->integer;
     return x;

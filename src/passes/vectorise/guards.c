@@ -36,15 +36,16 @@ static bool is_worth_a_test(const ir_stmt *side)
            (is_masked(side) ? LEAST_SKIPPED : LEAST_SKIPPED_BY_ALL);
 }
 
-/* Adds each side that is not worth its test to the attributes, before any has gone and changed the
- * weights. Returns whether the block must not run with no lane on. */
+/* Marks each side that is not worth its test, before any has gone and changed the weights.
+ * Returns whether the block must not run with no lane on. */
 static bool choose(ir_unit *unit, ir_block block)
 {
     bool is_unsafe = false;
     FOR_STATEMENTS(stmt, block) {
         is_unsafe |= is_marked(stmt, "unsafe") || stmt->kind == STMT_LOOP;
         if (is_step(stmt)) continue;
-        const bool holds_unsafe = choose(unit, stmt->body) | choose(unit, stmt->other);
+        bool holds_unsafe = choose(unit, stmt->body);
+        holds_unsafe |= choose(unit, stmt->other);
         is_unsafe |= holds_unsafe && !is_masked(stmt);
         if (stmt->kind == STMT_IF && is_marked(stmt, "side") && !stmt->other.first &&
             !holds_unsafe && !is_worth_a_test(stmt))

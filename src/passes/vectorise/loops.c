@@ -19,7 +19,7 @@ static scope whole_of(stretch loop)
     return (scope){.takes_break = loop.first->kind == STMT_LOOP};
 }
 
-/* Returns whether lanes are still in the loop. After a label, those that reach the end leave. */
+/* Returns whether lanes are still in the loop. After a label, those at the end leave. */
 static const value *run_body(vectoriser *v, stretch loop)
 {
     const ir_stmt *head = loop.first;

@@ -117,12 +117,8 @@ void vec_borrow(vectoriser *v, ir_var *parameter, const ir_expr *lvalue)
     if (!(hmget(v->needs, parameter->id) & NEEDS_COPY)) return;
     const value *original = vec_address_of(v, parameter);
     vec_declare(v, parameter);
-    const value *own = vec_address_of(v, parameter);
-    if (own->object)
-        vec_store(v, own, vec_load(v, original, parameter->type));
-    else
-        vec_copy(v, own, original, vec_integer(v, &ir_u64, parameter->type->bytes),
-                 parameter->type);
+    vec_copy(v, vec_address_of(v, parameter), original,
+             vec_integer(v, &ir_u64, parameter->type->bytes), parameter->type);
 }
 
 const value *vec_into_object(vectoriser *v, const value *offset, object *target)

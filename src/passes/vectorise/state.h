@@ -153,7 +153,7 @@ typedef struct {
 
 typedef enum { ROW_LOADED, ROW_STORED, ROW_STREAMED } row_use;
 
-/* Elements that the items reach side by side, or nearly so. */
+/* Elements that the items access side by side, or nearly so. */
 typedef struct {
     const value *start;
     int64_t element_bytes;
@@ -177,6 +177,7 @@ typedef struct {
 /* What an earlier run found that a variable needs. */
 enum { NEEDS_LANES = 1, NEEDS_COPY = 2, NEEDS_MEMORY = 4 };
 enum { RUN_AGAIN = 1, RUN_DECLINED };
+enum { RECENT_CONSTANTS = 251 };
 
 /* A vector's `count`: lanes for each 64 bits. */
 typedef enum { FAMILY_WIDE = 1, FAMILY_NARROW = 2 } family;
@@ -210,6 +211,7 @@ typedef struct {
         const ir_function *key;
         ir_var *value;
     } *results;
+    const value *constants[RECENT_CONSTANTS]; /* by hash, which only saves memory */
     surveyor sizes;
     bool spares_helpers; /* large ones are not inlined */
     LIST(held_accumulator) accumulators;
