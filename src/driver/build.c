@@ -179,6 +179,7 @@ static int run_rest(const run *r)
     bool has_sources = !given->input_count && given->mode == MODE_PREPROCESS;
     FOR_EACH(each, given->arguments) {
         const kernel_file *file = file_of(r, each);
+        if (each->steps & TO_WEFTCC) continue;
         if (!file || !file->objects.count) {
             words_join(memory, &command, each->text);
             has_sources |= is_preprocessed(each);

@@ -68,7 +68,8 @@ static bool plan_cpu_code(const plan *p)
         write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, cpu_stage, emit_cpu));
     const int count = variant_count(p);
     for (int k = 0; source && k < count; k++) {
-        words command = clean_command(p->given, "-O2");
+        /* Of three, the first is for processors from before 2013. */
+        words command = clean_command(p->given, k == 0 && count > 1 ? "-O1" : "-O2");
         WORDS_ADD(p->given->memory, &command,
                   arena_format(p->given->memory, "-DWEFT_VARIANT=%s", variants[k].name),
                   "-fno-tree-ter", /* or GCC undoes the interleaving of two vectors' steps */
@@ -119,7 +120,7 @@ static bool plan_launchers(const plan *p)
     const char *source = write_source(p, "launchers.c", p->file->interface.launchers);
     words command = options_command(p->given, TO_SCAN);
     WORDS_ADD(p->given->memory, &command, "-idirafter", header_folder(p->given),
-              p->given->debugging ? "-O0" : "-O2");
+              p->given->debugging ? "-O0" : "-O1");
     if (source) add_job(p, command, source);
     return source;
 }

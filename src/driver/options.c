@@ -35,7 +35,7 @@ static const struct flag_row {
     {ALONE, 0, "-c -S -E -M -MM -fsyntax-only --header --version --help -r -s -pie -no-pie "},
     {ALONE, 0, "--fortran -rdynamic -nostdlib -nostartfiles -nodefaultlibs -static -static-pie "},
     {PREFIX, 0, "--emit= -Wl, -shared -static- -fuse-ld= "},
-    {PREFIX, 0, "--passes= --dump-after= --skip-pass= --verify-ir -fweft-remarks "},
+    {PREFIX, TO_WEFTCC, "--passes= --dump-after= --skip-pass= --verify-ir -fweft-remarks "},
     {VALUE, 0, "-o -x -l -L -T "},
     {PAIR, 0, "-Xlinker -u -z -e -rpath "},
     /* Flags that report, or that leave more files behind. */

@@ -26,7 +26,8 @@ enum {
     TO_READER = 1 << 3,    /* libclang */
     TO_GENERATED = 1 << 4, /* the user's compiler, on the emitters' code */
     TO_MERGE = 1 << 5,     /* the same, naming its linker */
-    TO_OFFLOAD = 1 << 6    /* the same, on OpenMP target code, besides TO_GENERATED */
+    TO_OFFLOAD = 1 << 6,   /* the same, on OpenMP target code, besides TO_GENERATED */
+    TO_WEFTCC = 1 << 7     /* weftcc alone, which keeps it from the link too */
 };
 
 typedef struct {

@@ -70,4 +70,10 @@ test_a_pass_can_be_dumped_or_skipped() {
     WEFT_IR_FLAGS=--dump-after=nothing refused 'no pass "nothing"' weftcc -c "$source"
 }
 
+test_the_flags_for_passes_go_no_further() {
+    write_program
+    weftcc -O0 --verify-ir --skip-pass=vectorise -fweft-remarks main.c scale.c -o scale
+    prints 6 ./scale
+}
+
 run_tests "$@"
