@@ -63,8 +63,10 @@ typedef struct weft_abi_array {
 
 /* weft_abi_footprint.flags */
 enum {
-    WEFT_ABI_AFFINE = 1,       /* stride, low and high hold */
-    WEFT_ABI_BAD_SUBSCRIPT = 2 /* a subscript is certain to leave its extent; see bad_* */
+    WEFT_ABI_AFFINE = 1,        /* stride, low and high hold */
+    WEFT_ABI_BAD_SUBSCRIPT = 2, /* a subscript is certain to leave its extent; see bad_* */
+    WEFT_ABI_FOLLOWED = 4,      /* an access is certain, at an offset that is not known */
+    WEFT_ABI_CONTESTED = 8      /* two items may be certain to share a byte of it */
 };
 
 /* What one launch does to one array. Bytes count from the array's pointer, and may be negative.
@@ -85,8 +87,8 @@ typedef struct weft_abi_footprint {
 typedef struct weft_abi_task {
     const void *arguments;
     int64_t lo[3], hi[3]; /* not empty; unused dimensions are [0, 1) */
-    /* One for each reduction, in the order of the arrays. The task folds into what they hold: the
-     * reduction's own elements, or a weft_exact for either kind of exact sum. A floating-point
+    /* One for each reduction, in the order of the arrays. The task accumulates into what they hold:
+     * the reduction's own elements, or a weft_exact for either kind of exact sum. A floating-point
      * sum's order within a task depends on the box alone. */
     void *const *partials;
     const weft_abi_footprint *footprint; /* of the whole launch, one for each array */
@@ -130,10 +132,9 @@ typedef struct weft_abi_locals {
     uint64_t total_bytes; /* if each call is inlined, and no two share memory */
 } weft_abi_locals;
 
-/* Fills every member of footprint[0 .. array_count), but no extent past the array's rank. The range
- * may be empty. */
-typedef void weft_abi_footprint_function(const void *arguments, const weft_range *range,
-                                         weft_abi_footprint *footprint);
+/* See <weft/abi_footprint.h>. It changes only `values`; the IR has no `const` to say so. */
+typedef int64_t *weft_abi_footprint_function(void *arguments, int64_t *item, uint8_t wants_all,
+                                             int64_t *values);
 
 typedef struct weft_abi_kernel {
     uint32_t version; /* this and the name keep their places in every release */
@@ -166,7 +167,8 @@ __attribute__((visibility("default"))) int32_t weft_abi_launch(struct weft_queue
                                                                const void *arguments);
 
 /* For a caller that knows more of its arrays than their addresses: as weft_abi_launch, but once
- * the extents are known, and before anything is done, `check` may refuse with a status. */
+ * the extents are known, and before anything is done, `check` may refuse with a status. It may
+ * set pointers in the block to NULL, and must not use the queue. */
 typedef int32_t weft_abi_check(const weft_abi_kernel *kernel, const weft_abi_footprint *footprint,
                                void *context);
 __attribute__((visibility("default"))) int32_t weft_abi_launch_checked(

@@ -102,7 +102,7 @@ static frame *note_call(frame *f, ir_expr *expr)
     FOR_EACH(r, summary->regions) add_region(p, *r);
     p->sink->prints |= summary->prints;
     p->sink->asserts |= summary->asserts;
-    p->sink->folds |= summary->folds;
+    p->sink->reduces |= summary->reduces;
     return callee;
 }
 
@@ -155,7 +155,7 @@ static void note_effects(frame *f, const ir_stmt *stmt)
     if (stmt->kind != STMT_REDUCE) return;
     ir_var *var = stmt->accumulator->var;
     if (var->reduction)
-        p->sink->folds = true;
+        p->sink->reduces = true;
     else
         use_places(p, place_of_object(p, object_of(p->root, var)), -1, USE_REDUCE);
 }

@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     LIST(region) regions;
     bool prints, asserts;
-    bool folds; /* into one of the kernel's reductions */
+    bool reduces; /* into one of the kernel's reductions */
     int serial;
 } effects;
 

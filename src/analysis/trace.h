@@ -19,6 +19,13 @@ typedef struct {
     const poly *index;
 } subscript;
 
+/* A list of loads. */
+typedef struct origin {
+    const struct origin *rest;
+    const object *object;
+    const poly *offset;
+} origin;
+
 typedef struct traced_loop {
     const struct traced_loop *outer;
     const ir_stmt *stmt;
@@ -40,6 +47,13 @@ typedef struct {
     const fit *fits;         /* what those two assume */
     path certain;
     LIST(subscript) subscripts; /* those that C declares to be within the array's own extents */
+    int line;                   /* in the kernel's own file */
+
+    /* What it is certain to do. Where it stands for its twin on the other side of a condition too,
+     * that is what both do. */
+    bool is_plain_store, may_be_atomic, has_twin;
+    const uniform *stored; /* if every item stores this one value */
+    const origin *source;  /* the value, or part of it, may be just what this load gave */
 } traced_access;
 
 typedef struct {
@@ -47,7 +61,11 @@ typedef struct {
     bool is_incomplete;                     /* some of its accesses are not listed */
 } traced_array;
 
+/* The trace of one item takes the indices as uniforms, so it follows any arithmetic on them. */
+typedef enum { TRACE_ALL_ITEMS, TRACE_ONE_ITEM } trace_scope;
+
 typedef struct {
+    trace_scope scope;
     algebra algebra;
     points *points;
     LIST(traced_access) accesses;
@@ -55,9 +73,6 @@ typedef struct {
     traced_array *arrays;
     int axes; /* how many are in use */
 } trace;
-
-/* The trace of one item takes the indices as uniforms, so it follows any arithmetic on them. */
-typedef enum { TRACE_ALL_ITEMS, TRACE_ONE_ITEM } trace_scope;
 
 trace *trace_kernel(ir_unit *unit, ir_kernel *kernel, trace_scope scope);
 void trace_destroy(trace *t);

@@ -148,7 +148,10 @@ static value trace_builtin(tracer *t, ir_expr *expr)
         operands[k % 2] = trace_expr(t, expr->arguments.items[k]);
     /* The last bits of a device's maths may differ from the host's. */
     if (expr->op == OP_MATH) return (value){0};
-    return operate_uniformly(t, expr, operands, expr->arguments.count);
+    value result = operate_uniformly(t, expr, operands, expr->arguments.count);
+    if (expr->op >= OP_FMIN && expr->op <= OP_MAX)
+        result.origins = join_origins(t, operands[0].origins, operands[1].origins);
+    return result;
 }
 
 /* ---- Choices ---- */
@@ -188,7 +191,8 @@ typedef struct {
     value at;
     int count;
     subscript subscripts[WEFT_ABI_MAX_RANK];
-    const fit *fits; /* of the subscripts */
+    const fit *fits;     /* of the subscripts */
+    const value *stored; /* by an assignment */
 } place;
 
 static value locate(tracer *t, ir_expr *lvalue, place *found);
@@ -244,6 +248,19 @@ static value locate(tracer *t, ir_expr *lvalue, place *found)
 
 /* ---- Accesses ---- */
 
+/* A load that may have given a value or part of it: one at this offset, if there is any. */
+static const origin *source_of(const value *v, const poly *offset)
+{
+    const origin *best = NULL;
+    for (const origin *o = v->origins; o; o = o->rest)
+        if (o->offset && (!best || o->offset == offset)) best = o;
+    if (best) return best;
+    const cell *whole = v->cells;
+    while (whole && (!whole->type || whole->high - whole->low < whole->object->bytes))
+        whole = whole->earlier;
+    return whole ? source_of(&whole->value, offset) : NULL;
+}
+
 static void list_access(tracer *t, const place *p, ir_expr *lvalue, int64_t bytes, unsigned uses)
 {
     algebra *m = t->m;
@@ -263,7 +280,13 @@ static void list_access(tracer *t, const place *p, ir_expr *lvalue, int64_t byte
                        .offset = p->at.number,
                        .within = t->within,
                        .fits = fits_join(m, fits, t->within_fits),
-                       .certain = path_fitting(m, t->path, fits)};
+                       .certain = path_fitting(m, t->path, fits),
+                       .line = t->line,
+                       .is_plain_store = uses == USE_WRITE};
+    if (p->stored) {
+        a.stored = uniform_value(t, *p->stored, lvalue->type);
+        a.source = source_of(p->stored, a.offset);
+    }
     for (int k = 0; k < p->count; k++) LIST_PUSH(m->memory, a.subscripts, p->subscripts[k]);
     LIST_PUSH(m->memory, t->trace->accesses, a);
 }
@@ -299,7 +322,7 @@ static bool is_known_variable(value at)
 static value use_lvalue(tracer *t, ir_expr *lvalue, const value *stored)
 {
     const unsigned uses = stored ? USE_WRITE : USE_READ;
-    place p = {0};
+    place p = {.stored = stored};
     p.at = locate(t, lvalue, &p);
     if (is_in_group_array(p.at)) list_access(t, &p, lvalue, lvalue->type->bytes, uses);
     if (is_in_array(p.at)) {
@@ -312,7 +335,9 @@ static value use_lvalue(tracer *t, ir_expr *lvalue, const value *stored)
         const effects e = effects_on(t->call->frame, lvalue, uses);
         use_blindly(t, &e, lvalue, lvalue->type->bytes, uses);
     }
-    return (value){0};
+    if (stored || !(is_in_array(p.at) || is_in_group_array(p.at))) return (value){0};
+    const origin load = {NULL, p.at.object, p.at.number};
+    return (value){.origins = arena_copy(t->m->memory, &load, sizeof load)};
 }
 
 void trace_store(tracer *t, ir_expr *lvalue, value v)

@@ -137,13 +137,21 @@ void redo_writes(tracer *t, cell_list writes)
     }
 }
 
+const origin *join_origins(tracer *t, const origin *a, const origin *b)
+{
+    enum { MAX_ORIGINS = 8 };
+    for (int k = 0; a && k < MAX_ORIGINS; a = a->rest, k++)
+        b = arena_copy(t->m->memory, &(origin){b, a->object, a->offset}, sizeof *a);
+    return b;
+}
+
 value choose_value(tracer *t, value choice, value yes, value no)
 {
     algebra *m = t->m;
     if (poly_is_constant(choice.number)) return choice.number->count ? yes : no;
     if (yes.kind != no.kind || yes.object != no.object ||
         (yes.kind != VALUE_INTEGER && yes.kind != VALUE_POINTER))
-        return (value){0};
+        return (value){.origins = join_origins(t, yes.origins, no.origins)};
     /* A uniform choice is 1 or 0, so it can weight the difference. */
     const poly *change = poly_add(m, yes.number, -1, no.number);
     if (change && change->count) change = poly_multiply(m, choice.number, change);

@@ -1,6 +1,8 @@
 /* The trace of statements, other than loops, and of calls. Each is traced once. Where control can
  * arrive in several ways that are not worth following, the variables that may differ are forgotten.
  */
+#include <string.h>
+
 #include "analysis/tracer.h"
 
 /* Expressions that are traced in helpers: a file's kernels share the first, and each gets the
@@ -33,13 +35,21 @@ void trace_second_way(tracer *t, fork_state *f)
     t->path = f->second;
 }
 
-static bool has_twin(const traced_access *a, const traced_access *begin, const traced_access *end)
+/* If one of some others makes the same access, keeps what both are certain to do. */
+static bool match_twin(traced_access *a, const traced_access *begin, const traced_access *end)
 {
-    for (const traced_access *b = begin; a->offset && a->certain.count && b < end; b++)
-        if (a->object == b->object && a->offset == b->offset &&
-            a->access.bytes == b->access.bytes && path_equal(&a->certain, &b->certain))
-            return true;
-    return false;
+    bool is_found = false, stores = false;
+    for (const traced_access *b = begin; a->offset && a->certain.count && b < end; b++) {
+        if (a->object != b->object || a->offset != b->offset ||
+            a->access.bytes != b->access.bytes || !path_equal(&a->certain, &b->certain))
+            continue;
+        is_found = a->has_twin = true;
+        a->may_be_atomic |= b->access.is_atomic || b->may_be_atomic;
+        stores |= b->is_plain_store && a->loop == b->loop;
+        if (b->source && (!a->source || b->source->offset == a->offset)) a->source = b->source;
+    }
+    a->is_plain_store &= stores;
+    return is_found;
 }
 
 static void keep_common_accesses(tracer *t, const fork_state *f)
@@ -50,7 +60,7 @@ static void keep_common_accesses(tracer *t, const fork_state *f)
     const bool is_quick = (f->second_access - f->first_access) * (end - second) <= MAX_PAIRS;
     for (traced_access *a = all + f->first_access; a < end; a++) {
         a->access.always = false;
-        if (a >= second || !is_quick || !has_twin(a, second, end)) a->certain.count = 0;
+        if (a >= second || !is_quick || !match_twin(a, second, end)) a->certain.count = 0;
     }
 }
 
@@ -198,7 +208,7 @@ value trace_call(tracer *t, ir_expr *call)
     const effects *summary = effects_of_frame(callee.frame);
     const bool gives_index = helper->result->kind != TYPE_FLOAT && helper->result != &ir_void;
     const bool matters =
-        summary->regions.count || summary->folds || summary->asserts || gives_index;
+        summary->regions.count || summary->reduces || summary->asserts || gives_index;
     if (t->budget <= 0 || !matters) {
         skip_call(t, summary);
         return (value){0};
@@ -280,7 +290,11 @@ static void trace_simple(tracer *t, ir_stmt *stmt)
 void trace_stmt(tracer *t, ir_stmt *stmt)
 {
     ir_stmt *outer = t->stmt;
+    const int outer_line = t->line;
+    const char *own_file = t->trace->points->kernel->function->place.file;
     t->stmt = stmt;
+    if (stmt->place.line && own_file && !strcmp(stmt->place.file, own_file))
+        t->line = stmt->place.line;
     switch (stmt->kind) {
     case STMT_BLOCK:
     case STMT_ONCE: trace_block(t, stmt->body); break;
@@ -300,6 +314,7 @@ void trace_stmt(tracer *t, ir_stmt *stmt)
     default: trace_simple(t, stmt);
     }
     t->stmt = outer;
+    t->line = outer_line;
 }
 
 void trace_block(tracer *t, ir_block block)
@@ -331,7 +346,8 @@ trace *trace_kernel(ir_unit *unit, ir_kernel *kernel, trace_scope scope)
 {
     points *p = points_solve(kernel);
     trace *result = ARENA_NEW(p->memory, trace);
-    *result = (trace){.algebra = {.unit = unit, .memory = p->memory},
+    *result = (trace){.scope = scope,
+                      .algebra = {.unit = unit, .memory = p->memory},
                       .points = p,
                       .arrays = ARENA_ARRAY(p->memory, traced_array, kernel->arrays.count),
                       .axes = kernel->dimensions};
@@ -339,6 +355,7 @@ trace *trace_kernel(ir_unit *unit, ir_kernel *kernel, trace_scope scope)
                 .m = &result->algebra,
                 .call = &(activation){.frame = p->root},
                 .path = {.count = 1},
+                .line = kernel->function->place.line,
                 .budget = KERNEL_BUDGET + UNIT_BUDGET / (unit->kernels.count + 3)};
     bind_parameters(&t, kernel, scope == TRACE_ALL_ITEMS ? kernel->dimensions : 0);
     trace_block(&t, kernel->function->body);

@@ -26,6 +26,7 @@ typedef struct {
     object *object;
     const struct cell *cells;
     int64_t shift;
+    const origin *origins; /* it may be just what one of these gave */
 } value;
 
 /* One write to a variable, in front of all the earlier ones. */
@@ -67,6 +68,7 @@ typedef struct {
     const fit *within_fits;
     unsigned exits;
     ir_stmt *stmt;
+    int line;
     const traced_loop *loop;
     int loop_depth;
     int budget;    /* of expressions in helpers; past it, calls are not followed */
@@ -84,6 +86,7 @@ void forget(tracer *t, const effects *e);
 /* Takes back the writes from a position in the trail on, and returns them. */
 cell_list undo_writes(tracer *t, int mark);
 void redo_writes(tracer *t, cell_list writes);
+const origin *join_origins(tracer *t, const origin *a, const origin *b);
 /* The value of `choice ? yes : no`. */
 value choose_value(tracer *t, value choice, value yes, value no);
 /* Carries on after two branches, both of which have been undone. */

@@ -1,6 +1,6 @@
 /* Decides how each nest of item loops runs. Items may write the elements of arrays, and anything
- * atomically. If they write another variable of the group, then either they only fold into it,
- * which makes it a group reduction, or they depend on their order, and one thread runs them. */
+ * atomically. If they write another variable of the group, then either they only accumulate into
+ * it, which makes it a group reduction, or they depend on their order, and one thread runs them. */
 #include "analysis/points_to.h"
 #include "passes/find_reductions.h"
 #include "passes/passes.h"
@@ -43,7 +43,7 @@ static void start_partial(ir_unit *unit, const ir_accumulator *a, ir_block *out)
 
 /* The variable's value after the loop. It may have been a NaN before, which each spelling of a
  * minimum treats in its own way. */
-static ir_expr *combined(const folder *f)
+static ir_expr *combined(const finder *f)
 {
     ir_unit *unit = f->unit;
     const ir_accumulator *a = f->accumulator;
@@ -67,7 +67,7 @@ static ir_expr *combined(const folder *f)
         ir_builtin_of(unit, is_least ? OP_FMIN : OP_FMAX, old, partial), ir_use(unit, f->scalar));
 }
 
-static ir_stmt *finish_partial(const folder *f, ir_place place)
+static ir_stmt *finish_partial(const finder *f, ir_place place)
 {
     ir_unit *unit = f->unit;
     ir_expr *scalar = ir_use(unit, f->scalar);
@@ -96,8 +96,8 @@ static bool can_accumulate(const classifier *c, const object *o)
     return ir_is_arithmetic(type) || type == &ir_loc;
 }
 
-/* Rewrites a copy of the nest, so that its items fold into a fresh variable, which is then combined
- * with the group's. Returns the first object that stands in the way, or NULL. */
+/* Rewrites a copy of the nest, so that its items accumulate into a fresh variable, which is then
+ * combined with the group's. Returns the first object that stands in the way, or NULL. */
 static object *reduce(classifier *c, const effects *e, ir_block *before, ir_block *nest,
                       ir_block *after)
 {
@@ -113,8 +113,8 @@ static object *reduce(classifier *c, const effects *e, ir_block *before, ir_bloc
         a->var = ir_new_var(unit, arena_format(unit->memory, "%s_partial", o->var->name), a->type,
                             copy.first->place);
         a->var->is_group = true;
-        folder f = {.unit = unit, .accumulator = a, .scalar = o->var};
-        if (!rewrite_folds(&f, &copy)) return o;
+        finder f = {.unit = unit, .accumulator = a, .scalar = o->var};
+        if (!rewrite_updates(&f, &copy)) return o;
         if (a->reduction == REDUCE_NONE) continue;
         a->var->type = a->type;
         ir_accumulator *const both[] = {a, f.witness};
@@ -203,11 +203,11 @@ static void run_in_order(classifier *c, ir_stmt *nest, const object *o, bool is_
                is_bound ? "this item loop runs in order on one thread, because its items change "
                           "'%s', which its bounds read"
                         : "this item loop runs in order on one thread, because its items write the "
-                          "group's '%s' and do not only fold into it",
+                          "group's '%s' and do not only accumulate into it",
                o->var->name);
     ir_note(c->unit, first_writer(c, nest->body, o)->place,
             "it is written here; for the items to run at the same time, declare it inside the "
-            "loop, use a fold or an atomic, or give each item its own element of an array");
+            "loop, use a reduction or an atomic, or give each item its own element of an array");
 }
 
 static ir_stmt *classify_nest(classifier *c, ir_stmt *nest)
@@ -243,8 +243,9 @@ static void classify_block(classifier *c, ir_block *block)
     }
 }
 
-void classify_item_loops(ir_unit *unit, ir_kernel *kernel)
+void classify_items(ir_unit *unit, ir_kernel *kernel)
 {
+    if (!kernel->has_groups) return;
     points *p = points_solve(kernel);
     classifier c = {.unit = unit, .kernel = kernel, .root = p->root};
     const effects all = effects_of_block(p->root, kernel->function->body);

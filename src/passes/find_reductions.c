@@ -1,6 +1,6 @@
-/* Follows an accumulator through local pointers and helpers, and refuses what is not a fold. A
+/* Follows an accumulator through local pointers and helpers, and refuses what is not an update. A
  * pointer to it disappears, or becomes an element's number if it is an array. A helper that is
- * given such a pointer is cloned, so that its folds can name the accumulator. */
+ * given such a pointer is cloned, so that its updates can name the accumulator. */
 #include "passes/find_reductions.h"
 
 #include <string.h>
@@ -10,9 +10,9 @@
 #include "ir/tree.h"
 #include "passes/passes.h"
 
-static void rewrite_block(folder *f, ir_block *block);
+static void rewrite_block(finder *f, ir_block *block);
 
-static const char *spelling(const folder *f)
+static const char *spelling(const finder *f)
 {
     arena *memory = f->unit->memory;
     const ir_accumulator *accumulator = f->accumulator;
@@ -31,7 +31,7 @@ static const char *spelling(const folder *f)
     return arena_format(memory, "%s += x", self);
 }
 
-void refuse_use(folder *f, ir_place place, const char *problem)
+void refuse_use(finder *f, ir_place place, const char *problem)
 {
     static const char *const marks[] = {[REDUCE_SUM] = "WEFT_SUM",
                                         [REDUCE_EXACT_SUM] = "WEFT_EXACT_SUM",
@@ -39,13 +39,13 @@ void refuse_use(folder *f, ir_place place, const char *problem)
                                         [REDUCE_MAX] = "WEFT_MAX"};
     f->failed = true;
     if (f->scalar) return;
-    ir_error(f->unit, place, "'%s' is a %s reduction, but %s; fold into it with '%s'",
+    ir_error(f->unit, place, "'%s' is a %s reduction, but %s; accumulate into it with '%s'",
              f->accumulator->var->name, marks[f->accumulator->reduction], problem, spelling(f));
 }
 
 /* ---- Pointers ---- */
 
-static void bind(folder *f, ir_var *pointer)
+static void bind(finder *f, ir_var *pointer)
 {
     if (hmgeti(f->pointers, pointer) >= 0) return;
     ir_var *element = NULL;
@@ -65,7 +65,7 @@ static ir_var *set_variable(const ir_stmt *stmt)
 
 static bool bind_copies(ir_stmt *stmt, void *context)
 {
-    folder *f = context;
+    finder *f = context;
     ir_var *var = set_variable(stmt);
     if (var && var->storage == VAR_LOCAL && !(f->scalar && var->is_group) && stmt->value &&
         points_at_accumulator(f, stmt->value))
@@ -73,7 +73,7 @@ static bool bind_copies(ir_stmt *stmt, void *context)
     return true;
 }
 
-static bool rewrite_pointer(folder *f, ir_stmt *stmt, ir_block *out)
+static bool rewrite_pointer(finder *f, ir_stmt *stmt, ir_block *out)
 {
     ir_var *var = set_variable(stmt);
     if (!var || var == f->accumulator->var || hmgeti(f->pointers, var) < 0) return false;
@@ -95,7 +95,7 @@ static bool rewrite_pointer(folder *f, ir_stmt *stmt, ir_block *out)
 /* ---- An old value in a variable ---- */
 
 typedef struct {
-    folder *folder;
+    finder *finder;
     const ir_stmt *load;
     bool found;
 } forwarding;
@@ -103,7 +103,7 @@ typedef struct {
 static bool find_any_mention(ir_expr *expr, void *context)
 {
     forwarding *w = context;
-    w->found |= find_mention(w->folder, expr) != NULL;
+    w->found |= find_mention(w->finder, expr) != NULL;
     return false;
 }
 
@@ -111,13 +111,13 @@ static bool put_load(ir_expr *expr, void *context)
 {
     const forwarding *w = context;
     if (expr->kind != EXPR_VAR || expr->var != w->load->var) return true;
-    *expr = *ir_copy_expr(w->folder->unit, w->load->value);
+    *expr = *ir_copy_expr(w->finder->unit, w->load->value);
     return false;
 }
 
 /* `*r = fmin(*r, g(p))` is lowered as `t = *r; u = g(p); *r = fmin(t, u)`. This moves the load
  * back, if nothing in between touches the accumulator and nothing else wants the value. */
-static bool forward_load(folder *f, const ir_stmt *load, ir_block rest)
+static bool forward_load(finder *f, const ir_stmt *load, ir_block rest)
 {
     if (load->kind != STMT_DECLARE || !load->value) return false;
     const ir_expr *old = load->value;
@@ -144,7 +144,7 @@ static bool forward_load(folder *f, const ir_stmt *load, ir_block rest)
 /* ---- What is left over ---- */
 
 typedef struct {
-    folder *folder;
+    finder *finder;
     const ir_stmt *stmt, *refused;
 } checker;
 
@@ -157,27 +157,27 @@ static bool check_stmt(ir_stmt *stmt, void *context)
 static bool check_expr(ir_expr *expr, void *context)
 {
     checker *c = context;
-    const ir_expr *mention = find_mention(c->folder, expr);
+    const ir_expr *mention = find_mention(c->finder, expr);
     if (!mention || c->refused == c->stmt) return false;
     const ir_place at = mention->place, start = c->stmt->place;
     const bool is_inside = at.line >= start.line && (!start.line || !strcmp(at.file, start.file));
-    refuse_use(c->folder, is_inside ? at : start,
-               "this use of it is not a fold, and it has no value until the launch ends");
+    refuse_use(c->finder, is_inside ? at : start,
+               "this use of it is not an accumulation, and it has no value until the launch ends");
     c->refused = c->stmt;
     return false;
 }
 
-static void rewrite_body(folder *f, ir_block *body)
+static void rewrite_body(finder *f, ir_block *body)
 {
     ir_walk_block(*body, &(ir_visitor){.stmt = bind_copies, .context = f});
     rewrite_block(f, body);
-    ir_walk_block(*body, &(ir_visitor){check_stmt, check_expr, &(checker){.folder = f}});
+    ir_walk_block(*body, &(ir_visitor){check_stmt, check_expr, &(checker){.finder = f}});
 }
 
 /* ---- Helpers ---- */
 
 /* `binding` has an 'x' for each parameter that points at the accumulator. */
-static ir_function *clone_helper(folder *f, const ir_function *helper, const char *binding)
+static ir_function *clone_helper(finder *f, const ir_function *helper, const char *binding)
 {
     FOR_EACH(known, f->clones)
         if (known->helper == helper && !strcmp(known->binding, binding)) return known->clone;
@@ -194,13 +194,13 @@ static ir_function *clone_helper(folder *f, const ir_function *helper, const cha
     clone->parameters.count = kept;
     clone->reduces = !helper->is_pure;
     rewrite_body(f, &clone->body);
-    LIST_PUSH(f->unit->memory, f->clones, (struct fold_clone){helper, binding, clone});
+    LIST_PUSH(f->unit->memory, f->clones, (struct helper_clone){helper, binding, clone});
     return clone;
 }
 
 static bool rewrite_call(ir_expr *call, void *context)
 {
-    folder *f = context;
+    finder *f = context;
     if (call->kind != EXPR_CALL) return true;
     char *binding = arena_alloc(f->unit->memory, (size_t)call->arguments.count + 1);
     const int count = call->arguments.count;
@@ -221,12 +221,12 @@ static bool rewrite_call(ir_expr *call, void *context)
     return true;
 }
 
-static void rewrite_block(folder *f, ir_block *block)
+static void rewrite_block(finder *f, ir_block *block)
 {
     ir_block rest = take_block(block);
     for (ir_stmt *stmt; (stmt = pop_stmt(&rest));) {
         if (rewrite_pointer(f, stmt, block) || forward_load(f, stmt, rest) ||
-            match_fold(f, stmt, block))
+            match_update(f, stmt, block))
             continue;
         if (!stmt->reduction)
             ir_walk_expr(stmt->value, &(ir_visitor){.expr = rewrite_call, .context = f});
@@ -236,7 +236,7 @@ static void rewrite_block(folder *f, ir_block *block)
     }
 }
 
-bool rewrite_folds(folder *f, ir_block *block)
+bool rewrite_updates(finder *f, ir_block *block)
 {
     rewrite_body(f, block);
     f->accumulator->drops_nan = f->nan_styles & (NAN_DROPPED | NAN_COMPARED);
@@ -246,9 +246,11 @@ bool rewrite_folds(folder *f, ir_block *block)
     return !f->failed;
 }
 
-void rewrite_reduction(ir_unit *unit, ir_kernel *kernel, ir_accumulator *accumulator)
+void find_reductions(ir_unit *unit, ir_kernel *kernel)
 {
-    folder f = {.unit = unit, .accumulator = accumulator};
-    hmput(f.pointers, accumulator->var, NULL);
-    rewrite_folds(&f, &kernel->function->body);
+    FOR_EACH(accumulator, kernel->accumulators) {
+        finder f = {.unit = unit, .accumulator = *accumulator};
+        hmput(f.pointers, (*accumulator)->var, NULL);
+        rewrite_updates(&f, &kernel->function->body);
+    }
 }

@@ -17,51 +17,53 @@
 #ifndef WEFT_PASSES_PASSES_H
 #define WEFT_PASSES_PASSES_H
 
-#include "analysis/points_to.h"
 #include "ir/tree.h"
 
-/* arrays.c: lists the pointers in the argument block, and gives each reduction its accumulator. */
+/* Refuses misplaced item loops, and sets has_groups. */
+void check_item_loops(ir_unit *unit, ir_kernel *kernel);
+
+/* Lists the pointers in the argument block, and gives each reduction its accumulator. */
 void list_arrays(ir_unit *unit, ir_kernel *kernel);
 
-/* inline.c: brings every item loop into the kernel's own function, and sets has_groups. Returns the
- * variables that stand for the parameters of the helpers that it inlined. */
-var_list inline_item_loops(ir_unit *unit, ir_kernel *kernel);
+/* Brings every item loop into the kernel's own function. The variables that stand for a helper's
+ * parameters have the attribute "argument". */
+void inline_item_loops(ir_unit *unit, ir_kernel *kernel);
 
-/* nests.c: refuses a function's misplaced item loops. inline_item_loops runs it on each. */
-void check_item_loops(ir_unit *unit, ir_function *function);
-/* nests.c: sets is_group. */
-void mark_group_variables(ir_kernel *kernel);
+/* Sets is_group. */
+void mark_group_variables(ir_unit *unit, ir_kernel *kernel);
 
-/* arguments.c: replaces those variables, and a group's pointers, by their values where it can. */
-void substitute_arguments(ir_unit *unit, ir_kernel *kernel, var_list arguments);
+/* Replaces "argument" variables, and a group's pointers, by their values where it can. */
+void substitute_arguments(ir_unit *unit, ir_kernel *kernel);
 
-/* lengths.c: writes each array's `length` in terms of the kernel's parameters, or refuses it. */
+/* Writes each array's `length` in terms of the kernel's parameters, or refuses it. */
 void resolve_lengths(ir_unit *unit, ir_kernel *kernel);
 
-/* folds.c: turns every use of a kernel's reduction into a STMT_REDUCE, or refuses it. */
-void rewrite_reduction(ir_unit *unit, ir_kernel *kernel, ir_accumulator *accumulator);
+/* Turns every use of a kernel's reduction into a STMT_REDUCE, or refuses it. */
+void find_reductions(ir_unit *unit, ir_kernel *kernel);
 
-/* arrays.c: says which arrays are read and written, and whether the kernel prints or asserts. */
+/* Says which arrays are read and written, and whether the kernel prints or asserts. */
 void mark_arrays(ir_unit *unit, ir_kernel *kernel);
 
-/* items.c: finds each item loop's group reductions, or that it must run in order. */
-void classify_item_loops(ir_unit *unit, ir_kernel *kernel);
+/* Finds each item loop's group reductions, or that it must run in order. */
+void classify_items(ir_unit *unit, ir_kernel *kernel);
 
-/* sharing.c: sets is_shared, and wraps group code that has effects in STMT_ONCE. */
+/* Sets is_shared, and wraps group code that has effects in STMT_ONCE. */
 void share_group_code(ir_unit *unit, ir_kernel *kernel);
 
-/* barriers.c */
+/* The first adds each STMT_BARRIER. The second moves them into the branches that need them. */
 void place_barriers(ir_unit *unit, ir_kernel *kernel);
-/* sinking.c: place_barriers ends with this. */
-void sink_barriers(ir_unit *unit, points *p);
+void sink_barriers(ir_unit *unit, ir_kernel *kernel);
 
-/* measure.c: item_cost, and what the kernel needs of a device. */
+/* Sets item_cost, and what the kernel needs of a device. */
 void measure_kernel(ir_unit *unit, ir_kernel *kernel);
 
-/* wrapping.c: for all kernels at once, since they share helpers, whose folds it would disguise. */
-void wrap_signed_arithmetic(ir_unit *unit);
+/* For all kernels at once, since they share helpers, whose reductions it would disguise. */
+void wrap_arithmetic(ir_unit *unit);
 
-/* collisions.c: after list_accesses. */
-void refuse_collisions(ir_unit *unit, const ir_kernel *kernel);
+/* Refuses a race that the source alone shows. */
+void refuse_races(ir_unit *unit, ir_kernel *kernel);
+
+/* The footprint stage: gives each kernel with arrays the entry of <weft/abi_footprint.h>. */
+void build_footprints(ir_unit *unit, ir_kernel *kernel);
 
 #endif

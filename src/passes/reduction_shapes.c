@@ -1,22 +1,22 @@
-/* The spellings of a fold. The new value of an accumulator must be a spine of one kind of operation
- * that ends in its old value, as in `*r + a - b` or `fmin(a, fmin(*r, b))`. What hangs off the
- * spine are the terms. A shape is accepted only if the order of the terms cannot change the result,
- * a floating sum's rounding aside. */
+/* The spellings of an update. The new value of an accumulator must be a spine of one kind of
+ * operation that ends in its old value, as in `*r + a - b` or `fmin(a, fmin(*r, b))`. What hangs
+ * off the spine are the terms. A shape is accepted only if the order of the terms cannot change the
+ * result, a floating sum's rounding aside. */
 #include <stb_ds.h>
 
 #include "ir/tree.h"
 #include "passes/find_reductions.h"
 
 typedef struct {
-    folder *folder;
+    finder *finder;
     ir_place place;
     ir_expr *element;    /* of an array, the one that is assigned */
     bool keeps_sums;     /* every type on the spine adds as the accumulator's does */
     bool keeps_order;    /* every one of them holds all the accumulator's values */
-    const char *problem; /* with a shape that is otherwise a fold */
+    const char *problem; /* with a shape that is otherwise an update */
 } matcher;
 
-bool points_at_accumulator(folder *f, const ir_expr *pointer)
+bool points_at_accumulator(finder *f, const ir_expr *pointer)
 {
     switch (pointer->kind) {
     case EXPR_VAR: return hmgeti(f->pointers, pointer->var) >= 0;
@@ -33,14 +33,14 @@ bool points_at_accumulator(folder *f, const ir_expr *pointer)
     }
 }
 
-bool is_accumulator(folder *f, const ir_expr *expr)
+bool is_accumulator(finder *f, const ir_expr *expr)
 {
     if (expr->kind == EXPR_VAR) return expr->var == f->scalar;
     return expr->kind == EXPR_DEREF && expr->type == f->accumulator->type &&
            points_at_accumulator(f, expr->a);
 }
 
-ir_expr *accumulator_element(folder *f, const ir_expr *pointer)
+ir_expr *accumulator_element(finder *f, const ir_expr *pointer)
 {
     ir_unit *unit = f->unit;
     if (pointer->kind == EXPR_CONVERT) return accumulator_element(f, pointer->a);
@@ -58,7 +58,7 @@ ir_expr *accumulator_element(folder *f, const ir_expr *pointer)
 }
 
 typedef struct {
-    folder *folder;
+    finder *finder;
     ir_expr *found;
 } mention;
 
@@ -66,14 +66,14 @@ static bool look_for_mention(ir_expr *expr, void *context)
 {
     mention *m = context;
     if (!m->found && expr->kind == EXPR_VAR &&
-        (expr->var == m->folder->scalar || hmgeti(m->folder->pointers, expr->var) >= 0))
+        (expr->var == m->finder->scalar || hmgeti(m->finder->pointers, expr->var) >= 0))
         m->found = expr;
     return !m->found;
 }
 
-ir_expr *find_mention(folder *f, ir_expr *expr)
+ir_expr *find_mention(finder *f, ir_expr *expr)
 {
-    mention m = {.folder = f};
+    mention m = {.finder = f};
     ir_walk_expr(expr, &(ir_visitor){.expr = look_for_mention, .context = &m});
     return m.found;
 }
@@ -103,25 +103,25 @@ static ir_expr *negated(ir_unit *unit, ir_expr *term)
                      ir_convert(unit, term, wrapping));
 }
 
-static const char *kind_problem(folder *f, ir_reduction fold)
+static const char *kind_problem(finder *f, ir_reduction kind)
 {
     ir_accumulator *accumulator = f->accumulator;
-    if (accumulator->reduction == REDUCE_NONE) accumulator->reduction = fold;
-    if (accumulator->reduction == fold ||
-        (accumulator->reduction == REDUCE_EXACT_SUM && fold == REDUCE_SUM))
+    if (accumulator->reduction == REDUCE_NONE) accumulator->reduction = kind;
+    if (accumulator->reduction == kind ||
+        (accumulator->reduction == REDUCE_EXACT_SUM && kind == REDUCE_SUM))
         return NULL;
-    return fold == REDUCE_MIN   ? "this takes a minimum"
-           : fold == REDUCE_MAX ? "this takes a maximum"
+    return kind == REDUCE_MIN   ? "this takes a minimum"
+           : kind == REDUCE_MAX ? "this takes a maximum"
                                 : "this adds to it";
 }
 
-static const char *term_problem(matcher *m, ir_reduction fold, unsigned nan_style, ir_expr *term)
+static const char *term_problem(matcher *m, ir_reduction kind, unsigned nan_style, ir_expr *term)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     const ir_type *type = f->accumulator->type;
-    const char *problem = kind_problem(f, fold);
+    const char *problem = kind_problem(f, kind);
     if (problem) return problem;
-    if (fold == REDUCE_SUM)
+    if (kind == REDUCE_SUM)
         return m->keeps_sums ? NULL
                : type->kind == TYPE_INT
                    ? "this converts the running sum at each step, so the order of items would "
@@ -134,14 +134,14 @@ static const char *term_problem(matcher *m, ir_reduction fold, unsigned nan_styl
     /* A group's variable may start as a NaN, which a comparison keeps and fmin does not. */
     const bool is_mixed = f->nan_styles & (f->nan_styles - 1);
     if (is_mixed && (f->nan_styles & NAN_KEPT || f->scalar))
-        return "some of its folds keep a NaN and others drop it, so the order of items would "
+        return "some of its updates keep a NaN and others drop it, so the order of items would "
                "matter (use one spelling throughout)";
     return NULL;
 }
 
-static ir_stmt *new_fold(const matcher *m, ir_accumulator *accumulator, ir_expr *term)
+static ir_stmt *new_update(const matcher *m, ir_accumulator *accumulator, ir_expr *term)
 {
-    ir_stmt *stmt = ir_new_stmt(m->folder->unit, STMT_REDUCE, m->place);
+    ir_stmt *stmt = ir_new_stmt(m->finder->unit, STMT_REDUCE, m->place);
     stmt->accumulator = accumulator;
     stmt->reduction = accumulator->reduction;
     stmt->value = term;
@@ -151,7 +151,7 @@ static ir_stmt *new_fold(const matcher *m, ir_accumulator *accumulator, ir_expr 
 /* Returns the term again, by name. */
 static ir_expr *add_witness(const matcher *m, ir_expr *term, ir_block *out)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     ir_unit *unit = f->unit;
     if (!f->witness) {
         f->witness = ARENA_NEW(unit->memory, ir_accumulator);
@@ -163,20 +163,20 @@ static ir_expr *add_witness(const matcher *m, ir_expr *term, ir_block *out)
     ir_var *named = ir_new_var(unit, "term", term->type, m->place);
     ir_append(out, ir_declare(unit, named, term));
     ir_expr *is_number = ir_binary(unit, OP_EQUAL, ir_use(unit, named), ir_use(unit, named));
-    ir_append(out, new_fold(m, f->witness, ir_convert(unit, is_number, &ir_u32)));
+    ir_append(out, new_update(m, f->witness, ir_convert(unit, is_number, &ir_u32)));
     return ir_use(unit, named);
 }
 
-static void add_term(matcher *m, ir_reduction fold, unsigned nan_style, ir_expr *term,
+static void add_term(matcher *m, ir_reduction kind, unsigned nan_style, ir_expr *term,
                      ir_block *out)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     const ir_type *type = f->accumulator->type;
-    if (!m->problem) m->problem = term_problem(m, fold, nan_style, term);
+    if (!m->problem) m->problem = term_problem(m, kind, nan_style, term);
     term = ir_convert(f->unit, unwidened(term), type == &ir_bool ? &ir_u8 : type);
     if (f->scalar && nan_style == NAN_DROPPED && type->kind == TYPE_FLOAT)
         term = add_witness(m, term, out);
-    ir_stmt *stmt = new_fold(m, f->accumulator, term);
+    ir_stmt *stmt = new_update(m, f->accumulator, term);
     if (m->element) LIST_PUSH(f->unit->memory, stmt->arguments, ir_copy_expr(f->unit, m->element));
     ir_append(out, stmt);
 }
@@ -187,7 +187,7 @@ static bool match_spine(matcher *m, ir_expr *value, ir_block *out);
 
 static void pass_through(matcher *m, const ir_type *type)
 {
-    const ir_type *own = m->folder->accumulator->type;
+    const ir_type *own = m->finder->accumulator->type;
     m->keeps_sums &= type->kind == own->kind && type->bytes >= own->bytes;
     m->keeps_order &= type_fits(own, type);
 }
@@ -195,8 +195,8 @@ static void pass_through(matcher *m, const ir_type *type)
 static bool is_old_value(matcher *m, const ir_expr *value)
 {
     for (; value->kind == EXPR_CONVERT; value = value->a) pass_through(m, value->type);
-    return is_accumulator(m->folder, value) &&
-           (!m->element || ir_expr_equal(m->element, accumulator_element(m->folder, value->a)));
+    return is_accumulator(m->finder, value) &&
+           (!m->element || ir_expr_equal(m->element, accumulator_element(m->finder, value->a)));
 }
 
 static bool match_operation(matcher *m, ir_expr *value, ir_block *out)
@@ -204,12 +204,12 @@ static bool match_operation(matcher *m, ir_expr *value, ir_block *out)
     const bool is_sum = value->kind == EXPR_BINARY;
     ir_expr *left = is_sum ? value->a : value->arguments.items[0];
     ir_expr *right = is_sum ? value->b : value->arguments.items[1];
-    const bool on_left = find_mention(m->folder, left);
+    const bool on_left = find_mention(m->finder, left);
     const bool subtracts = is_sum && value->op == OP_SUBTRACT;
     ir_expr *term = on_left ? right : left;
     if ((subtracts && !on_left) || !match_spine(m, on_left ? left : right, out)) return false;
     if (is_sum) {
-        add_term(m, REDUCE_SUM, 0, subtracts ? negated(m->folder->unit, term) : term, out);
+        add_term(m, REDUCE_SUM, 0, subtracts ? negated(m->finder->unit, term) : term, out);
         return true;
     }
     const bool is_least = value->op == OP_FMIN || value->op == OP_MIN;
@@ -223,13 +223,13 @@ static bool is_same_term(const matcher *m, ir_expr *compared, ir_expr *stored)
 {
     stored = unwidened(stored);
     return ir_expr_equal(unwidened(compared), stored) ||
-           (stored->kind == EXPR_CONVERT && stored->type == m->folder->accumulator->type &&
+           (stored->kind == EXPR_CONVERT && stored->type == m->finder->accumulator->type &&
             ir_expr_equal(unwidened(compared), unwidened(stored->a)));
 }
 
 static bool match_comparison(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *no, ir_block *out)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     if (test->kind != EXPR_BINARY || test->op < OP_LESS || test->op > OP_GREATER_EQUAL)
         return false;
     const bool old_on_left = find_mention(f, test->a), keeps_on_yes = find_mention(f, yes);
@@ -266,7 +266,7 @@ static bool is_harmless(ir_expr *test)
 
 static bool match_choice(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *no, ir_block *out)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     ir_stmt *choice = ir_new_stmt(f->unit, STMT_IF, m->place);
     if (!find_mention(f, test)) {
         choice->value = test;
@@ -286,18 +286,18 @@ static bool match_choice(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *no, i
 /* A bool's `||`, `|` and `+` are a maximum, and its `&&`, `&` and `*` a minimum. */
 static bool match_logic(matcher *m, ir_expr *value, ir_block *out)
 {
-    ir_unit *unit = m->folder->unit;
+    ir_unit *unit = m->finder->unit;
     const ir_op op = value->op;
     if (op == OP_NOT_EQUAL)
         return is_integer_constant(value->b, 0) && match_spine(m, value->a, out);
     const bool is_any = op == OP_OR || op == OP_BIT_OR || op == OP_ADD;
     if (!is_any && op != OP_AND && op != OP_BIT_AND && op != OP_MULTIPLY) return false;
-    const bool on_left = find_mention(m->folder, value->a);
+    const bool on_left = find_mention(m->finder, value->a);
     ir_expr *term = on_left ? value->b : value->a;
     if (!is_integer(value->type) || !match_spine(m, on_left ? value->a : value->b, out))
         return false;
     /* A group's variable may start as the value that keeps C from reading the term. */
-    if (m->folder->scalar && on_left && op >= OP_AND && !is_harmless(term)) return false;
+    if (m->finder->scalar && on_left && op >= OP_AND && !is_harmless(term)) return false;
     if (op == OP_ADD && !term_fits(term, &ir_bool))
         m->problem =
             "a negative term could make it false again, so the order of items would matter";
@@ -311,7 +311,7 @@ static bool match_logic(matcher *m, ir_expr *value, ir_block *out)
 static bool match_spine(matcher *m, ir_expr *value, ir_block *out)
 {
     pass_through(m, value->type);
-    if (m->folder->accumulator->type == &ir_bool) {
+    if (m->finder->accumulator->type == &ir_bool) {
         if (value->kind == EXPR_BINARY) return match_logic(m, value, out);
         if (value->kind == EXPR_CONSTANT && value->type == &ir_bool) { /* as in `found = true` */
             add_term(m, value->integer ? REDUCE_MAX : REDUCE_MIN, 0, value, out);
@@ -334,25 +334,25 @@ static bool match_spine(matcher *m, ir_expr *value, ir_block *out)
 /* weft_loc_min, weft_loc_max and weft_exact_add. */
 static bool match_call(matcher *m, const ir_stmt *stmt, ir_block *out)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     const ir_expr *call = stmt->value;
     const ir_type *type = stmt->reduction == REDUCE_EXACT_SUM ? &ir_exact : &ir_loc;
     if (type != f->accumulator->type || !points_at_accumulator(f, call->arguments.items[0]))
         return false;
     m->problem = kind_problem(f, stmt->reduction);
     f->loc_helper = call->function;
-    ir_stmt *fold = ir_new_stmt(f->unit, STMT_REDUCE, stmt->place);
-    fold->accumulator = f->accumulator;
-    fold->reduction = stmt->reduction;
-    fold->value = call->arguments.items[1];
-    if (type == &ir_loc) LIST_PUSH(f->unit->memory, fold->arguments, call->arguments.items[2]);
-    ir_append(out, fold);
+    ir_stmt *update = ir_new_stmt(f->unit, STMT_REDUCE, stmt->place);
+    update->accumulator = f->accumulator;
+    update->reduction = stmt->reduction;
+    update->value = call->arguments.items[1];
+    if (type == &ir_loc) LIST_PUSH(f->unit->memory, update->arguments, call->arguments.items[2]);
+    ir_append(out, update);
     return true;
 }
 
 static bool match_assignment(matcher *m, const ir_stmt *stmt, ir_block *out)
 {
-    folder *f = m->folder;
+    finder *f = m->finder;
     const bool is_guarded = stmt->kind == STMT_IF && !stmt->other.first;
     const ir_stmt *store = is_guarded ? only_stmt(stmt->body) : stmt;
     if (!store || store->kind != STMT_ASSIGN || !ir_is_arithmetic(store->target->type) ||
@@ -364,16 +364,16 @@ static bool match_assignment(matcher *m, const ir_stmt *stmt, ir_block *out)
            match_choice(m, stmt->value, store->value, store->target, out);
 }
 
-bool match_fold(folder *f, ir_stmt *stmt, ir_block *out)
+bool match_update(finder *f, ir_stmt *stmt, ir_block *out)
 {
-    matcher m = {.folder = f, .place = stmt->place, .keeps_sums = true, .keeps_order = true};
-    ir_block folds = {0};
+    matcher m = {.finder = f, .place = stmt->place, .keeps_sums = true, .keeps_order = true};
+    ir_block updates = {0};
     const bool is_call = stmt->kind == STMT_CALL && stmt->reduction;
-    if (!(is_call ? match_call(&m, stmt, &folds) : match_assignment(&m, stmt, &folds)))
+    if (!(is_call ? match_call(&m, stmt, &updates) : match_assignment(&m, stmt, &updates)))
         return false;
     if (m.problem)
         refuse_use(f, stmt->place, m.problem);
     else
-        append_block(out, folds);
+        append_block(out, updates);
     return true;
 }

@@ -5,10 +5,8 @@ target_compile_definitions(analysis_expectations PRIVATE
                            INCLUDES="${PROJECT_SOURCE_DIR}/include")
 add_test(NAME analysis_expectations COMMAND analysis_expectations)
 
-add_executable(analysis_reach)
-target_link_libraries(analysis_reach PRIVATE weft_test_harness)
-weft_add_kernels(analysis_reach reach.c)
-add_test(NAME analysis_reach COMMAND analysis_reach)
-
+weft_add_device_test(analysis_footprints KERNELS footprints.c DEVICES serial)
+weft_add_device_test(analysis_dependences KERNELS dependences.c DEVICES serial)
+weft_add_device_test(analysis_races KERNELS races.c DEVICES serial openmp opencl cuda hip)
 weft_add_device_test(analysis_groups KERNELS groups.c DEVICES serial openmp opencl cuda hip)
-weft_add_device_test(analysis_folds KERNELS folds.c DEVICES serial openmp opencl cuda hip)
+weft_add_device_test(analysis_reductions KERNELS reductions.c DEVICES serial openmp opencl cuda hip)

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/affine.h"
+#include "analysis/dependence.h"
 #include "frontend/c/source.h"
 #include "ir/build.h"
 #include "passes/pipeline.h"
@@ -62,6 +62,48 @@ static void describe_affine_forms(FILE *out, ir_unit *unit, ir_kernel *kernel)
                 (int)loop->trips->integer);
 }
 
+/* 2i-1, with v for any terms in the kernel's values; ? for no limit. */
+static void describe_end(FILE *out, algebra *m, const poly *end)
+{
+    if (!end) {
+        fputc('?', out);
+        return;
+    }
+    for (int d = 0; d < INDEX_AXES; d++) {
+        const poly *slope = poly_slope(m, end, d);
+        if (!poly_is_constant(slope))
+            fprintf(out, "v%c", "ijk"[d]);
+        else if (slope->count)
+            fprintf(out, "%d%c", (int)poly_constant_term(slope), "ijk"[d]);
+    }
+    fprintf(out, "%s%+d", poly_is_constant(poly_slope(m, end, NO_AXIS)) ? "" : "+v",
+            (int)poly_constant_term(end));
+}
+
+/* u.reads[low,high][low,high], the same for writes, and u.apart if no two items share an element.
+ */
+static void describe_footprints(FILE *out, ir_unit *unit, ir_kernel *kernel)
+{
+    trace *t = trace_kernel(unit, kernel, TRACE_ALL_ITEMS);
+    FOR_EACH(array, kernel->arrays) {
+        const array_footprint f = footprint_of(t, array);
+        for (int writes = 0; writes < 2; writes++) {
+            const footprint_box *box = writes ? &f.writes : &f.reads;
+            fprintf(out, "%s.%s", array->name, writes ? "writes" : "reads");
+            for (int d = 0; box->is_used && d < f.rank; d++) {
+                fputc('[', out);
+                describe_end(out, &t->algebra, box->subscripts[d].low);
+                fputc(',', out);
+                describe_end(out, &t->algebra, box->subscripts[d].high);
+                fputc(']', out);
+            }
+            fputc(' ', out);
+        }
+        fprintf(out, "%s.%s ", array->name, items_keep_apart(t, &f) ? "apart" : "shared");
+    }
+    trace_destroy(t);
+}
+
 static int unconditional_barriers(ir_block block)
 {
     int count = 0;
@@ -78,6 +120,7 @@ static const char *describe(ir_unit *unit, ir_kernel *kernel)
     fputc(' ', c.out);
     list_accesses(unit, kernel);
     describe_affine_forms(c.out, unit, kernel);
+    describe_footprints(c.out, unit, kernel);
     FOR_EACH(array, kernel->arrays) describe_array(c.out, array);
     ir_walk_block(kernel->function->body, &(ir_visitor){.stmt = count_stmt, .context = &c});
     fprintf(c.out, "barriers=%d once=%d reductions=%d fp64=%d atomics64=%d prints=%d asserts=%d ",

@@ -110,8 +110,8 @@ static void widen(double *lo, double *hi, double x)
     if (x > *hi) *hi = x;
 }
 
-WEFT_KERNEL void folds_from_a_start(weft_index g, int n, const double *in, double *out,
-                                    WEFT_SUM long *all)
+WEFT_KERNEL void reduces_from_a_start(weft_index g, int n, const double *in, double *out,
+                                      WEFT_SUM long *all)
 {
     double lo = in[g], hi = in[g], kept = 0;
     weft_loc at = {0.5, 1000};
@@ -151,7 +151,7 @@ static void group_reductions_keep_what_the_variable_held(void **state)
     double *in = random_doubles(3 * WIDTH, -1, 1), *out = TEST_ARRAY(double, 5 * GROUPS);
     long *all = TEST_ARRAY(long, 1);
     in[2] = in[3] = NAN;
-    assert_like_loop1(folds_from_a_start, weft_range1(0, GROUPS), WIDTH - 3, in, out, all);
+    assert_like_loop1(reduces_from_a_start, weft_range1(0, GROUPS), WIDTH - 3, in, out, all);
 }
 
 TEST_MAIN(cmocka_unit_test(a_group_that_swaps_two_tiles_matches_the_loop),

@@ -7,11 +7,10 @@
 
 #include <inttypes.h>
 
+#include "runtime/queue/domain.h"
 #include "support/range.h"
 #include "support/reduction.h"
 #include "support/text.h"
-
-__extension__ typedef __int128 wide;
 
 /* One array of a launch. */
 struct subject {
@@ -181,7 +180,9 @@ static weft_status resolve_null(const struct subject *subject, size_t bytes)
     const weft_abi_footprint *footprint = subject->footprint;
     if (subject->array->reduction && bytes)
         return refuse(subject, WEFT_ERROR_INVALID, "is NULL, but a reduction's result goes there");
-    if (!subject->array->reduction && footprint->certain_low < footprint->certain_high)
+    const bool is_followed =
+        footprint->certain_low < footprint->certain_high || footprint->flags & WEFT_ABI_FOLLOWED;
+    if (!subject->array->reduction && is_followed)
         return refuse(subject, WEFT_ERROR_BOUNDS, "is NULL, but the kernel accesses it");
     return WEFT_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "runtime/queue/work.h"
 
-/* Fills the operands of a launch whose reach is known, or refuses it. Needs the lock. */
+/* Fills the operands of a launch whose footprint is known, or refuses it. Needs the lock. */
 weft_status operands_resolve(const struct launch *launch, struct operand *operands);
 
 /* An estimate of the bytes of one array that a launch touches. */

@@ -52,7 +52,7 @@ weft_status launch_locate_refusal(const weft_device *device, const struct work *
     for (size_t a = 0; a < count; a++) {
         footprint[a] = refused->launch.footprint[a];
         footprint[a].certain_low = footprint[a].certain_high = 0;
-        footprint[a].flags &= ~(uint32_t)WEFT_ABI_BAD_SUBSCRIPT;
+        footprint[a].flags &= ~(uint32_t)(WEFT_ABI_BAD_SUBSCRIPT | WEFT_ABI_FOLLOWED);
         copies[a] = (struct host_copy){0};
     }
     struct work work = *refused;

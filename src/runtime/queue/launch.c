@@ -7,6 +7,8 @@
 #include "runtime/core/lock.h"
 #include "runtime/memory/operand.h"
 #include "runtime/plan/graph.h"
+#include "runtime/queue/dependence.h"
+#include "runtime/queue/footprint.h"
 #include "runtime/queue/queue.h"
 #include "support/range.h"
 #include "support/reduction.h"
@@ -72,19 +74,22 @@ static weft_status submit_empty(weft_queue *queue, const struct work *work)
     return WEFT_OK;
 }
 
-static void mark_overlaps(struct work *work)
+/* Returns whether any two do. */
+static bool mark_overlaps(struct work *work)
 {
+    bool any = false;
     const struct operand *operands = work->operands;
     for (size_t a = 0; a < work->operand_count; a++) {
         if (!operands[a].writes) continue;
         for (size_t b = 0; b < work->operand_count; b++)
             if (a != b && spans_overlap(operands[a].touched, operands[b].touched))
-                work->bindings[a].overlaps = work->bindings[b].overlaps = true;
+                any = work->bindings[a].overlaps = work->bindings[b].overlaps = true;
     }
+    return any;
 }
 
 /* Needs the lock, and may wait. */
-static weft_status submit_resolved(weft_queue *queue, struct work *work)
+static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is_contested)
 {
     struct launch *launch = &work->launch;
     work_gather_uses(work);
@@ -94,19 +99,48 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work)
     for (size_t a = 0; a < work->operand_count; a++)
         work->bindings[a] =
             (struct binding){.traffic = operand_traffic(launch, a, &work->operands[a])};
-    mark_overlaps(work);
+    /* The check device runs a racy launch, since it finds every race and has its own report. */
+    if ((mark_overlaps(work) || is_contested) && !queue->lane.device->backend->dry_run)
+        TRY(launch_check_dependences(launch));
     work->cost = (double)range_items(&launch->range) * launch->kernel->item_cost;
     return queue_submit(queue, work);
 }
 
-static weft_status submit(weft_queue *queue, struct work *work)
+static weft_status find_footprints(struct work *work, bool *is_contested)
+{
+    if (!work->launch.kernel->footprint) return WEFT_OK;
+    return footprints_find(&work->kernel_state->footprints, &work->launch,
+                           (weft_abi_footprint *)work->launch.footprint, is_contested);
+}
+
+/* Needs the lock, and drops it. The check may make a pointer NULL, which a condition may test. */
+static weft_status ask_caller(struct work *work, weft_abi_check *check, void *context,
+                              bool *is_contested)
+{
+    const weft_abi_kernel *kernel = work->launch.kernel;
+    runtime_unlock();
+    const weft_status status = check(kernel, work->launch.footprint, context);
+    runtime_lock();
+    for (size_t a = 0; a < kernel->array_count && status == WEFT_OK; a++)
+        if (!array_pointer(&kernel->arrays[a], work->launch.arguments))
+            return find_footprints(work, is_contested);
+    return status;
+}
+
+static weft_status submit(weft_queue *queue, struct work *work, weft_abi_check *check,
+                          void *context)
 {
     const weft_device *device = queue->lane.device;
+    bool is_contested = false, dry_runs = false;
     runtime_lock();
     weft_status status = kernel_state_get(work->launch.kernel, device, &work->kernel_state);
-    if (status == WEFT_OK) status = operands_resolve(&work->launch, work->operands);
-    const bool dry_runs = status == WEFT_ERROR_BOUNDS && device->backend->dry_run;
-    if (status == WEFT_OK) status = submit_resolved(queue, work);
+    if (status == WEFT_OK) status = find_footprints(work, &is_contested);
+    if (status == WEFT_OK && check) status = ask_caller(work, check, context, &is_contested);
+    if (status == WEFT_OK) {
+        status = operands_resolve(&work->launch, work->operands);
+        dry_runs = status == WEFT_ERROR_BOUNDS && device->backend->dry_run;
+    }
+    if (status == WEFT_OK) status = submit_resolved(queue, work, is_contested);
     runtime_unlock();
     return dry_runs ? launch_locate_refusal(device, work) : status;
 }
@@ -150,11 +184,8 @@ int32_t weft_abi_launch_checked(weft_queue *queue, const weft_abi_kernel *kernel
     };
     TRY(complete_range(kernel, &work.launch.range));
     TRY(check_rounding(kernel));
-    if (kernel->footprint) kernel->footprint(arguments, &work.launch.range, footprint);
-    if (check) TRY(check(kernel, footprint, context));
-
     TRY(queue_enter(kernel->name, queue));
-    const weft_status status = submit(queue, &work);
+    const weft_status status = submit(queue, &work, check, context);
     queue_leave(queue);
     return status;
 }

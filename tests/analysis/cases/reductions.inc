@@ -3,36 +3,36 @@
 
 static double peek(const double *r)
 {
-    return *r; // error: not a fold
+    return *r; // error: not an accumulation
 }
 
 static void scale(double *r)
 {
-    *r *= 2; // error: not a fold
+    *r *= 2; // error: not an accumulation
 }
 
 WEFT_KERNEL void sums(weft_index i, double *a, WEFT_SUM double *r, WEFT_SUM int *n)
 {
     a[i] = *r; // error: 'r' is a WEFT_SUM reduction
     *r = a[i]; // error: '*r += x'
-    *r = a[i] - *r; // error: not a fold
-    *r += *r; // error: not a fold
+    *r = a[i] - *r; // error: not an accumulation
+    *r += *r; // error: not an accumulation
     *r += *n; // error: 'n'
-    r[1] += 1; // error: not a fold
-    a[i] = (*r)++; // error: not a fold
+    r[1] += 1; // error: not an accumulation
+    a[i] = (*r)++; // error: not an accumulation
     a[i] = peek(r);
-    if (*r < 10) *r += 1; // error: not a fold
+    if (*r < 10) *r += 1; // error: not an accumulation
     *r = fmin(*r, a[i]); // error: takes a minimum
     *r = (float)*r + 1.0f; // error: converts the running sum
     *n += a[i]; // error: convert the term
-    weft_atomic_add(n, 1); // error: not a fold
-    *(i ? r : a) += 1; // error: not a fold
+    weft_atomic_add(n, 1); // error: not an accumulation
+    *(i ? r : a) += 1; // error: not an accumulation
     scale(r);
     double *p = r;
     p = a; // error: point elsewhere
-    const double old = *r; // error: not a fold
+    const double old = *r; // error: not an accumulation
     *r += 1;
-    *r = old + 1; // error: not a fold
+    *r = old + 1; // error: not an accumulation
 }
 
 WEFT_KERNEL void extremes(weft_index i, const double *a, WEFT_MIN double *lo, WEFT_MAX double *hi,
@@ -41,7 +41,7 @@ WEFT_KERNEL void extremes(weft_index i, const double *a, WEFT_MIN double *lo, WE
     *lo += 1; // error: adds to it
     *lo = fmax(*lo, a[i]); // error: takes a maximum
     if (a[i] > *lo) *lo = a[i]; // error: takes a maximum
-    if (a[i] < *lo) *lo = a[i + 1]; // error: not a fold
+    if (a[i] < *lo) *lo = a[i + 1]; // error: not an accumulation
     *single = *single < a[i] ? *single : a[i]; // error: NaN
     *hi = fmax(*hi, a[i]);
     *hi = weft_max(*hi, a[i]); // error: keep a NaN
@@ -54,8 +54,8 @@ WEFT_KERNEL void extremes(weft_index i, const double *a, WEFT_MIN double *lo, WE
 WEFT_KERNEL void elements(weft_index i, const int *k, WEFT_SUM int h[8], WEFT_MIN weft_loc *at)
 {
     h[k[i]] = h[0] + 1; // error: 'h[k] += x'
-    h[h[0]]++; // error: not a fold
-    h++; // error: not a fold
+    h[h[0]]++; // error: not an accumulation
+    h++; // error: not an accumulation
     weft_loc_max(at, 1, i); // error: takes a maximum
     at->value = 0; // error: weft_loc_min(at, value, index)
 }

@@ -167,8 +167,8 @@ static summary summarise(const placer *p, ir_stmt *stmt)
 
 void place_barriers(ir_unit *unit, ir_kernel *kernel)
 {
+    if (!kernel->has_groups) return;
     const placer p = {unit, points_solve(kernel)};
     place_block(&p, &kernel->function->body, &(summary){0});
-    sink_barriers(unit, p.points);
     points_destroy(p.points);
 }

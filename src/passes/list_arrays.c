@@ -1,8 +1,7 @@
-/* A kernel's arrays: each pointer in its argument block, and what the kernel may do through it. */
+/* Lists a kernel's arrays, which are the pointers in its argument block, and gives each reduction
+ * its accumulator. */
 #include <weft/abi.h>
 
-#include "analysis/points_to.h"
-#include "ir/tree.h"
 #include "passes/passes.h"
 
 typedef struct {
@@ -63,24 +62,4 @@ void list_arrays(ir_unit *unit, ir_kernel *kernel)
         if (parameter->reduction)
             add_accumulator(unit, kernel, &kernel->arrays.items[kernel->arrays.count - 1]);
     }
-}
-
-void mark_arrays(ir_unit *unit, ir_kernel *kernel)
-{
-    points *p = points_solve(kernel);
-    if (p->exported.line)
-        ir_error(unit, p->exported,
-                 "this stores a pointer in an array that crosses to the host, where it would mean "
-                 "nothing; store an index");
-    const effects all = effects_of_block(p->root, kernel->function->body);
-    FOR_EACH(r, all.regions) {
-        ir_array *array = r->object->array;
-        if (!array) continue;
-        array->is_read |= r->uses & USE_READ;
-        array->is_written |= r->uses & USE_WRITE;
-        array->is_atomic |= r->uses & USE_ATOMIC;
-    }
-    kernel->prints = all.prints;
-    kernel->asserts = all.asserts;
-    points_destroy(p);
 }

@@ -1,5 +1,5 @@
-/* Each spelling of a fold gives what the plain loop gives. Terms are whole numbers, so that the
- * order of a sum cannot show. */
+/* Each spelling of a reduction gives what the plain loop gives. Terms are whole numbers, so that
+ * the order of a sum cannot show. */
 #include <limits.h>
 
 #include <weft/kernel.h>
@@ -84,7 +84,7 @@ WEFT_KERNEL void ordinary_locations(weft_index i, const double *a, weft_loc *bes
     best[i] = at;
 }
 
-#include "folds.weft.h"
+#include "reductions.weft.h"
 
 enum { N = 1003 };
 

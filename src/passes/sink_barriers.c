@@ -95,9 +95,12 @@ static bool sink_block(sinker *s, ir_block *block, bool *is_clean)
     return last;
 }
 
-void sink_barriers(ir_unit *unit, points *p)
+void sink_barriers(ir_unit *unit, ir_kernel *kernel)
 {
+    if (!kernel->has_groups) return;
+    points *p = points_solve(kernel);
     sinker s = {.unit = unit, .root = p->root};
-    sink_block(&s, &p->kernel->function->body, &(bool){true});
+    sink_block(&s, &kernel->function->body, &(bool){true});
     hmfree(s.notes);
+    points_destroy(p);
 }

@@ -157,7 +157,7 @@ static bool needs_one_thread(const effects *e)
 {
     FOR_EACH(r, e->regions)
         if (r->uses & USE_WRITE && (r->object->array || r->object->var->is_shared)) return true;
-    return e->prints || e->folds || reads_atomic_array(e);
+    return e->prints || e->reduces || reads_atomic_array(e);
 }
 
 typedef struct {
@@ -301,6 +301,7 @@ static void solve_again(sharer *s)
 
 void share_group_code(ir_unit *unit, ir_kernel *kernel)
 {
+    if (!kernel->has_groups) return;
     ir_block *body = &kernel->function->body;
     sharer s = {unit, kernel, points_solve(kernel), .is_planning = true};
     isolate_reads(&s, body);

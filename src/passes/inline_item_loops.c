@@ -1,51 +1,15 @@
 /* Inlines the helpers that hold item loops. Barriers and group variables then all lie in one
  * function, and a group's loops can be judged by the variables that they are really given. */
-#include <stb_ds.h>
-
+#include "analysis/cost.h"
 #include "passes/passes.h"
 
 enum { MAX_INLINED_CALLS = 4096 };
 
 typedef struct {
     ir_unit *unit;
-    var_list arguments;
+    surveyor survey;
     int calls;
-    struct {
-        ir_function *key;
-        bool value;
-    } *has_items; /* for each function that has been checked */
 } inliner;
-
-static bool reaches_items(inliner *in, ir_function *function);
-
-/* Refuses calls that would put an item loop within another. */
-static bool block_reaches_items(inliner *in, ir_block block, bool in_items)
-{
-    bool found = false;
-    FOR_STATEMENTS(stmt, block) {
-        const bool is_items = stmt->kind == STMT_ITEMS;
-        const bool calls = stmt->kind == STMT_CALL && reaches_items(in, stmt->value->function);
-        if (calls && in_items)
-            ir_error(in->unit, stmt->place,
-                     "'%s' has an item loop, so it cannot be called inside another item loop; call "
-                     "it from the group's code, or make its loop a plain one",
-                     stmt->value->function->name);
-        found |= is_items || calls;
-        found |= block_reaches_items(in, stmt->body, in_items || is_items);
-        found |= block_reaches_items(in, stmt->other, in_items);
-    }
-    return found;
-}
-
-static bool reaches_items(inliner *in, ir_function *function)
-{
-    if (hmgeti(in->has_items, function) < 0) {
-        check_item_loops(in->unit, function);
-        const bool found = block_reaches_items(in, function->body, false);
-        hmput(in->has_items, function, found);
-    }
-    return hmget(in->has_items, function);
-}
 
 typedef struct {
     ir_unit *unit;
@@ -113,7 +77,7 @@ static void inline_call(inliner *in, const ir_stmt *call, ir_block *out)
     for (int k = 0; k < helper->parameters.count; k++) {
         ir_var *parameter = helper->parameters.items[k];
         parameter->storage = VAR_LOCAL;
-        LIST_PUSH(unit->memory, in->arguments, parameter);
+        ir_set_integer(unit, &parameter->attributes, "argument", 1);
         ir_append(&scope->body, ir_declare(unit, parameter, call->value->arguments.items[k]));
         scope->body.last->place = call->place;
     }
@@ -129,7 +93,8 @@ static void inline_block(inliner *in, ir_block *block)
 {
     ir_block rest = take_block(block);
     for (ir_stmt *stmt; (stmt = pop_stmt(&rest));) {
-        if (stmt->kind == STMT_CALL && reaches_items(in, stmt->value->function)) {
+        if (stmt->kind == STMT_CALL &&
+            survey_function(&in->survey, stmt->value->function).kinds & STMT_BIT(STMT_ITEMS)) {
             inline_call(in, stmt, block);
             continue;
         }
@@ -139,13 +104,9 @@ static void inline_block(inliner *in, ir_block *block)
     }
 }
 
-var_list inline_item_loops(ir_unit *unit, ir_kernel *kernel)
+void inline_item_loops(ir_unit *unit, ir_kernel *kernel)
 {
     inliner in = {.unit = unit};
-    const int errors = unit->error_count;
-    kernel->has_groups = reaches_items(&in, kernel->function);
-    if (kernel->has_groups && unit->error_count == errors)
-        inline_block(&in, &kernel->function->body);
-    hmfree(in.has_items);
-    return in.arguments;
+    if (kernel->has_groups) inline_block(&in, &kernel->function->body);
+    survey_end(&in.survey);
 }

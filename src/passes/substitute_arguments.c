@@ -1,5 +1,5 @@
 /* Replaces an inlined helper's parameters by its arguments, and a group's pointers by their values,
- * where those never change. `*sum += x` in a helper is then a fold into the caller's variable. */
+ * where those never change. `*sum += x` in a helper then accumulates into the caller's variable. */
 #include <stb_ds.h>
 
 #include "analysis/stable.h"
@@ -11,7 +11,7 @@ typedef struct {
     struct {
         ir_var *key;
         const ir_expr *value;
-    } *arguments, *replaced; /* a set, and each variable that is gone with what stands for it */
+    } *replaced; /* each variable that is gone, with what stands for it */
 } substitution;
 
 /* Whether an expression costs nothing, and has one value wherever it is in scope. */
@@ -62,7 +62,7 @@ static bool can_replace(substitution *s, const ir_stmt *stmt)
 {
     ir_var *var = stmt->var;
     return stmt->kind == STMT_DECLARE && var->is_group && stmt->value &&
-           (var->type->kind == TYPE_POINTER || hmgeti(s->arguments, var) >= 0) &&
+           (var->type->kind == TYPE_POINTER || ir_attribute_of(var->attributes, "argument")) &&
            !fact_of(&s->facts, var)->changes && !expr_mentions(stmt->value, var) &&
            is_stable(s, stmt->value);
 }
@@ -86,16 +86,15 @@ static void substitute_block(substitution *s, ir_block *block)
     }
 }
 
-void substitute_arguments(ir_unit *unit, ir_kernel *kernel, var_list arguments)
+void substitute_arguments(ir_unit *unit, ir_kernel *kernel)
 {
+    if (!kernel->has_groups) return;
     substitution s = {.unit = unit};
-    FOR_EACH(argument, arguments) hmput(s.arguments, *argument, NULL);
     /* The first round turns `p = &v` and `*p` into `v`, which the second may find to be stable. */
     for (int round = 0; round < 2; round++) {
         s.facts = gather_facts(kernel->function);
         substitute_block(&s, &kernel->function->body);
         hmfree(s.facts);
     }
-    hmfree(s.arguments);
     hmfree(s.replaced);
 }

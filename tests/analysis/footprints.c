@@ -1,5 +1,5 @@
-/* Checks reach functions against brute force. A direct call of a kernel here only notes the bytes
- * that it would touch, and a launch only asks for the reach. Each pair of them is compared on
+/* Checks footprints against brute force. A direct call of a kernel here only notes the bytes
+ * that it would touch, and a launch only asks for the footprint. Each pair of them is compared on
  * seeded random ranges and parameters. */
 #undef NDEBUG
 #include <assert.h>
@@ -122,7 +122,7 @@ KERNEL(after_asserts)
     TOUCH(a[checked((int)i, n) + 30 * j]);
 }
 
-/* ---- Kernels whose first and last items reach furthest ---- */
+/* ---- Kernels whose first and last items go furthest ---- */
 
 static weft_index clamped(weft_index k, int least, int greatest)
 {
@@ -212,7 +212,7 @@ WEFT_KERNEL void far(weft_index i, long step, long start, long divisor, double *
     a[start + i * step] = 0;
 }
 
-#include "reach.weft.h"
+#include "footprints.weft.h"
 
 /* ---- The two sides ---- */
 
@@ -221,11 +221,17 @@ static weft_abi_footprint footprint[2];
 static weft_index item[2];
 static int64_t first_byte, end_byte;
 
+static int32_t keep_and_stop(const weft_abi_kernel *kernel, const weft_abi_footprint *found,
+                             void *context)
+{
+    memcpy(footprint, found, kernel->array_count * sizeof *found);
+    return WEFT_ERROR_INVALID;
+}
+
 int32_t weft_abi_launch(struct weft_queue *queue, const weft_abi_kernel *kernel,
                         const weft_range *range, const void *arguments)
 {
-    kernel->footprint(arguments, range, footprint);
-    return WEFT_OK;
+    return weft_abi_launch_checked(test_queue, kernel, range, arguments, keep_and_stop, NULL);
 }
 
 static void note(const void *address, int64_t bytes)
@@ -306,9 +312,9 @@ static void nothing_doubtful_is_claimed(void **state)
 static void null_is_found_whatever_the_subscript(void **state)
 {
     gathers_launch(NULL, weft_range2(3, 5, 0, 1), 4, 0, NULL, origin);
-    assert_true(footprint->certain_low < footprint->certain_high);
+    assert_true(footprint->flags & WEFT_ABI_FOLLOWED);
     gathers_launch(NULL, weft_range2(3, 5, 0, 1), 3, 0, NULL, origin);
-    assert_int_equal(footprint->certain_low, footprint->certain_high);
+    assert_false(footprint->flags & WEFT_ABI_FOLLOWED);
 }
 
 static void a_subscript_outside_its_extent_is_named(void **state)
@@ -334,12 +340,8 @@ static void huge_values_saturate(void **state)
     assert_true(footprint->certain_low == 0 && footprint->certain_high == 16);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {cmocka_unit_test(certain_accesses_are_all_found),
-                                       cmocka_unit_test(nothing_doubtful_is_claimed),
-                                       cmocka_unit_test(null_is_found_whatever_the_subscript),
-                                       cmocka_unit_test(a_subscript_outside_its_extent_is_named),
-                                       cmocka_unit_test(huge_values_saturate)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+TEST_MAIN(cmocka_unit_test(certain_accesses_are_all_found),
+          cmocka_unit_test(nothing_doubtful_is_claimed),
+          cmocka_unit_test(null_is_found_whatever_the_subscript),
+          cmocka_unit_test(a_subscript_outside_its_extent_is_named),
+          cmocka_unit_test(huge_values_saturate))

@@ -2,10 +2,12 @@
  * deal out its items beforehand, so nothing may jump across its edge, and it must be a box. */
 #include <stb_ds.h>
 
+#include "analysis/cost.h"
 #include "passes/passes.h"
 
 typedef struct {
     ir_unit *unit;
+    surveyor *survey;
     const ir_stmt *nest; /* the one being walked, or NULL */
     struct {
         int key;
@@ -53,6 +55,12 @@ static bool check_stmt(ir_stmt *stmt, void *context)
     checker *c = context;
     if (stmt->kind == STMT_LABEL) hmput(c->labels, stmt->label, c->nest);
     if (stmt->kind == STMT_GOTO && !c->nest) LIST_PUSH(c->unit->memory, c->outer_gotos, stmt);
+    if (stmt->kind == STMT_CALL && c->nest &&
+        survey_function(c->survey, stmt->value->function).kinds & STMT_BIT(STMT_ITEMS))
+        ir_error(c->unit, stmt->place,
+                 "'%s' has an item loop, so it cannot be called inside another item loop; call it "
+                 "from the group's code, or make its loop a plain one",
+                 stmt->value->function->name);
     if (stmt->kind != STMT_ITEMS || c->nest) return true;
     ir_stmt *loop = stmt;
     for (ir_stmt *inner; check_bounds(c->unit, stmt, loop), (inner = inner_items(loop));) {
@@ -66,9 +74,9 @@ static bool check_stmt(ir_stmt *stmt, void *context)
     return false;
 }
 
-void check_item_loops(ir_unit *unit, ir_function *function)
+static void check_function(ir_unit *unit, surveyor *survey, ir_function *function)
 {
-    checker c = {.unit = unit};
+    checker c = {.unit = unit, .survey = survey};
     ir_walk_block(function->body, &(ir_visitor){.stmt = check_stmt, .context = &c});
     FOR_EACH(jump, c.outer_gotos)
         if (hmget(c.labels, (*jump)->label))
@@ -77,14 +85,11 @@ void check_item_loops(ir_unit *unit, ir_function *function)
     hmfree(c.labels);
 }
 
-static bool mark_variable(ir_stmt *stmt, void *context)
+void check_item_loops(ir_unit *unit, ir_kernel *kernel)
 {
-    (void)context;
-    if (stmt->kind == STMT_DECLARE) stmt->var->is_group = true;
-    return stmt->kind != STMT_ITEMS;
-}
-
-void mark_group_variables(ir_kernel *kernel)
-{
-    ir_walk_block(kernel->function->body, &(ir_visitor){.stmt = mark_variable});
+    surveyor survey = {0};
+    const function_list functions = ir_functions_from(unit, kernel->function);
+    FOR_EACH(function, functions) check_function(unit, &survey, *function);
+    kernel->has_groups = survey_function(&survey, kernel->function).kinds & STMT_BIT(STMT_ITEMS);
+    survey_end(&survey);
 }

@@ -1,1 +1,0 @@
-_weft_embed(weft_passes footprint_support ${CMAKE_CURRENT_LIST_DIR}/support.h)
