@@ -106,10 +106,12 @@ static const char *device_source_and_descriptors(const plan *p)
 {
     const char *gpu = kernel_file_emit(p->file, p->given, gpu_stage, emit_gpu);
     const char *check = gpu ? kernel_file_emit(p->file, p->given, check_stage, emit_check) : NULL;
-    if (!check) return NULL;
+    const char *footprints =
+        check ? kernel_file_emit(p->file, p->given, footprint_stage, emit_footprints) : NULL;
+    if (!footprints) return NULL;
     arena_text text;
     FILE *out = arena_open_text(&text);
-    fprintf(out, "%s\n%s\n", gpu, check);
+    fprintf(out, "%s\n%s\n%s\n", gpu, check, footprints);
     emit_descriptors(&p->file->unit, variant_count(p), offload_is_wanted(p->given), out);
     return arena_close_text(p->given->memory, &text);
 }
@@ -145,8 +147,6 @@ bool plan_objects(kernel_file *file, const options *given, workspace *space, con
     const plan p = {file, given, space, list,
                     workspace_steady_folder(space, header_folder(given), text_hash(memory, name))};
     return p.folder && plan_target_code(&p) && plan_cpu_code(&p) &&
-           plan_support(&p, "footprints.c",
-                        kernel_file_emit(file, given, footprint_stage, emit_footprints)) &&
            plan_support(&p, "descriptors.c", device_source_and_descriptors(&p)) &&
            plan_launchers(&p);
 }

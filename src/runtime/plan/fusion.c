@@ -5,37 +5,11 @@
  * those bytes belong to a single item, and to the same one in both. The proof uses the addresses
  * that were really passed, so overlapping and offset arrays are judged as they are. */
 #include "runtime/plan/graph.h"
-#include "support/range.h"
+#include "runtime/queue/footprint.h"
 #include "support/text.h"
 
 /* Longer runs gain little and compile slowly. The limit also keeps planning linear. */
 enum { LONGEST_RUN = 32 };
-
-/* Whether no two items' windows share a byte: going from the shortest stride to the longest, each
- * must step over all that the shorter ones cover. */
-static bool windows_are_private(const weft_abi_footprint *footprint, const weft_range *range)
-{
-    int64_t covered;
-    if (__builtin_sub_overflow(footprint->high, footprint->low, &covered)) return false;
-    bool done[3] = {false};
-    for (int round = 0; round < 3; round++) {
-        int next = -1;
-        for (int d = 0; d < 3; d++) {
-            if (done[d] || range_length(range, d) == 1) continue;
-            if (footprint->stride[d] == INT64_MIN) return false;
-            if (next < 0 || llabs(footprint->stride[d]) < llabs(footprint->stride[next])) next = d;
-        }
-        if (next < 0) break;
-        done[next] = true;
-        int64_t added;
-        if (llabs(footprint->stride[next]) < covered ||
-            __builtin_mul_overflow(llabs(footprint->stride[next]), range_length(range, next) - 1,
-                                   &added) ||
-            __builtin_add_overflow(covered, added, &covered))
-            return false;
-    }
-    return true;
-}
 
 /* One array of one launch. */
 struct access {
@@ -70,7 +44,7 @@ static const char *hazard(struct access earlier, struct access later)
     if (!(earlier.footprint->flags & later.footprint->flags & WEFT_ABI_AFFINE))
         return "the subscripts do not show which item touches which element";
     if (!same_windows(earlier, later) ||
-        !windows_are_private(earlier.footprint, &earlier.work->launch.range))
+        !footprint_is_private(earlier.footprint, &earlier.work->launch.range))
         return "one item may touch what another writes";
     return NULL;
 }
