@@ -68,57 +68,97 @@ static void distribute_constant(gpu_builder b, loop_nest nest, int64_t items)
     append_block(b.block, body);
 }
 
-/* ---- Bounds that are known only at run time: support/block.h has the wheels ---- */
+/* ---- Bounds that are known only at run time ---- */
 
+/* One loop of a nest. The loops count like the wheels of an odometer, which needs no division for
+ * each item and cannot overflow. */
 typedef struct {
-    ir_var *lo, *extent, *wheel;
-} axis;
+    ir_var *lo, *extent, *at, *step;
+} wheel;
+
+static ir_expr *is_empty(const gpu_builder *b, const wheel *w)
+{
+    return with(b, use(b, w->extent), OP_EQUAL, 0);
+}
+
+static ir_expr *zero_if(const gpu_builder *b, ir_expr *condition, ir_expr *value)
+{
+    return ir_select(b->unit, condition, ir_integer(b->unit, value->type, 0), value);
+}
 
 /* C reads an inner loop's bounds only if the outer loops have items. */
-static ir_expr *if_reached(const gpu_builder *b, const axis *outer, ir_expr *value)
+static wheel read_bounds(const gpu_builder *b, const ir_stmt *loop, const wheel *outer)
 {
-    if (!outer) return value;
-    return ir_select(b->unit, with(b, use(b, outer->extent), OP_EQUAL, 0),
-                     ir_integer(b->unit, value->type, 0), value);
+    ir_expr *lo = loop->arguments.items[0], *hi = loop->arguments.items[1];
+    wheel w = {.lo = let(b, "lo", outer ? zero_if(b, is_empty(b, outer), lo) : lo)};
+    ir_expr *has_items = apply(b, ir_copy_expr(b->unit, hi), OP_GREATER, use(b, w.lo));
+    ir_expr *extent =
+        ir_select(b->unit, has_items, apply(b, as(b, &ir_u32, hi), OP_SUBTRACT, use(b, w.lo)),
+                  ir_integer(b->unit, &ir_u32, 0));
+    w.extent = let(b, "extent", outer ? zero_if(b, is_empty(b, outer), extent) : extent);
+    return w;
+}
+
+/* Takes a loop's digits off the outermost wheel, innermost loop first. */
+static void split_off(const gpu_builder *b, const wheel *outermost, wheel *w)
+{
+    ir_expr *one = ir_integer(b->unit, &ir_u32, 1);
+    ir_var *base = let(b, "base", ir_select(b->unit, is_empty(b, w), one, use(b, w->extent)));
+    w->at = let(b, "at", apply(b, use(b, outermost->at), OP_REMAINDER, use(b, base)));
+    w->step = let(b, "step", apply(b, use(b, outermost->step), OP_REMAINDER, use(b, base)));
+    set(b, use(b, outermost->at), apply(b, use(b, outermost->at), OP_DIVIDE, use(b, base)));
+    set(b, use(b, outermost->step), apply(b, use(b, outermost->step), OP_DIVIDE, use(b, base)));
+    set(b, use(b, outermost->extent), zero_if(b, is_empty(b, w), use(b, outermost->extent)));
+}
+
+static ir_expr *step_with(const gpu_builder *b, const wheel *w, ir_var *carry)
+{
+    return carry ? apply(b, use(b, w->step), OP_ADD, use(b, carry)) : use(b, w->step);
+}
+
+/* `carry` comes from the wheel inside it, if there is one. It sets `wraps` for the next. */
+static void turn(const gpu_builder *b, const wheel *w, ir_var *carry, ir_var *wraps)
+{
+    ir_expr *left = apply(b, use(b, w->extent), OP_SUBTRACT, use(b, w->at));
+    set(b, use(b, wraps), apply(b, step_with(b, w, carry), OP_GREATER_EQUAL, left));
+    ir_expr *back = apply(b, step_with(b, w, carry), OP_SUBTRACT, use(b, w->extent));
+    set(b, use(b, w->at),
+        apply(b, use(b, w->at), OP_ADD,
+              ir_select(b->unit, use(b, wraps), back, step_with(b, w, carry))));
+}
+
+static void turn_outermost(const gpu_builder *b, const wheel *w, ir_var *carry)
+{
+    set(b, use(b, w->at),
+        ir_select(b->unit, apply(b, use(b, w->step), OP_GREATER_EQUAL, use(b, w->extent)),
+                  use(b, w->extent), apply(b, use(b, w->at), OP_ADD, step_with(b, w, carry))));
 }
 
 static void distribute_variable(const gpu_builder *b, loop_nest nest)
 {
-    const ir_field fields[] = {
-        {"at", &ir_u32, 0}, {"extent", &ir_u32, 0}, {"carry", &ir_u32, 0}, {0}};
-    const ir_type *wheel = gpu_record(b->unit, "weft_wheel", fields);
-    axis *axes = ARENA_ARRAY(b->unit->memory, axis, nest.count);
-    for (int d = 0; d < nest.count; d++) {
-        ir_expr *const *bounds = nest.items[d]->arguments.items;
-        const axis *outer = d ? &axes[d - 1] : NULL;
-        axes[d].lo = let(b, "lo", if_reached(b, outer, bounds[0]));
-        ir_expr *extent = ask(b, &ir_u32, "weft_extent", IR_LIST(use(b, axes[d].lo), bounds[1]));
-        axes[d].extent = let(b, "extent", if_reached(b, outer, extent));
-        axes[d].wheel = declare(b, "wheel", wheel, NULL);
-    }
-    ir_var *first = axes[0].wheel;
-    set(b, use(b, first),
-        ask(b, wheel, "weft_first_wheel",
-            IR_LIST(number(b, setting(b->kernel, "threads")), use(b, axes[0].extent))));
-    for (int d = nest.count - 1; d > 0; d--)
-        perform_into(b, use(b, axes[d].wheel), "weft_split_wheel",
-                     IR_LIST(ir_address(b->unit, use(b, first)), use(b, axes[d].extent)));
-
-    ir_stmt *loop = put_new(b, STMT_LOOP,
-                            apply(b, gpu_field(b, use(b, first), "at"), OP_LESS,
-                                  gpu_field(b, use(b, first), "extent")));
-    const gpu_builder body = within(b, &loop->body), step = within(b, &loop->other);
+    wheel *wheels = ARENA_ARRAY(b->unit->memory, wheel, nest.count);
     for (int d = 0; d < nest.count; d++)
-        declare_item(&body, nest.items[d], use(b, axes[d].lo),
-                     gpu_field(b, use(b, axes[d].wheel), "at"));
-    append_block(&loop->body, nest.items[nest.count - 1]->body);
-    for (int d = nest.count - 1; d >= 0; d--) {
-        ir_expr *carry =
-            d + 1 < nest.count ? gpu_field(b, use(b, axes[d + 1].wheel), "carry") : number(b, 0);
-        set(&step, use(b, axes[d].wheel),
-            ask(b, wheel, d ? "weft_turn_wheel" : "weft_turn_last_wheel",
-                IR_LIST(use(b, axes[d].wheel), carry)));
+        wheels[d] = read_bounds(b, nest.items[d], d ? &wheels[d - 1] : NULL);
+    wheels->at = let(b, "at", this_thread(b));
+    wheels->step = let(b, "step", ir_integer(b->unit, &ir_u32, setting(b->kernel, "threads")));
+    ir_block turning = {0};
+    const gpu_builder step = within(b, &turning);
+    ir_var *carry = NULL;
+    for (int d = nest.count - 1; d > 0; d--) {
+        split_off(b, wheels, &wheels[d]);
+        ir_var *wraps = declare(b, "wraps", &ir_bool, NULL);
+        turn(&step, &wheels[d], carry, wraps);
+        carry = wraps;
     }
+    turn_outermost(&step, wheels, carry);
+
+    ir_stmt *loop =
+        put_new(b, STMT_LOOP, apply(b, use(b, wheels->at), OP_LESS, use(b, wheels->extent)));
+    const gpu_builder body = within(b, &loop->body);
+    for (int d = 0; d < nest.count; d++)
+        declare_item(&body, nest.items[d], use(b, wheels[d].lo), use(b, wheels[d].at));
+    append_block(&loop->body, nest.items[nest.count - 1]->body);
+    loop->other = turning;
 }
 
 /* ---- The group's statements ---- */

@@ -1,4 +1,4 @@
-/* What a thread knows about its launch and its block, and how a block's threads share an item loop.
+/* What a thread knows about its launch and its block.
  * Everything here and in the reductions is inlined, so arguments and members that are constants,
  * such as the number of threads, cost nothing. */
 #define WEFT_UNROLL _Pragma("unroll")
@@ -67,47 +67,4 @@ WEFT_INLINE void weft_fail(weft_frame *frame, uint32_t number)
     volatile WEFT_GLOBAL uint32_t *fault = frame->fault;
     if (!frame->has_failed && *fault == 0) *fault = frame->first_fault + number;
     frame->has_failed = true;
-}
-
-/* One loop of a nest whose bounds are known only at run time. The loops count like the wheels of an
- * odometer, which needs no division for each item and cannot overflow. */
-typedef struct {
-    uint32_t at, step, extent;
-    uint32_t carry; /* from its last turn */
-} weft_wheel;
-
-WEFT_INLINE uint32_t weft_extent(int32_t lo, int32_t hi)
-{
-    return hi > lo ? (uint32_t)hi - (uint32_t)lo : 0;
-}
-
-WEFT_INLINE weft_wheel weft_first_wheel(uint32_t threads, uint32_t extent)
-{
-    const weft_wheel wheel = {weft_thread(), threads, extent, 0};
-    return wheel;
-}
-
-/* Takes a loop's digits off the outermost wheel, innermost loop first. */
-WEFT_INLINE weft_wheel weft_split_wheel(weft_wheel *outer, uint32_t extent)
-{
-    const uint32_t base = extent ? extent : 1;
-    const weft_wheel wheel = {outer->at % base, outer->step % base, extent, 0};
-    outer->at /= base;
-    outer->step /= base;
-    if (!extent) outer->extent = 0;
-    return wheel;
-}
-
-WEFT_INLINE weft_wheel weft_turn_wheel(weft_wheel wheel, uint32_t carry)
-{
-    const uint32_t step = wheel.step + carry;
-    wheel.carry = step >= wheel.extent - wheel.at;
-    wheel.at += wheel.carry ? step - wheel.extent : step;
-    return wheel;
-}
-
-WEFT_INLINE weft_wheel weft_turn_last_wheel(weft_wheel wheel, uint32_t carry)
-{
-    wheel.at = wheel.step >= wheel.extent ? wheel.extent : wheel.at + wheel.step + carry;
-    return wheel;
 }
