@@ -42,6 +42,20 @@ WEFT_KERNEL void reduced(weft_index i, const int *a, WEFT_SUM double *sum, WEFT_
     weft_atomic_add(atomic, 1.0f);
 }
 
+/* Threads share out nests of run-time bounds, and of constant ones that they do not divide. */
+WEFT_KERNEL WEFT_GROUP_SIZE(32) void nested(weft_index g, int nx, int ny, int *out)
+{
+    int own[7][2 * 11];
+    WEFT_FOR_ITEMS(y, 1, 8)
+        WEFT_FOR_ITEMS(x, -2, 9)
+            for (int k = 0; k < 2; k++) own[y - 1][2 * x + 4 + k] = 100 * y + x * k;
+    WEFT_FOR_ITEMS(z, -1, 2)
+        WEFT_FOR_ITEMS(y, 0, ny)
+            WEFT_FOR_ITEMS(x, 2, nx) out[((z + 1) * ny + y) * nx + x] += 1 + x * y + z;
+    WEFT_FOR_ITEMS(y, 1, 8)
+        WEFT_FOR_ITEMS(x, -2, 9) out[11 * y + x] += own[y - 1][2 * x + 4] * own[y - 1][2 * x + 5];
+}
+
 /* It breaks the promise that items are independent. */
 WEFT_KERNEL void planted(weft_index g, const int *where, int *out)
 {
@@ -67,6 +81,15 @@ static void clean_sweeps(void **state)
     }
 }
 
+static void clean_nests(void **state)
+{
+    const int shapes[][2] = {{7, 3}, {40, 2}, {3, 50}, {2, 5}, {9, 0}, {18, 2}};
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
+        int *out = random_ints(450, 0, 100);
+        assert_like_loop1(nested, weft_range1(0, 1), shapes[k][0], shapes[k][1], out);
+    }
+}
+
 static void clean_reductions(void **state)
 {
     enum { N = 1100 };
@@ -87,4 +110,5 @@ static void planted_race(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(clean_tiles), cmocka_unit_test(clean_sweeps),
-          cmocka_unit_test(clean_reductions), cmocka_unit_test(planted_race))
+          cmocka_unit_test(clean_nests), cmocka_unit_test(clean_reductions),
+          cmocka_unit_test(planted_race))

@@ -84,8 +84,10 @@ static size_t levels_of(const char *text)
     for (; *text; text++) {
         is_quoted ^= *text == '"';
         if (is_quoted) continue;
-        if ((*text == '(' || *text == '{') && ++depth > deepest) levels++, deepest++;
-        if ((*text == ')' || *text == '}') && depth && !--depth) deepest = 0;
+        if (*text == '(' || *text == '{') depth++;
+        if ((*text == ')' || *text == '}') && depth) depth--;
+        if (depth > deepest) levels++;
+        if (depth > deepest || !depth) deepest = depth;
     }
     return levels;
 }
