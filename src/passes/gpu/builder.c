@@ -16,20 +16,6 @@ const ir_type *gpu_record(ir_unit *unit, const char *name, const ir_field *field
     return arena_copy(unit->memory, &record, sizeof record);
 }
 
-ir_expr *gpu_field(const gpu_builder *b, ir_expr *record, const char *name)
-{
-    if (record->type->kind == TYPE_POINTER) record = ir_deref(b->unit, record);
-    const ir_field *field = record->type->fields.items;
-    while (strcmp(field->name, name) != 0) field++;
-    return ir_member(b->unit, record, field);
-}
-
-ir_expr *gpu_element(const gpu_builder *b, ir_expr *array, int64_t index)
-{
-    if (array->type->kind == TYPE_ARRAY) array = ir_address(b->unit, array);
-    return ir_deref(b->unit, ir_offset(b->unit, array, number(b, index)));
-}
-
 ir_expr *gpu_reinterpret(const gpu_builder *b, const ir_type *type, ir_expr *value)
 {
     ir_expr *expr = ir_new_expr(b->unit, EXPR_BUILTIN, type, value->place);
@@ -47,9 +33,8 @@ ir_expr *gpu_bits(const gpu_builder *b, ir_expr *value)
 
 gpu_builder gpu_rewrite(ir_unit *unit, ir_kernel *kernel, ir_stmt *stmt, ir_stmt **old)
 {
-    *old = arena_copy(unit->memory, stmt, sizeof *stmt);
-    *stmt = (ir_stmt){.kind = STMT_BLOCK, .next = stmt->next};
-    return (gpu_builder){unit, kernel, &stmt->body, (*old)->place};
+    const stmt_writer w = write_over(unit, stmt, old);
+    return (gpu_builder){unit, kernel, w.block, (*old)->place};
 }
 
 ir_var *gpu_count(gpu_builder *b, const char *name, const ir_type *type, int64_t count,
@@ -122,27 +107,6 @@ ir_var *gpu_declare_state(const gpu_builder *b, const char *name, const ir_type 
 {
     ir_var *own = declare(b, arena_format(b->unit->memory, "own_%s", name), type, NULL);
     return let(b, name, ir_address(b->unit, use(b, own)));
-}
-
-typedef struct {
-    ir_unit *unit;
-    const ir_var *var;
-    ir_var *pointer;
-} redirection;
-
-static bool redirect(ir_expr *expr, void *context)
-{
-    const redirection *r = context;
-    if (expr->kind == EXPR_ADDRESS && expr->a->var == r->var)
-        *expr = *ir_convert(r->unit, ir_use(r->unit, r->pointer), expr->type);
-    else if (expr->var == r->var)
-        *expr = *ir_deref(r->unit, ir_use(r->unit, r->pointer));
-    return true;
-}
-
-void gpu_redirect(ir_unit *unit, ir_block block, const ir_var *var, ir_var *pointer)
-{
-    ir_walk_block(block, &(ir_visitor){NULL, redirect, &(redirection){unit, var, pointer}});
 }
 
 ir_expr *gpu_index_at(const gpu_builder *b, ir_expr *first, ir_expr *position)

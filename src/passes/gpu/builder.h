@@ -3,6 +3,7 @@
 #define WEFT_PASSES_GPU_BUILDER_H
 
 #include "passes/gpu/queries.h"
+#include "passes/host/writer.h"
 
 typedef struct {
     ir_unit *unit;
@@ -61,8 +62,6 @@ static inline ir_expr *this_block(const gpu_builder *b, int dimension)
 
 /* The space counts only in a dialect that has them. */
 const ir_type *gpu_pointer(const gpu_builder *b, const ir_type *element, ir_space space);
-ir_expr *gpu_field(const gpu_builder *b, ir_expr *record, const char *name);
-ir_expr *gpu_element(const gpu_builder *b, ir_expr *array, int64_t index);
 ir_expr *gpu_reinterpret(const gpu_builder *b, const ir_type *type, ir_expr *value);
 /* Of any number, as a uint64. */
 ir_expr *gpu_bits(const gpu_builder *b, ir_expr *value);
@@ -145,14 +144,11 @@ static inline ir_expr *published(const gpu_builder *b, const char *name)
 
 static inline ir_expr *of_launch(const gpu_builder *b, const char *name)
 {
-    return gpu_field(b, published(b, "launch"), name);
+    return member_named(b->unit, published(b, "launch"), name);
 }
 
 /* Declares a variable, and returns a pointer to it, which is how it reaches other functions. */
 ir_var *gpu_declare_state(const gpu_builder *b, const char *name, const ir_type *type);
-
-/* Makes the block's uses of the variable go through a pointer to it. */
-void gpu_redirect(ir_unit *unit, ir_block block, const ir_var *var, ir_var *pointer);
 
 /* The index that lies `position` items on from `first`, both as walk_tiles has them. */
 ir_expr *gpu_index_at(const gpu_builder *b, ir_expr *first, ir_expr *position);

@@ -70,7 +70,7 @@ static bool log_print(ir_stmt *stmt, void *context)
     if (!pieces.count) return false;
     ir_var *log = declare(&b, "log", gpu_pointer(&b, &ir_u8, SPACE_GLOBAL), NULL);
     perform_into(&b, use(&b, log), "weft_log_reserve",
-                 IR_LIST(gpu_field(&b, use(&b, l->frame), "fault"), number(&b, pieces.count),
+                 IR_LIST(member_named(b.unit, use(&b, l->frame), "fault"), number(&b, pieces.count),
                          number(&b, format_bytes)));
     const gpu_builder room =
         within(&b, &put_new(&b, STMT_IF, as(&b, &ir_bool, use(&b, log)))->body);

@@ -17,7 +17,7 @@ typedef struct {
 
 static ir_expr *has_failed(const lowering *l, const gpu_builder *b)
 {
-    return gpu_field(b, use(b, l->frame), "has_failed");
+    return member_named(b->unit, use(b, l->frame), "has_failed");
 }
 
 static void leave(const lowering *l, const gpu_builder *b)

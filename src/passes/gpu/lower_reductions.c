@@ -53,14 +53,14 @@ static ir_expr *partial_of(const lowering *l, ir_expr *value)
 static ir_expr *value_of(const gpu_builder *b, const ir_type *type, ir_expr *partial)
 {
     if (type == &ir_loc) return ask(b, type, "weft_loc_of", IR_LIST(partial));
-    ir_expr *bits = gpu_field(b, partial, "a");
+    ir_expr *bits = member_named(b->unit, partial, "a");
     if (type->kind != TYPE_FLOAT) return as(b, type, bits);
     return gpu_reinterpret(b, type, as(b, ir_integer_type(type->bytes, false), bits));
 }
 
 static ir_expr *element_of(const lowering *l, const ir_accumulator *a, int64_t element)
 {
-    return gpu_element(&l->b, use(&l->b, l->of[a->id].elements), element);
+    return element_number(l->b.unit, use(&l->b, l->of[a->id].elements), element);
 }
 
 static ir_expr *bins_of(const lowering *l, const ir_accumulator *a)
@@ -70,7 +70,7 @@ static ir_expr *bins_of(const lowering *l, const ir_accumulator *a)
 
 static ir_expr *cells_of(const lowering *l, const ir_accumulator *a)
 {
-    return gpu_field(&l->b, bins_of(l, a), "global_cells");
+    return member_named(l->b.unit, bins_of(l, a), "global_cells");
 }
 
 /* The term may be NULL. */

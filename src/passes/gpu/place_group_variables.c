@@ -68,8 +68,9 @@ void place_group_variables(ir_unit *unit, ir_kernel *kernel)
         const group_place place = (group_place)ir_attribute_integer((*var)->attributes, "place");
         ir_var **cursor = &cursors[place == PLACE_DYNAMIC];
         if (place != PLACE_STATIC && !*cursor) *cursor = let(&b, "cursor", start_of(&b, place));
-        gpu_redirect(unit, tile->body, *var,
-                     place == PLACE_STATIC ? declare_static(&b, *var) : carve(&b, *cursor, *var));
+        go_through_pointer(unit, tile->body, *var,
+                           place == PLACE_STATIC ? declare_static(&b, *var)
+                                                 : carve(&b, *cursor, *var));
     }
     put(&b, tile);
 }

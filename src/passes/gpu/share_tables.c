@@ -7,7 +7,9 @@ void share_tables(ir_unit *unit, ir_kernel *kernel)
     const gpu_builder b = gpu_open_prologue(unit, kernel, &tile);
     FOR_EACH(parameter, kernel->function->parameters)
         if (ir_attribute_of((*parameter)->attributes, "table"))
-            gpu_redirect(unit, tile->body, *parameter,
-                         let(&b, (*parameter)->name, ir_address(unit, use(&b, *parameter))));
+            go_through_pointer(unit, tile->body, *parameter,
+                               let(&b, (*parameter)->name,
+                                   as(&b, gpu_pointer(&b, (*parameter)->type, SPACE_PRIVATE),
+                                      ir_address(unit, use(&b, *parameter)))));
     put(&b, tile);
 }

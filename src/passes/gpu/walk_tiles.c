@@ -18,7 +18,7 @@ typedef struct {
 
 static ir_expr *along(const walker *w, const char *member, int d)
 {
-    return gpu_element(&w->b, of_launch(&w->b, member), d);
+    return element_number(w->b.unit, of_launch(&w->b, member), d);
 }
 
 static ir_expr *first_index(const walker *w, int d)
