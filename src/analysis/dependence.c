@@ -177,6 +177,8 @@ static void add_sites(const variation *v, const traced_access *a, int limit,
                 .flags = (a->access.is_atomic || a->may_be_atomic ? WEFT_ABI_SITE_ATOMIC : 0) |
                          (moves_members(a) ? WEFT_ABI_SITE_RECORD : 0)}};
     if (a->is_plain_store) describe_store(v, a, &site.row);
+    if (t->scope == TRACE_ONE_ITEM && a->stored && ir_is_arithmetic(a->stored->expr.type))
+        site.stored = poly_uniform(&t->algebra, a->stored);
     if (a->is_plain_store && a->source && !a->array == !a->source->object->array) {
         const object *from = a->source->object;
         site.source = a->source->offset;

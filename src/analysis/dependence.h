@@ -20,7 +20,8 @@ const ir_var *colliding_index(trace *t, const traced_access *access);
 typedef struct {
     const guard *domain;
     const poly *offset, *source;
-    weft_abi_site row; /* without what those give */
+    const poly *stored; /* in the trace of one item, what tells its value from another's; or NULL */
+    weft_abi_site row;  /* without what those give */
 } dependence_site;
 
 typedef LIST(dependence_site) dependence_sites;

@@ -203,7 +203,8 @@ static bool bound_by_box(bounder *w, const ir_array *array, const array_footprin
     }
     const poly *low = poly_add(m, offset_of(w->trace, array, lows), -1, f->stride);
     const poly *high = poly_add(m, offset_of(w->trace, array, highs), -1, f->stride);
-    const footprint_bound b = {.key = {WEFT_ABI_POSSIBLE_BYTES, index_of(w->trace, array)}};
+    const footprint_bound b = {
+        .key = {WEFT_ABI_POSSIBLE_BYTES, .array = index_of(w->trace, array)}};
     return !f->writes.is_used && low && high && !poly_axes(low) && !poly_axes(high) &&
            add_bound(w, b, poly_plus(m, low, f->both.first_byte), 1) &&
            add_bound(w, b, poly_plus(m, high, f->both.last_byte), 1);

@@ -128,6 +128,7 @@ static void add_site(planner *p, const dependence_site *site)
     if (row.domain < 0) return;
     add_address(p, site->offset, &row.at);
     if (site->source) add_address(p, site->source, &row.source);
+    if (site->stored) values_add(&p->values, &site->stored, 1);
     LIST_PUSH(p->values.m->memory, p->sites, row);
 }
 

@@ -27,6 +27,11 @@ WEFT_KERNEL void rotate(weft_index i, int n, const int from[n], int to[n])
     to[i] = from[(i + 1) % n];
 }
 
+WEFT_KERNEL void halves(weft_index i, double *a)
+{
+    a[i / 2] = (double)i;
+}
+
 WEFT_KERNEL void last(weft_index i, const int *a, int *out)
 {
     out[0] = a[i];
@@ -61,6 +66,17 @@ WEFT_KERNEL void shortest_paths(weft_index i, weft_index j, int n, int k, int d[
 WEFT_KERNEL void repeat_row(weft_index i, weft_index j, int n, int row, int u[n][n])
 {
     u[j][i] = u[row][i];
+}
+
+WEFT_KERNEL void padded(weft_index i, int n, const int a[n], int b[n])
+{
+    const weft_index at = i < n ? i : n - 1;
+    b[at] = 3 * a[at];
+}
+
+WEFT_KERNEL void copy_with_halo(weft_index g, const int *from, int *to)
+{
+    WEFT_FOR_ITEMS(x, 0, 10) to[8 * g + x] = from[8 * g + x];
 }
 
 typedef struct {
@@ -126,6 +142,7 @@ static void a_dependence_is_refused_where_the_arguments_make_one(void **state)
     int *b = random_ints(N, 0, 9), *out = TEST_ARRAY(int, 1);
     assert_like_loop2(diagonals, weft_range2(0, 9, 3, 4), b);
     assert_refused(diagonals_launch(test_queue, weft_range2(0, 9, 3, 5), b), "diagonals", "\"a\"");
+    assert_refused(halves_launch(test_queue, weft_range1(0, N), a), "item 20 ", "item 21 ");
     assert_like_loop1(last, weft_range1(3, 4), b, out);
     assert_refused(last_launch(test_queue, weft_range1(3, 5), b, out), "\"out\"", "reduction");
 }
@@ -167,6 +184,8 @@ static void races_that_change_no_bit_are_let_through(void **state)
     assert_like_loop2(shortest_paths, weft_range2(0, N, 0, N), N, 3, u);
     assert_like_loop2(repeat_row, weft_range2(0, N, 0, N), N, 5, u);
     assert_like_loop2(same_values, weft_range2(0, N, 0, N), N, a, flag, total, row, u);
+    assert_like_loop1(padded, weft_range1(0, 256), N, a, row);
+    assert_like_loop1(copy_with_halo, weft_range1(0, 4), a, row);
     assert_like_loop1(kick, weft_range1(0, N), N, bodies);
     assert_like_loop1(multiply, weft_range1(0, 12), a, product);
 }

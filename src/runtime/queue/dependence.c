@@ -7,6 +7,7 @@
 #include "runtime/queue/dependence.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "runtime/queue/footprint.h"
 #include "runtime/queue/witness.h"
@@ -30,6 +31,7 @@ struct located {
 struct trial {
     const struct launch *launch;
     int axes, budget;
+    bool are_twins;
 };
 
 /* A group's own arrays lie far apart, before 0. */
@@ -156,8 +158,8 @@ static weft_status try_pair(struct trial *t, const struct located *store,
     /* One store must also be seen at two points where its value may differ. */
     const unsigned varies = a == b ? (unsigned)a->varies : 0;
     if (store->item) {
-        if (a->at.array < 0 || (varies && !(varies & differing_axes(store->item, other->item))))
-            return WEFT_OK;
+        const unsigned apart = t->are_twins ? 0 : differing_axes(store->item, other->item);
+        if (a->at.array < 0 || (varies && !(varies & apart))) return WEFT_OK;
         return witness_find(&w, &t->budget) ? refuse(t->launch, store, other, &w) : WEFT_OK;
     }
     w.apart[0] = INDICES;
@@ -240,6 +242,9 @@ static weft_status try_two_items(struct trial *t, const int64_t *first, const in
         !locate(launch, plan, first, values[0], domains[0], sites[0]) ||
         !locate(launch, plan, second, values[1], domains[1], sites[1]))
         return WEFT_OK;
+    /* As far as the plan shows, these two do the same work, as those past a clamp on the index do.
+     */
+    t->are_twins = memcmp(values[0], values[1], sizeof values[0]) == 0;
     TRY(try_pairs(t, sites[0], sites[1], plan->sites.count));
     return try_pairs(t, sites[1], sites[0], plan->sites.count);
 }

@@ -134,6 +134,12 @@ static void set_up(struct program *p)
     }
     add_guards(p, 0);
     add_guards(p, 1);
+    if (!a->source.slopes || !b->source.slopes) return;
+    for (int k = 0; k < w->axes; k++) {
+        first[k] = slope_of(&a->source, k);
+        second[k] = -slope_of(&b->source, k);
+    }
+    add_row(p, first, second, b->source.start - a->source.start, 0, true);
 }
 
 /* ---- Narrowing ---- */

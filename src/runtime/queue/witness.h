@@ -12,7 +12,7 @@ struct address {
 };
 
 /* Each point of a domain touches so many bytes. If `source` has slopes, the points at which it is
- * the same address do not count. */
+ * the same address do not count. Nor do two points with the same source. */
 struct touch {
     const struct domain *domain;
     int64_t bytes;
