@@ -51,19 +51,19 @@
 /* Accumulate a value and its index into a location. Ties go to the lowest index, and a NaN wins. */
 WEFT_MARK_("loc_min") static inline void weft_loc_min(weft_loc *r, double value, int64_t index)
 {
-    weft_loc_fold_(r, value, index, WEFT_PICK_MIN_);
+    weft_loc_pick_(r, value, index, WEFT_PICK_MIN_);
 }
 
 WEFT_MARK_("loc_max") static inline void weft_loc_max(weft_loc *r, double value, int64_t index)
 {
-    weft_loc_fold_(r, value, index, WEFT_PICK_MAX_);
+    weft_loc_pick_(r, value, index, WEFT_PICK_MAX_);
 }
 
 /* Accumulate a term into an unrounded sum. <weft/weft.h> has the calls that merge and round such
  * sums. */
 WEFT_MARK_("exact_add") static inline void weft_exact_add(weft_exact *r, double term)
 {
-    weft_exact_fold_(r, term);
+    weft_exact_add_(r, term);
 }
 
 /* Relaxed, device-wide atomics on 32-bit and 64-bit integers, floats and doubles; the bitwise

@@ -4,9 +4,8 @@
 
 void emit_check(ir_unit *unit, FILE *out)
 {
-    static const print_dialect dialect = {.function_prefix = "WEFT_HELPER ",
-                                          .table_prefix = "static const ",
-                                          .math_prefix = "__builtin_"};
+    print_dialect dialect = host_dialect;
+    dialect.function_prefix = "WEFT_HELPER ";
     fputs("/* Code for the check device, written by weftcc. */\n"
           "#include <weft/detail/check.h>\n#include <weft/detail/entry.h>\n\n",
           out);

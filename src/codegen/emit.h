@@ -16,11 +16,11 @@ void emit_footprints(ir_unit *unit, FILE *out);
  * define weft_TAG_NAME_VARIANT. */
 void emit_cpu(ir_unit *unit, FILE *out);
 
-/* check/: weft_TAG_NAME_check, the instrumented entry. It is static, so the descriptors follow it
+/* check.c: weft_TAG_NAME_check, the instrumented entry. It is static, so the descriptors follow it
  * in the same file. */
 void emit_check(ir_unit *unit, FILE *out);
 
-/* target/: weft_TAG_NAME_target, and for the first kernel weft_TAG_NAME_target_runtime. It is
+/* target.c: weft_TAG_NAME_target, and for the first kernel weft_TAG_NAME_target_runtime. It is
  * compiled only if the user gives offload flags. */
 void emit_omp_target(ir_unit *unit, FILE *out);
 

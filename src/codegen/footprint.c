@@ -4,13 +4,10 @@
 
 void emit_footprints(ir_unit *unit, FILE *out)
 {
-    static const print_dialect dialect = {.function_prefix = "static inline ",
-                                          .table_prefix = "static const ",
-                                          .math_prefix = "__builtin_"};
     fputs("#line 1 \"<footprints>\"\n#include <weft/abi_footprint.h>\n"
           "#include <weft/detail/scalar.h>\n\n",
           out);
-    printer *p = print_open(unit, &dialect, NULL, out);
+    printer *p = print_open(unit, &host_dialect, NULL, out);
     print_entries(p);
     print_close(p);
 }

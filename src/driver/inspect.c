@@ -9,15 +9,14 @@
 
 static const struct target {
     const char *name;
-    const pass *planning; /* what an object's IR has been through, if libweft runs the stage */
-    const pass *stage;
+    stage_id stage;
     void (*emit)(ir_unit *unit, FILE *out);
 } targets[] = {
-    {"ir", NULL, NULL, NULL},
-    {"cpu", NULL, cpu_stage, emit_cpu},
-    {"cuda", gpu_stage, cuda_stage, emit_cuda},
-    {"opencl", gpu_stage, opencl_stage, emit_opencl},
-    {"omp-target", NULL, target_stage, emit_omp_target},
+    {"ir", STAGES, NULL},
+    {"cpu", STAGE_CPU, emit_cpu},
+    {"cuda", STAGE_CUDA, emit_cuda},
+    {"opencl", STAGE_OPENCL, emit_opencl},
+    {"omp-target", STAGE_TARGET, emit_omp_target},
 };
 
 static const struct target *find_target(const char *name)
@@ -30,7 +29,8 @@ static const struct target *find_target(const char *name)
 static const char *emitted_text(const options *given, kernel_file *file)
 {
     const struct target *target = find_target(given->emit_target);
-    if (target->planning && !run_stage(&file->unit, target->planning, &given->passes)) return NULL;
+    const bool is_variant = target->stage == STAGE_CUDA || target->stage == STAGE_OPENCL;
+    if (is_variant && !run_stage(&file->unit, STAGE_GPU, &given->passes)) return NULL;
     if (target->emit) return kernel_file_emit(file, given, target->stage, target->emit);
     const argument *passes = options_find(given, "--passes="), *debug = options_find(given, "-g");
     if (passes && !run_named_passes(&file->unit, passes->value, &given->passes)) return NULL;

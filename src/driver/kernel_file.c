@@ -89,7 +89,7 @@ static void run_stages(kernel_file *file, const options *given, workspace *space
     const char *fault = given->passes.verifies && !unit->error_count ? ir_verify(unit) : NULL;
     if (fault) ir_error(unit, (ir_place){0}, "the front end's IR is broken %s", fault);
     if (given->passes.prints_only) return;
-    run_stage(unit, common_stage, &given->passes);
+    run_stage(unit, STAGE_COMMON, &given->passes);
     if (!unit->error_count)
         file->interface = describe_interface(unit, source, header_folder(given));
     if (given->mode == MODE_FORTRAN && !unit->error_count) {
@@ -162,16 +162,16 @@ bool kernel_file_read_ir(kernel_file *file, const options *given, const char *te
                       .shows_remarks = options_find(given, "-fweft-remarks")};
     const char *fault = ir_parse(unit, text);
     if (fault) return complain("%s: %s", file->input->path, fault);
-    return given->passes.prints_only || run_stage(unit, common_stage, &given->passes);
+    return given->passes.prints_only || run_stage(unit, STAGE_COMMON, &given->passes);
 }
 
-const char *kernel_file_emit(kernel_file *file, const options *given, const pass *stage,
+const char *kernel_file_emit(kernel_file *file, const options *given, stage_id stage,
                              void (*emit)(ir_unit *, FILE *))
 {
     ir_unit *unit = ir_copy_unit(&file->unit);
     arena_text stream;
     FILE *out = arena_open_text(&stream);
-    if (!stage || run_stage(unit, stage, &given->passes)) emit(unit, out);
+    if (run_stage(unit, stage, &given->passes)) emit(unit, out);
     const char *text = arena_close_text(unit->memory, &stream);
     file->unit.host_printers = unit->host_printers;
     file->unit.error_count = unit->error_count;

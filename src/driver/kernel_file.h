@@ -24,8 +24,8 @@ bool kernel_file_read(kernel_file *file, const options *given, workspace *space,
 /* The same from the text of a .wir file. It has no interface. */
 bool kernel_file_read_ir(kernel_file *file, const options *given, const char *text);
 
-/* What a printer writes for a copy of the unit, after any stage of passes. NULL if they refuse. */
-const char *kernel_file_emit(kernel_file *file, const options *given, const pass *stage,
+/* What a printer writes for a copy of the unit, after a stage of passes. NULL if they refuse. */
+const char *kernel_file_emit(kernel_file *file, const options *given, stage_id stage,
                              void (*emit)(ir_unit *, FILE *));
 
 /* The folder that NAME.weft.h goes to: the output's. */

@@ -65,7 +65,7 @@ static int variant_count(const plan *p)
 static bool plan_cpu_code(const plan *p)
 {
     const char *source =
-        write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, cpu_stage, emit_cpu));
+        write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, STAGE_CPU, emit_cpu));
     const int count = variant_count(p);
     for (int k = 0; source && k < count; k++) {
         /* Of three, the first is for processors from before 2013. */
@@ -84,7 +84,7 @@ static bool plan_target_code(const plan *p)
 {
     if (!offload_is_wanted(p->given)) return true;
     const char *source = write_source(
-        p, "target.c", kernel_file_emit(p->file, p->given, target_stage, emit_omp_target));
+        p, "target.c", kernel_file_emit(p->file, p->given, STAGE_TARGET, emit_omp_target));
     words command = clean_command(p->given, "-O2");
     offload_add_flags(p->given, &command);
     if (source) add_job(p, command, source);
@@ -102,12 +102,12 @@ static bool plan_support(const plan *p, const char *name, const char *text)
     return source;
 }
 
-static const char *device_source_and_descriptors(const plan *p)
+static const char *descriptors_text(const plan *p)
 {
-    const char *gpu = kernel_file_emit(p->file, p->given, gpu_stage, emit_gpu);
-    const char *check = gpu ? kernel_file_emit(p->file, p->given, check_stage, emit_check) : NULL;
+    const char *gpu = kernel_file_emit(p->file, p->given, STAGE_GPU, emit_gpu);
+    const char *check = gpu ? kernel_file_emit(p->file, p->given, STAGE_CHECK, emit_check) : NULL;
     const char *footprints =
-        check ? kernel_file_emit(p->file, p->given, footprint_stage, emit_footprints) : NULL;
+        check ? kernel_file_emit(p->file, p->given, STAGE_FOOTPRINT, emit_footprints) : NULL;
     if (!footprints) return NULL;
     arena_text text;
     FILE *out = arena_open_text(&text);
@@ -147,8 +147,7 @@ bool plan_objects(kernel_file *file, const options *given, workspace *space, con
     const plan p = {file, given, space, list,
                     workspace_steady_folder(space, header_folder(given), text_hash(memory, name))};
     return p.folder && plan_target_code(&p) && plan_cpu_code(&p) &&
-           plan_support(&p, "descriptors.c", device_source_and_descriptors(&p)) &&
-           plan_launchers(&p);
+           plan_support(&p, "descriptors.c", descriptors_text(&p)) && plan_launchers(&p);
 }
 
 int judge_objects(const kernel_file *file, jobs list)

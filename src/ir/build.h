@@ -102,8 +102,6 @@ ir_stmt *ir_copy_stmt(ir_unit *unit, const ir_stmt *stmt);
 ir_block ir_copy_block(ir_unit *unit, ir_block block);
 /* A deep copy with new parameters, locals and labels, which calls the same functions. */
 ir_function *ir_copy_function(ir_unit *unit, const ir_function *function);
-/* The same for a kernel, with its arrays and accumulators. Helpers that reduce are copied too. */
-ir_kernel *ir_copy_kernel(ir_unit *unit, const ir_kernel *kernel);
 /* A unit in the same arena that shares only types and tables, for a target's passes to rewrite. */
 ir_unit *ir_copy_unit(const ir_unit *unit);
 bool ir_expr_equal(const ir_expr *a, const ir_expr *b);

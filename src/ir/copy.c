@@ -8,13 +8,12 @@ typedef struct {
     struct {
         const void *key;
         void *value;
-    } *twins; /* variables, accumulators and reducing helpers that have been copied */
+    } *twins; /* variables, accumulators and functions that have been copied */
     struct {
         int key, value;
     } *labels;
-    bool renames;         /* locals and labels get twins */
-    bool copies_reducers; /* so do accumulators, and the helpers that reduce into them */
-    bool copies_all;      /* and all other functions */
+    bool renames;    /* locals and labels get twins */
+    bool copies_all; /* so do accumulators and functions */
 } copier;
 
 static ir_expr *copy_expr(copier *c, const ir_expr *expr);
@@ -42,7 +41,7 @@ static ir_var *twin_var(copier *c, ir_var *var)
 
 static ir_accumulator *twin_accumulator(copier *c, ir_accumulator *accumulator)
 {
-    if (!accumulator || !c->copies_reducers) return accumulator;
+    if (!accumulator || !c->copies_all) return accumulator;
     ir_accumulator *twin = hmget(c->twins, (const void *)accumulator);
     if (twin) return twin;
     twin = arena_copy(c->unit->memory, accumulator, sizeof *accumulator);
@@ -53,8 +52,7 @@ static ir_accumulator *twin_accumulator(copier *c, ir_accumulator *accumulator)
 
 static ir_function *twin_function(copier *c, ir_function *function)
 {
-    if (!function || function->linkage == LINKAGE_EXTERNAL) return function;
-    if (!c->copies_all && !(function->reduces && c->copies_reducers)) return function;
+    if (!function || !c->copies_all || function->linkage == LINKAGE_EXTERNAL) return function;
     ir_function *twin = hmget(c->twins, (const void *)function);
     if (twin) return twin;
     twin = copy_function(c, function);
@@ -166,18 +164,10 @@ static ir_kernel *copy_kernel(copier *c, const ir_kernel *kernel)
     return copy;
 }
 
-ir_kernel *ir_copy_kernel(ir_unit *unit, const ir_kernel *kernel)
-{
-    copier c = {.unit = unit, .renames = true, .copies_reducers = true};
-    ir_kernel *copy = copy_kernel(&c, kernel);
-    finish(&c);
-    return copy;
-}
-
 ir_unit *ir_copy_unit(const ir_unit *unit)
 {
     ir_unit *copy = arena_copy(unit->memory, unit, sizeof *unit);
-    copier c = {.unit = copy, .renames = true, .copies_reducers = true, .copies_all = true};
+    copier c = {.unit = copy, .renames = true, .copies_all = true};
     copy->kernels.count = copy->kernels.capacity = 0;
     copy->entries.count = copy->entries.capacity = 0;
     copy->externals.count = copy->externals.capacity = 0;

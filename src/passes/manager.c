@@ -4,7 +4,7 @@
 
 #include "ir/build.h"
 #include "ir/text.h"
-#include "passes/stages.h"
+#include "passes/pipeline.h"
 
 static words split_list(arena *memory, const char *list)
 {
@@ -24,8 +24,8 @@ static bool lists(words names, const char *name)
 
 static const pass *find_pass(const char *name)
 {
-    for (const named_stage *stage = stages; stage->name; stage++)
-        for (const pass *p = stage->passes; p->name; p++)
+    for (const stage *s = stages; s < stages + STAGES; s++)
+        for (const pass *p = s->passes; p->name; p++)
             if (strcmp(p->name, name) == 0) return p;
     return NULL;
 }
@@ -34,10 +34,10 @@ static const char *no_such_pass(arena *memory, const char *name)
 {
     const char *text =
         arena_format(memory, "there is no pass \"%s\". The stages have these:", name);
-    for (const named_stage *stage = stages; stage->name; stage++) {
-        text = arena_format(memory, "%s\n  %s:", text, stage->name);
-        for (const pass *p = stage->passes; p->name; p++)
-            text = arena_format(memory, "%s %s", text, p->name);
+    for (const stage *s = stages; s < stages + STAGES; s++) {
+        text = arena_format(memory, "%s\n  %s:", text, s->name);
+        for (const pass *p = s->passes; p->name; p++)
+            if (!(p->flags & s->omits)) text = arena_format(memory, "%s %s", text, p->name);
     }
     return text;
 }
@@ -107,12 +107,12 @@ static bool run_pass(ir_unit *unit, const pass *p, const pass_options *options)
     return !fault;
 }
 
-bool run_stage(ir_unit *unit, const pass *stage, const pass_options *options)
+bool run_stage(ir_unit *unit, stage_id id, const pass_options *options)
 {
-    if (stage == common_stage && unit->is_analysed) return !unit->error_count;
-    const pass *p = stage;
-    while (p->name && run_pass(unit, p, options)) p++;
-    unit->is_analysed |= stage == common_stage;
+    if (id == STAGE_COMMON && unit->is_analysed) return !unit->error_count;
+    const pass *p = stages[id].passes;
+    while (p->name && (p->flags & stages[id].omits || run_pass(unit, p, options))) p++;
+    unit->is_analysed |= id == STAGE_COMMON;
     return !unit->error_count;
 }
 
@@ -120,10 +120,10 @@ bool run_named_passes(ir_unit *unit, const char *list, const pass_options *optio
 {
     const words names = split_list(unit->memory, list);
     FOR_EACH(name, names) {
-        const named_stage *stage = stages;
-        while (stage->name && strcmp(stage->name, *name) != 0) stage++;
-        if (stage->name)
-            run_stage(unit, stage->passes, options);
+        stage_id id = 0;
+        while (id < STAGES && strcmp(stages[id].name, *name) != 0) id++;
+        if (id < STAGES)
+            run_stage(unit, id, options);
         else if (find_pass(*name))
             run_pass(unit, find_pass(*name), options);
         else

@@ -1,7 +1,118 @@
-/* Every pass, in the order in which it runs. */
-#include "passes/stages.h"
+/* Every pass, in the order in which it runs. docs/architecture.md says how to add one. */
+#include "passes/pipeline.h"
+#include "analysis/affine.h"
+#include "passes/check/check.h"
+#include "passes/gpu/gpu.h"
+#include "passes/host/host.h"
+#include "passes/passes.h"
+#include "passes/target/target.h"
+#include "passes/vectorise/vectorise.h"
 
-const named_stage stages[] = {
-    {"common", common_stage}, {"footprint", footprint_stage}, {"cpu", cpu_stage},
-    {"check", check_stage},   {"target", target_stage},       {"gpu", gpu_stage},
-    {"cuda", cuda_stage},     {"opencl", opencl_stage},       {0}};
+/* What every target shares. These passes refuse what no device can run. */
+static const pass common[] = {
+    {"check-item-loops", check_item_loops, .flags = PASS_GOES_ON},
+    {"list-arrays", .on_kernel = list_arrays},
+    {"inline-item-loops", .on_kernel = inline_item_loops},
+    {"mark-group-variables", .on_kernel = mark_group_variables},
+    {"substitute-arguments", substitute_arguments, .flags = PASS_OPTIONAL},
+    {"resolve-lengths", resolve_lengths, .flags = PASS_GOES_ON},
+    {"find-reductions", .on_kernel = find_reductions},
+    {"mark-arrays", .on_kernel = mark_arrays},
+    {"classify-items", .on_kernel = classify_items},
+    {"share-group-code", .on_kernel = share_group_code},
+    {"place-barriers", .on_kernel = place_barriers},
+    {"sink-barriers", sink_barriers, .flags = PASS_OPTIONAL},
+    {"measure", .on_kernel = measure_kernel},
+    {"wrap-arithmetic", .on_unit = wrap_arithmetic},
+    {"refuse-races", refuse_races, .flags = PASS_OPTIONAL},
+    {0},
+};
+
+/* The function that tells each launch what it touches. */
+static const pass footprint[] = {{"build-footprints", .on_kernel = build_footprints}, {0}};
+
+/* A task of the CPU back ends, in vector code. */
+static const pass cpu[] = {
+    {"list-accesses", .on_kernel = list_accesses},
+    {"make-entry", .on_kernel = make_entry},
+    {"open-partials", .on_kernel = open_partials},
+    {"vectorise", vectorise, .flags = PASS_OPTIONAL},
+    {"flatten-guards", .on_unit = flatten_guards, .flags = PASS_OPTIONAL},
+    {"pair-vectors", .on_unit = pair_vectors, .flags = PASS_OPTIONAL},
+    {"read-hints", .on_kernel = read_hints},
+    {"lower-items", .on_kernel = lower_items},
+    {"lower-reductions", .on_kernel = lower_reductions},
+    {"use-scratch", .on_kernel = use_scratch},
+    {0},
+};
+
+/* A task of the check device. */
+static const pass check[] = {
+    {"size-scratch", .on_kernel = size_scratch},
+    {"flatten-helpers", .on_unit = flatten_helpers, .flags = PASS_OPTIONAL},
+    {"make-entry", .on_kernel = make_entry},
+    {"instrument", .on_unit = instrument},
+    {"open-partials", .on_kernel = open_partials},
+    {"lower-items", .on_kernel = lower_items},
+    {"lower-reductions", .on_kernel = lower_reductions},
+    {"use-scratch", .on_kernel = use_scratch},
+    {0},
+};
+
+/* An OpenMP target region. */
+static const pass target[] = {
+    {"measure-frames", .on_kernel = measure_frames},
+    {"lower-target-asserts", .on_unit = lower_target_asserts},
+    {"lower-lane-reductions", .on_kernel = lower_lane_reductions},
+    {"outline-item-loops", .on_kernel = outline_item_loops},
+    {"make-region", .on_kernel = make_region},
+    {"avoid-quirks", .on_unit = avoid_quirks},
+    {0},
+};
+
+/* What weftcc settles for GPUs, before an object takes a kernel's IR. */
+static const pass gpu[] = {
+    {"separate-kernels", .on_unit = separate_kernels},
+    {"size-reductions", .on_kernel = size_reductions},
+    {"choose-shape", .on_kernel = choose_shape},
+    {"choose-threads", .on_kernel = choose_threads},
+    {"choose-unrolling", choose_unrolling, .flags = PASS_OPTIONAL},
+    {"keep-in-registers", keep_in_registers, .flags = PASS_OPTIONAL},
+    {"size-groups", .on_kernel = size_groups},
+    {"number-gpu-asserts", .on_kernel = number_gpu_asserts},
+    {"find-tables", find_tables, .flags = PASS_OPTIONAL},
+    {0},
+};
+
+/* What libweft then makes of that IR, for each variant or fused run. */
+static const pass variant[] = {
+    {"fuse-kernels", .on_unit = fuse_kernels},
+    {"resolve-spaces", .on_kernel = resolve_spaces, .flags = PASS_OPENCL},
+    {"complete-variants", .on_unit = complete_variants},
+    {"narrow-subscripts", narrow_subscripts, .flags = PASS_OPTIONAL},
+    {"choose-inlining", choose_inlining, .flags = PASS_OPTIONAL},
+    {"add-frame", .on_kernel = add_frame},
+    {"share-tables", share_tables, .flags = PASS_OPTIONAL},
+    {"place-group-variables", .on_kernel = place_group_variables},
+    {"lower-gpu-reductions", .on_kernel = lower_gpu_reductions},
+    {"lower-gpu-asserts", .on_kernel = lower_gpu_asserts},
+    {"log-prints", .on_kernel = log_prints, .flags = PASS_OPENCL},
+    {"distribute-items", .on_kernel = distribute_items},
+    {"outline-item", .on_kernel = outline_item},
+    {"walk-tiles", .on_kernel = walk_tiles},
+    {"coarsen", .on_kernel = coarsen},
+    {"specialise", specialise, .flags = PASS_OPTIONAL},
+    {"make-gpu-entries", .on_unit = make_gpu_entries},
+    {0},
+};
+
+const stage stages[STAGES] = {
+    [STAGE_COMMON] = {"common", common},
+    [STAGE_FOOTPRINT] = {"footprint", footprint},
+    [STAGE_CPU] = {"cpu", cpu},
+    [STAGE_CHECK] = {"check", check},
+    [STAGE_TARGET] = {"target", target},
+    [STAGE_GPU] = {"gpu", gpu},
+    [STAGE_CUDA] = {"cuda", variant, .omits = PASS_OPENCL},
+    [STAGE_OPENCL] = {"opencl", variant},
+};

@@ -8,7 +8,8 @@
 
 enum {
     PASS_OPTIONAL = 1, /* code is right without it */
-    PASS_GOES_ON = 2   /* a kernel that it refuses is whole enough for the next to refuse more */
+    PASS_GOES_ON = 2,  /* a kernel that it refuses is whole enough for the next to refuse more */
+    PASS_OPENCL = 4    /* CUDA does without it */
 };
 
 /* It has one of the two functions. It refuses through ir_error, and a refused kernel is dropped. */
@@ -19,8 +20,25 @@ typedef struct {
     unsigned flags;
 } pass;
 
-extern const pass common_stage[], footprint_stage[], cpu_stage[], check_stage[], target_stage[],
-    gpu_stage[], cuda_stage[], opencl_stage[];
+typedef enum {
+    STAGE_COMMON,
+    STAGE_FOOTPRINT,
+    STAGE_CPU,
+    STAGE_CHECK,
+    STAGE_TARGET,
+    STAGE_GPU,
+    STAGE_CUDA,
+    STAGE_OPENCL,
+    STAGES
+} stage_id;
+
+typedef struct {
+    const char *name;
+    const pass *passes;
+    unsigned omits; /* the passes that have these flags */
+} stage;
+
+extern const stage stages[STAGES];
 
 typedef struct {
     words dumps, skips; /* names of passes; "all" dumps each */
@@ -34,7 +52,7 @@ const char *pass_options_add(arena *memory, pass_options *options, const char *f
 const char *pass_options_from_environment(arena *memory, pass_options *options);
 
 /* Each returns whether the unit has no errors. */
-bool run_stage(ir_unit *unit, const pass *stage, const pass_options *options);
+bool run_stage(ir_unit *unit, stage_id id, const pass_options *options);
 /* The list has names of passes and of stages, with commas between. */
 bool run_named_passes(ir_unit *unit, const char *list, const pass_options *options);
 

@@ -91,7 +91,7 @@ static void combine_element(const weft_abi_array *array, void *partial, const vo
         weft_exact_merge(partial, other);
     } else if (array->element == WEFT_ABI_LOC) {
         const weft_loc *offered = other;
-        weft_loc_fold_(partial, offered->value, offered->index, pick);
+        weft_loc_pick_(partial, offered->value, offered->index, pick);
     } else if (array->element != WEFT_ABI_FLOATING) {
         combine_integer(array, partial, other);
     } else if (array->element_bytes == sizeof(float)) {

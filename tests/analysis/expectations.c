@@ -148,7 +148,7 @@ static FILE *analyse(ir_unit *unit)
     lower_unit(unit, &file);
     source_forget_places(&file);
     const bool is_lowered = !unit->error_count;
-    if (is_lowered) run_stage(unit, common_stage, &(pass_options){.verifies = true});
+    if (is_lowered) run_stage(unit, STAGE_COMMON, &(pass_options){.verifies = true});
     dup2(saved, STDERR_FILENO);
     close(saved);
     assert_true(is_lowered);

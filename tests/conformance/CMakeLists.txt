@@ -1,5 +1,5 @@
 foreach(subject accesses atomics contraction debugging divergence exact_maths exact_sums flags
-                group_edges group_folds groups integers locals parameters ranges reductions refusals
+                group_edges group_reductions groups integers locals parameters ranges reductions refusals
                 sum_order transcendentals truths tuned_access)
   weft_add_device_test(conformance_${subject} KERNELS ${subject}.c)
   weft_test_on_devices(conformance_${subject} DEVICES tbb COMMAND conformance_${subject})
@@ -21,7 +21,7 @@ add_custom_target(conformance DEPENDS ${programs})
 target_compile_options(conformance_contraction PRIVATE -O2 -ffp-contract=fast)
 target_compile_options(conformance_flags PRIVATE -fwrapv)
 # Its item loops run in order on purpose, which weftcc warns of.
-target_compile_options(conformance_group_folds PRIVATE -w)
+target_compile_options(conformance_group_reductions PRIVATE -w)
 target_link_libraries(conformance_sum_order PRIVATE weft_algorithms)
 find_package(Threads REQUIRED)
 target_link_libraries(conformance_groups PRIVATE Threads::Threads)

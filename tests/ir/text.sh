@@ -11,7 +11,7 @@ test_each_stage_of_the_suites_kernels_reads_back() {
     for file in "$weft_source"/tests/{conformance/*.c,language/{expressions,objects}.c}; do
         weftcc -w -D_GNU_SOURCE -I "$weft_source/tests/harness" --emit=ir "$file" -o k.wir
         weftcc --emit=ir k.wir | cmp - k.wir
-        for stages in common common,{footprint,cpu,check,target,gpu}; do
+        for stages in common common,{footprint,cpu,check,target,gpu,gpu\,{cuda,opencl}}; do
             weftcc -w --emit=ir --passes="$stages" k.wir -o lowered.wir
             weftcc --emit=ir lowered.wir | cmp - lowered.wir
         done

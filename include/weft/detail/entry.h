@@ -55,7 +55,7 @@ enum { WEFT_SUM_LANES = 32 };
 #define WEFT_REAL(name, a, b) _Generic(a, float: weft_##name##_f32, double: weft_##name##_f64)(a, b)
 
 #define weft_reduce_sum(held, term) ((held) += (term))
-#define weft_reduce_exact(held, term) weft_exact_fold_(held, term)
+#define weft_reduce_exact(held, term) weft_exact_add_(held, term)
 #define weft_reduce_min_integer(held, term) \
     WEFT_REDUCE(held, term, weft_new < weft_old ? weft_new : weft_old)
 #define weft_reduce_max_integer(held, term) \
@@ -66,7 +66,7 @@ enum { WEFT_SUM_LANES = 32 };
     WEFT_REDUCE(held, term, weft_new <= weft_old ? WEFT_REAL(min, weft_old, weft_new) : weft_old)
 #define weft_reduce_max_number(held, term) \
     WEFT_REDUCE(held, term, weft_new >= weft_old ? WEFT_REAL(max, weft_old, weft_new) : weft_old)
-#define weft_reduce_min_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MIN_)
-#define weft_reduce_max_loc(held, term, index) weft_loc_fold_(&(held), term, index, WEFT_PICK_MAX_)
+#define weft_reduce_min_loc(held, term, index) weft_loc_pick_(&(held), term, index, WEFT_PICK_MIN_)
+#define weft_reduce_max_loc(held, term, index) weft_loc_pick_(&(held), term, index, WEFT_PICK_MAX_)
 
 #endif

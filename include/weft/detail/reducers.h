@@ -20,7 +20,7 @@ enum { WEFT_PICK_MIN_, WEFT_PICK_MAX_ };
 
 /* The identity, an infinity at index -1, loses every tie, so partial results combine by this too.
  */
-static inline void weft_loc_fold_(weft_loc *r, double value, int64_t index, int pick)
+static inline void weft_loc_pick_(weft_loc *r, double value, int64_t index, int pick)
 {
     const double sign = pick == WEFT_PICK_MIN_ ? 1 : -1;
     const double held = sign * r->value, offered = sign * value;
@@ -45,7 +45,7 @@ static inline void weft_exact_carry_(weft_exact *r)
     }
 }
 
-static inline void weft_exact_fold_(weft_exact *r, double term)
+static inline void weft_exact_add_(weft_exact *r, double term)
 {
     const union {
         double value;

@@ -33,7 +33,7 @@ WEFT_OUT_OF_LINE void wend_loc(wloc held, weft_loc *total, int pick)
     for (int lane = 0; lane < wlanes; lane++) {
         const double value = held.value[lane];
         if (value == INFINITY && held.index[lane] == INT64_MAX) continue;
-        weft_loc_fold_(total, pick == WEFT_PICK_MAX_ ? -value : value, held.index[lane], pick);
+        weft_loc_pick_(total, pick == WEFT_PICK_MAX_ ? -value : value, held.index[lane], pick);
     }
 }
 
@@ -64,7 +64,7 @@ WEFT_INLINE wf64 wadd_exactly(wf64 *sum, wf64 term)
 WEFT_OUT_OF_LINE void wspill_exact(wf64 terms, wmask mask, weft_exact *total)
 {
     for (unsigned lane = 0, on = wbits(mask); lane < wlanes; lane++)
-        if (on >> lane & 1) weft_exact_fold_(total, terms[lane]);
+        if (on >> lane & 1) weft_exact_add_(total, terms[lane]);
 }
 
 WEFT_INLINE void wreduce_exact(wexact *held, wf64 term, wmask mask, weft_exact *total)

@@ -144,8 +144,7 @@ static void define_table(printer *p, const ir_var *table)
 void print_function(printer *p, const ir_function *function)
 {
     print_enter_function(p, function);
-    const char *parameters =
-        p->dialect->extra_parameter ? p->dialect->extra_parameter(p, function) : NULL;
+    const char *parameters = NULL;
     FOR_EACH(parameter, function->parameters)
         parameters = print_format(p, "%s%s%s", parameters ? parameters : "", parameters ? ", " : "",
                                   print_var_declarator(p, *parameter));
@@ -208,23 +207,4 @@ void print_entries(printer *p)
         print_needs_of_function(p, *entry);
         print_function(p, *entry);
     }
-}
-
-void print_argument_block(printer *p, const ir_kernel *kernel, const char *tag)
-{
-    const ir_function *function = kernel->function;
-    FOR_EACH(parameter, function->parameters) print_needs_of_type(p, (*parameter)->type);
-    print_enter_function(p, function);
-    print_begin(p, "struct %s", tag);
-    int64_t end = 0;
-    for (int k = kernel->dimensions; k < function->parameters.count; k++) {
-        const ir_var *parameter = function->parameters.items[k];
-        pad(p, end, parameter->type->alignment, parameter->offset);
-        print_line(p, "%s;", print_declarator(p, parameter->type, print_var(p, parameter)));
-        end = parameter->offset + parameter->type->bytes;
-    }
-    if (!end) print_line(p, "uint8_t unused;");
-    p->depth--;
-    print_line(p, "};");
-    print_blank(p);
 }

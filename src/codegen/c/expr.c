@@ -114,12 +114,11 @@ static void write_offset(printer *p, FILE *out, const ir_expr *offset, bool dere
     fputs(dereferenced ? "]" : ")", out);
 }
 
-static void write_call(printer *p, FILE *out, const char *name, const char *extra,
-                       const ir_expr *expr)
+static void write_call(printer *p, FILE *out, const char *name, const ir_expr *expr)
 {
-    fprintf(out, "%s(%s", name, extra ? extra : "");
+    fprintf(out, "%s(", name);
     FOR_EACH(argument, expr->arguments) {
-        if (extra || argument != expr->arguments.items) fputs(", ", out);
+        if (argument != expr->arguments.items) fputs(", ", out);
         write_expr(p, out, *argument, LEVEL_ANY);
     }
     fputc(')', out);
@@ -144,7 +143,6 @@ static void write_constant(printer *p, FILE *out, const ir_expr *expr)
 
 static void write_plain(printer *p, FILE *out, const ir_expr *expr)
 {
-    const print_dialect *dialect = p->dialect;
     switch (expr->kind) {
     case EXPR_CONSTANT: write_constant(p, out, expr); break;
     case EXPR_STRING: fputs(print_string(p, expr->text), out); break;
@@ -194,14 +192,8 @@ static void write_plain(printer *p, FILE *out, const ir_expr *expr)
         fputc(']', out);
         break;
     case EXPR_PARTIAL: assert(!"a pass replaces it"); break;
-    case EXPR_BUILTIN: write_call(p, out, print_builtin_name(p, expr), NULL, expr); break;
-    case EXPR_CALL:
-        write_call(p, out, print_function_name(p, expr->function),
-                   dialect->extra_argument && !expr->function->linkage
-                       ? dialect->extra_argument(p, expr->function)
-                       : NULL,
-                   expr);
-        break;
+    case EXPR_BUILTIN: write_call(p, out, print_builtin_name(p, expr), expr); break;
+    case EXPR_CALL: write_call(p, out, print_function_name(p, expr->function), expr); break;
     }
 }
 
@@ -218,28 +210,19 @@ static void write_expr(printer *p, FILE *out, const ir_expr *expr, level needed)
     if (wrapped) fputc(')', out);
 }
 
-static const char *text_of(printer *p, const ir_expr *expr, bool plain, level needed)
+static const char *text_of(printer *p, const ir_expr *expr, level needed)
 {
     arena_text text;
-    FILE *out = arena_open_text(&text);
-    if (plain)
-        write_plain(p, out, expr);
-    else
-        write_expr(p, out, expr, needed);
+    write_expr(p, arena_open_text(&text), expr, needed);
     return arena_close_text(p->unit->memory, &text);
 }
 
 const char *print_expr(printer *p, const ir_expr *expr)
 {
-    return text_of(p, expr, false, LEVEL_ANY);
-}
-
-const char *print_plain_expr(printer *p, const ir_expr *expr)
-{
-    return text_of(p, expr, true, LEVEL_ANY);
+    return text_of(p, expr, LEVEL_ANY);
 }
 
 const char *print_operand(printer *p, const ir_expr *expr)
 {
-    return text_of(p, expr, false, LEVEL_PREFIX);
+    return text_of(p, expr, LEVEL_PREFIX);
 }

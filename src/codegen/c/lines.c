@@ -7,6 +7,10 @@
 #include "codegen/c/state.h"
 #include "ir/build.h"
 
+const print_dialect host_dialect = {.function_prefix = "static inline ",
+                                    .table_prefix = "static const ",
+                                    .math_prefix = "__builtin_"};
+
 printer *print_open(ir_unit *unit, const print_dialect *dialect, void *context, FILE *out)
 {
     const printer p = {.unit = unit,
@@ -25,7 +29,6 @@ void print_close(printer *p)
     shfree(state->globals.taken);
     hmfree(state->locals.names);
     shfree(state->locals.taken);
-    hmfree(state->bindings);
     hmfree(state->declared);
     hmfree(state->defined);
 }

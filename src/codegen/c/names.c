@@ -55,21 +55,9 @@ const char *table_name(printer *p, const ir_var *table)
 
 const char *print_var(printer *p, const ir_var *var)
 {
-    const char *bound = hmget(p->state->bindings, (const void *)var);
-    if (bound) return bound;
     if (var->storage == VAR_EXTERNAL || ir_attribute_of(var->attributes, "exact")) return var->name;
     if (var->storage != VAR_TABLE) return name_in(p, &p->state->locals, var, "", var->name);
     return print_format(p, "%s%s", table_name(p, var), table_is_numbers(var) ? "" : ".value");
-}
-
-const char *print_var_address(printer *p, const ir_var *var)
-{
-    return print_format(p, "%s%s", var->type->kind == TYPE_ARRAY ? "" : "&", print_var(p, var));
-}
-
-void print_bind(printer *p, const ir_var *var, const char *text)
-{
-    hmput(p->state->bindings, (const void *)var, text);
 }
 
 const char *print_function_name(printer *p, const ir_function *function)

@@ -34,17 +34,15 @@ typedef struct {
     /* If not NULL, locals keep the user's names, for a debugger, except the names in this list. */
     const char *const *reserved_names;
     bool math_is_overloaded; /* sqrt of a float is spelt sqrt, not sqrtf */
-    /* May be NULL. Returns whether it printed the statement. STMT_REDUCE has no default; item loops
-     * default to plain loops, STMT_ONCE to its body, and barriers to nothing. */
+    /* May be NULL. Returns whether it printed the statement. */
     bool (*stmt)(printer *p, const ir_stmt *stmt);
     /* May be NULL. Returns text that binds as tightly as a call, or NULL for the default. */
     const char *(*expr)(printer *p, const ir_expr *expr);
     const char *(*vector_type)(printer *p, const ir_type *type);
-    /* A leading parameter that the target adds to a helper, and the argument that callers give for
-     * it, such as "struct folds *folds" and "folds". NULL for none. */
-    const char *(*extra_parameter)(printer *p, const ir_function *function);
-    const char *(*extra_argument)(printer *p, const ir_function *function);
 } print_dialect;
+
+/* Plain GNU C. */
+extern const print_dialect host_dialect;
 
 struct printer {
     ir_unit *unit;
@@ -81,13 +79,9 @@ const char *print_type(printer *p, const ir_type *type);
 const char *print_declarator(printer *p, const ir_type *type, const char *name);
 const char *print_var(printer *p, const ir_var *var);
 const char *print_var_declarator(printer *p, const ir_var *var);
-/* A pointer to it, or to an array's first element. */
-const char *print_var_address(printer *p, const ir_var *var);
 const char *print_field(printer *p, const ir_type *record, const ir_field *field);
 const char *print_function_name(printer *p, const ir_function *function);
 const char *print_expr(printer *p, const ir_expr *expr);
-/* The same without the dialect's hook, which still sees the operands. */
-const char *print_plain_expr(printer *p, const ir_expr *expr);
 /* In parentheses, unless it binds as tightly as a cast. */
 const char *print_operand(printer *p, const ir_expr *expr);
 const char *print_integer(printer *p, const ir_type *type, int64_t value);
@@ -99,15 +93,9 @@ const char *print_builtin_name(printer *p, const ir_expr *expr);
 /* The function to call for a STMT_ATOMIC. */
 const char *print_atomic_name(printer *p, const ir_stmt *stmt);
 
-/* From now on, a use of the variable prints as `text`, which must bind as tightly as a call, and
- * its STMT_DECLARE only sets it. NULL undoes that. */
-void print_bind(printer *p, const ir_var *var, const char *text);
-
 /* ---- Statements and definitions ---- */
 
 void print_stmt(printer *p, const ir_stmt *stmt);
-/* The same without the dialect's hook, which still sees the statements inside. */
-void print_plain_stmt(printer *p, const ir_stmt *stmt);
 void print_block(printer *p, ir_block block);
 
 /* Defines the records, tables and helpers that something needs and that are not yet defined. For a
@@ -121,12 +109,5 @@ void print_function(printer *p, const ir_function *function);
 
 /* Defines the unit's entries, and all that they need. */
 void print_entries(printer *p);
-
-/* Call before printing a function's body by hand: the names of locals start afresh. */
-void print_enter_function(printer *p, const ir_function *function);
-
-/* Defines `struct TAG` with the layout of the kernel's argument block, and starts the kernel's
- * names afresh: each member has its parameter's print_var. */
-void print_argument_block(printer *p, const ir_kernel *kernel, const char *tag);
 
 #endif

@@ -30,15 +30,13 @@ static void print_declaration(printer *p, const ir_stmt *stmt)
     const char *value = stmt->value                 ? print_expr(p, stmt->value)
                         : stmt->zeroed && is_scalar ? "0"
                                                     : NULL;
-    if (!hmget(p->state->bindings, (const void *)var)) {
-        const char *declarator = print_var_declarator(p, var);
-        if (value && !p->state->has_jumps) {
-            print_line(p, "%s = %s;", declarator, value);
-            return;
-        }
-        print_line(p, "%s;", declarator);
-        print_place(p, stmt->place);
+    const char *declarator = print_var_declarator(p, var);
+    if (value && !p->state->has_jumps) {
+        print_line(p, "%s = %s;", declarator, value);
+        return;
     }
+    print_line(p, "%s;", declarator);
+    print_place(p, stmt->place);
     if (value)
         print_line(p, "%s = %s;", name, value);
     else if (stmt->zeroed)
@@ -124,18 +122,6 @@ static void print_atomic(printer *p, const ir_stmt *stmt)
     print_line(p, "%s;", assigned(p, stmt, call));
 }
 
-static void print_items(printer *p, const ir_stmt *stmt)
-{
-    const char *item = print_var(p, stmt->var);
-    print_begin(p, "%s", "");
-    print_line(p, "int32_t %s;", item);
-    print_place(p, stmt->place);
-    print_begin(p, "for (%s = %s; %s < %s; %s++)", item, print_expr(p, stmt->arguments.items[0]),
-                item, print_operand(p, stmt->arguments.items[1]), item);
-    print_body(p, stmt->body);
-    print_end(p);
-}
-
 static void print_simple(printer *p, const ir_stmt *stmt)
 {
     switch (stmt->kind) {
@@ -173,20 +159,19 @@ static void print_simple(printer *p, const ir_stmt *stmt)
                    print_string(p, ir_file_name(p->unit, stmt->place.file)), stmt->place.line,
                    print_string(p, stmt->text));
         break;
-    default: assert(stmt->kind == STMT_BARRIER && "a fold is the dialect's to print");
+    default: assert(!"a pass lowers item loops, reductions, `once` and barriers");
     }
 }
 
-static void print_with_hook(printer *p, const ir_stmt *stmt, bool hooked)
+void print_stmt(printer *p, const ir_stmt *stmt)
 {
     const int outer_label = p->state->continue_label;
-    if (stmt->kind == STMT_LOOP || stmt->kind == STMT_ITEMS) p->state->continue_label = 0;
+    if (stmt->kind == STMT_LOOP) p->state->continue_label = 0;
     const char *pragma = ir_attribute_text(stmt->attributes, "pragma");
     if (pragma) print_line(p, "%s", pragma);
     print_place(p, stmt->place);
-    if (!hooked || !p->dialect->stmt(p, stmt)) {
+    if (!p->dialect->stmt || !p->dialect->stmt(p, stmt)) {
         switch (stmt->kind) {
-        case STMT_ONCE: print_block(p, stmt->body); break;
         case STMT_BLOCK:
             if (stmt->text) print_line(p, "/* %s */", stmt->text);
             if (stmt->text && !stmt->body.first) break;
@@ -199,21 +184,10 @@ static void print_with_hook(printer *p, const ir_stmt *stmt, bool hooked)
             break;
         case STMT_IF: print_if(p, stmt); break;
         case STMT_LOOP: print_loop(p, stmt); break;
-        case STMT_ITEMS: print_items(p, stmt); break;
         default: print_simple(p, stmt);
         }
     }
     p->state->continue_label = outer_label;
-}
-
-void print_stmt(printer *p, const ir_stmt *stmt)
-{
-    print_with_hook(p, stmt, p->dialect->stmt != NULL);
-}
-
-void print_plain_stmt(printer *p, const ir_stmt *stmt)
-{
-    print_with_hook(p, stmt, false);
 }
 
 void print_block(printer *p, ir_block block)

@@ -157,10 +157,7 @@ static void print_descriptor(printer *p, ir_kernel *kernel)
 
 void emit_gpu(ir_unit *unit, FILE *out)
 {
-    static const print_dialect host = {.function_prefix = "static inline ",
-                                       .table_prefix = "static const ",
-                                       .math_prefix = "__builtin_"};
-    printer *p = print_open(unit, &host, NULL, out);
+    printer *p = print_open(unit, &host_dialect, NULL, out);
     print_line(p, "#include <weft/abi_gpu.h>");
     print_line(p, "#include <weft/detail/scalar.h>");
     print_blank(p);

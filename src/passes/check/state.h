@@ -4,7 +4,7 @@
 
 #include <weft/detail/check.h>
 
-#include "passes/host/writer.h"
+#include "ir/writer.h"
 
 typedef struct {
     ir_unit *unit;

@@ -1,3 +1,4 @@
+/* The writer of ir/writer.h, with what the passes for GPUs share of their frame. */
 #include "passes/gpu/builder.h"
 
 #include <string.h>

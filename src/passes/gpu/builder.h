@@ -2,8 +2,8 @@
 #ifndef WEFT_PASSES_GPU_BUILDER_H
 #define WEFT_PASSES_GPU_BUILDER_H
 
+#include "ir/writer.h"
 #include "passes/gpu/queries.h"
-#include "passes/host/writer.h"
 
 typedef struct {
     ir_unit *unit;
@@ -68,11 +68,14 @@ ir_expr *gpu_bits(const gpu_builder *b, ir_expr *value);
 
 /* ---- Statements ---- */
 
+static inline stmt_writer writer_of(const gpu_builder *b)
+{
+    return (stmt_writer){b->unit, b->block, b->place};
+}
+
 static inline ir_stmt *put(const gpu_builder *b, ir_stmt *stmt)
 {
-    stmt->place = b->place;
-    ir_append(b->block, stmt);
-    return stmt;
+    return write_stmt(writer_of(b), stmt);
 }
 
 static inline ir_stmt *put_new(const gpu_builder *b, ir_stmt_kind kind, ir_expr *value)
@@ -100,13 +103,13 @@ static inline ir_var *let(const gpu_builder *b, const char *name, ir_expr *value
 
 static inline void set(const gpu_builder *b, ir_expr *target, ir_expr *value)
 {
-    put(b, ir_assign(b->unit, target, as(b, target->type, value)));
+    write_set(writer_of(b), target, value);
 }
 
 /* A function of the support code that has effects. */
 static inline void perform(const gpu_builder *b, const char *name, ir_expr *const *arguments)
 {
-    put_new(b, STMT_CALL, ir_external(b->unit, name, &ir_void, false, arguments));
+    write_support(writer_of(b), name, arguments);
 }
 
 static inline void perform_into(const gpu_builder *b, ir_expr *target, const char *name,

@@ -1,8 +1,8 @@
 /* A task's entry: the function that a CPU thread calls to run a box of items or groups. */
 #include <string.h>
 
+#include "ir/writer.h"
 #include "passes/host/host.h"
-#include "passes/host/writer.h"
 
 const char *kernel_symbol(ir_unit *unit, const ir_kernel *kernel, const char *ending)
 {

@@ -1,6 +1,6 @@
 /* Item loops as plain loops. One thread runs a whole group, so it has no other to wait for. */
+#include "ir/writer.h"
 #include "passes/host/host.h"
-#include "passes/host/writer.h"
 
 typedef struct {
     ir_unit *unit;

@@ -3,8 +3,8 @@
  * is the same on every instruction set. No other reduction depends on its order.
  *
  * Until lower-reductions, the external `weft_sum_lane` stands for the lane that is picked. */
+#include "ir/writer.h"
 #include "passes/host/host.h"
-#include "passes/host/writer.h"
 #include "passes/thread_parameter.h"
 
 bool reduces_in_place(const ir_accumulator *accumulator)

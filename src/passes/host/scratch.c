@@ -1,7 +1,7 @@
 /* Group variables that could overflow a thread's stack live in scratch that the runtime provides.
  * Those of fixed size come first, so that one register addresses them all. */
+#include "ir/writer.h"
 #include "passes/host/host.h"
-#include "passes/host/writer.h"
 #include "passes/thread_parameter.h"
 
 /* On the stack, the compiler can keep a struct's members in registers. */

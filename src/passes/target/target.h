@@ -7,7 +7,7 @@
 #ifndef WEFT_PASSES_TARGET_TARGET_H
 #define WEFT_PASSES_TARGET_TARGET_H
 
-#include "passes/host/writer.h"
+#include "ir/writer.h"
 
 /* frames.c: sets the kernel's `frame_bytes`, which is at most how much stack a lane takes. */
 void measure_frames(ir_unit *unit, ir_kernel *kernel);

@@ -10,9 +10,9 @@
 
 #include <setjmp.h>
 
-#include "analysis/analysis.h"
+#include "analysis/affine.h"
 #include "analysis/cost.h"
-#include "passes/host/writer.h"
+#include "ir/writer.h"
 #include "passes/vectorise/blocks.h"
 #include "passes/vectorise/vectorise.h"
 

@@ -19,9 +19,9 @@
 enum { LEAST_STACK_BYTES = 256 << 10, STACK_BYTES_A_LEVEL = 2048 };
 
 static const struct {
-    const pass *stage;
+    stage_id stage;
     void (*emit)(ir_unit *unit, FILE *out);
-} dialects[] = {[GPU_CUDA] = {cuda_stage, emit_cuda}, [GPU_OPENCL] = {opencl_stage, emit_opencl}};
+} dialects[] = {[GPU_CUDA] = {STAGE_CUDA, emit_cuda}, [GPU_OPENCL] = {STAGE_OPENCL, emit_opencl}};
 
 typedef struct {
     const struct gpu_variant *variant;

@@ -1,5 +1,5 @@
 /* Shorthand for the IR's constructors. */
-#include "passes/host/writer.h"
+#include "ir/writer.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Writing runs of new statements and records, for the passes that make whole functions. */
-#ifndef WEFT_PASSES_HOST_WRITER_H
-#define WEFT_PASSES_HOST_WRITER_H
+#ifndef WEFT_IR_WRITER_H
+#define WEFT_IR_WRITER_H
 
 #include "ir/tree.h"
 

@@ -1,8 +1,8 @@
-/* What items may do to their group's variables: fold into them, update them atomically, or write
+/* What items may do to their group's variables: reduce into them, update them atomically, or write
  * them in any other way, in which case the items run in order. */
 #include <weft/kernel.h>
 
-/* The second loop uses the first one's results, and folds into one of them again. */
+/* The second loop uses the first one's results, and reduces into one of them again. */
 WEFT_KERNEL void summarise(weft_index g, int n, const double *a, double *out)
 {
     double sum = (double)g, least = 5;
@@ -89,7 +89,7 @@ WEFT_KERNEL void run_in_order(weft_index g, int n, const int *a, unsigned *out)
     WEFT_FOR_ITEMS(x, 0, n) out[n * g + x] = prefix[n - 1 - x] + running + last + r.state;
 }
 
-#include "group_folds.weft.h"
+#include "group_reductions.weft.h"
 #include "harness.h"
 
 enum { GROUPS = 41 };
@@ -104,7 +104,7 @@ static double *whole_numbers(int count)
     return a;
 }
 
-static void items_fold_into_group_scalars(void **state)
+static void items_reduce_into_group_scalars(void **state)
 {
     double *out = TEST_ARRAY(double, 6 * GROUPS);
     assert_like_loop1(summarise, weft_range1(0, GROUPS), 0, out, out);
@@ -115,7 +115,7 @@ static void items_fold_into_group_scalars(void **state)
     }
 }
 
-static void items_and_group_code_fold_into_the_kernels_reductions(void **state)
+static void items_and_group_code_reduce_into_the_kernels_reductions(void **state)
 {
     for (int k = 0; k < LENGTHS; k++) {
         const double *a = whole_numbers(GROUPS * lengths[k]);
@@ -147,7 +147,7 @@ static void other_writes_to_group_variables_happen_in_order(void **state)
     }
 }
 
-TEST_MAIN(cmocka_unit_test(items_fold_into_group_scalars),
-          cmocka_unit_test(items_and_group_code_fold_into_the_kernels_reductions),
+TEST_MAIN(cmocka_unit_test(items_reduce_into_group_scalars),
+          cmocka_unit_test(items_and_group_code_reduce_into_the_kernels_reductions),
           cmocka_unit_test(atomics_work_on_group_arrays),
           cmocka_unit_test(other_writes_to_group_variables_happen_in_order))
