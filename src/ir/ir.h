@@ -213,7 +213,7 @@ typedef struct {
     const ir_type *element;
     bool is_read, is_written, is_atomic;
     ir_accumulator *accumulator; /* a reduction */
-    struct access_set *accesses; /* see analysis/analysis.h */
+    struct access_set *accesses; /* see analysis/affine.h */
     const ir_attribute *attributes;
 } ir_array;
 

@@ -1,5 +1,5 @@
 /* The passes that lower kernels for the CPU. */
-#include "analysis/analysis.h"
+#include "analysis/affine.h"
 #include "passes/host/host.h"
 #include "passes/pipeline.h"
 #include "passes/vectorise/vectorise.h"

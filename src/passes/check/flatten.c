@@ -1,6 +1,6 @@
 /* The checks make helpers too large for the C compiler to inline of its own accord, and a kernel
  * that is written in small helpers would spend half its time on their arguments. */
-#include "analysis/summary.h"
+#include "analysis/cost.h"
 #include "passes/check/check.h"
 
 void flatten_helpers(ir_unit *unit)

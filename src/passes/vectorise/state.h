@@ -10,7 +10,7 @@
 
 #include <setjmp.h>
 
-#include "analysis/analysis.h"
+#include "analysis/affine.h"
 #include "analysis/cost.h"
 #include "passes/host/writer.h"
 #include "passes/vectorise/blocks.h"
