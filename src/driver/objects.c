@@ -62,18 +62,32 @@ static int variant_count(const plan *p)
     return p->file->unit.is_x86_64 && !p->given->debugging ? sizeof variants / sizeof *variants : 1;
 }
 
+/* Of three variants, the first is for processors from before 2013, whose vectors gain too little
+ * for the time that they take to compile. It is scalar, and shares the descriptors' file. */
+static bool has_scalar_baseline(const plan *p)
+{
+    return variant_count(p) > 1;
+}
+
+static const char *baseline_text(const plan *p)
+{
+    if (!has_scalar_baseline(p)) return "";
+    options scalar = *p->given;
+    scalar.passes.skips = (words){0};
+    WORDS_ADD(scalar.memory, &scalar.passes.skips, "vectorise");
+    return kernel_file_emit(p->file, &scalar, STAGE_CPU, emit_cpu);
+}
+
 static bool plan_cpu_code(const plan *p)
 {
     const char *source =
         write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, STAGE_CPU, emit_cpu));
-    const int count = variant_count(p);
-    for (int k = 0; source && k < count; k++) {
-        /* Of three, the first is for processors from before 2013. */
-        words command = clean_command(p->given, k == 0 && count > 1 ? "-O1" : "-O2");
+    for (int k = has_scalar_baseline(p); source && k < variant_count(p); k++) {
+        words command = clean_command(p->given, "-O2");
         WORDS_ADD(p->given->memory, &command,
                   arena_format(p->given->memory, "-DWEFT_VARIANT=%s", variants[k].name),
                   "-fno-tree-ter", /* or GCC undoes the interleaving of two vectors' steps */
-                  count > 1 ? variants[k].flag : NULL);
+                  k ? variants[k].flag : NULL);
         add_job(p, command, source);
     }
     return source;
@@ -91,13 +105,15 @@ static bool plan_target_code(const plan *p)
     return source;
 }
 
-/* The code that runs once a launch rather than once an item, or only on the check device. */
+/* The code that runs once a launch rather than once an item, or only on the check device or an old
+ * processor. */
 static bool plan_support(const plan *p, const char *name, const char *text)
 {
     const char *source = write_source(p, name, text);
     words command = clean_command(p->given, "-O1");
     /* Or GCC keeps a sum in memory, for the sake of a check's call that is seldom made. */
-    WORDS_ADD(p->given->memory, &command, "-fcaller-saves");
+    WORDS_ADD(p->given->memory, &command, "-fcaller-saves",
+              has_scalar_baseline(p) ? variants[0].flag : NULL);
     if (source) add_job(p, command, source);
     return source;
 }
@@ -108,10 +124,11 @@ static const char *descriptors_text(const plan *p)
     const char *check = gpu ? kernel_file_emit(p->file, p->given, STAGE_CHECK, emit_check) : NULL;
     const char *footprints =
         check ? kernel_file_emit(p->file, p->given, STAGE_FOOTPRINT, emit_footprints) : NULL;
-    if (!footprints) return NULL;
+    const char *baseline = footprints ? baseline_text(p) : NULL;
+    if (!baseline) return NULL;
     arena_text text;
     FILE *out = arena_open_text(&text);
-    fprintf(out, "%s\n%s\n%s\n", gpu, check, footprints);
+    fprintf(out, "%s\n%s\n%s\n%s\n", gpu, check, footprints, baseline);
     emit_descriptors(&p->file->unit, variant_count(p), offload_is_wanted(p->given), out);
     return arena_close_text(p->given->memory, &text);
 }
@@ -122,7 +139,7 @@ static bool plan_launchers(const plan *p)
     const char *source = write_source(p, "launchers.c", p->file->interface.launchers);
     words command = options_command(p->given, TO_SCAN);
     WORDS_ADD(p->given->memory, &command, "-idirafter", header_folder(p->given),
-              p->given->debugging ? "-O0" : "-O1");
+              p->given->debugging ? "-O0" : "-Og");
     if (source) add_job(p, command, source);
     return source;
 }
