@@ -63,7 +63,7 @@ static void find_hazard(const struct work *earlier, const struct work *later, st
 }
 
 /* What makes this work run alone, or NULL. */
-static const char *solitude(const struct work *work)
+static const char *why_alone(const struct work *work)
 {
     if (work->kind != WORK_LAUNCH) return "is not a kernel";
     const uint32_t flags = work->launch.kernel->flags;
@@ -78,10 +78,10 @@ static void judge(const struct node *nodes, size_t first, size_t index, struct t
     const struct work *work = nodes[index].work, *head = nodes[first].work;
     if (index == 0)
         text_add(why, "it is the first");
-    else if (solitude(work))
-        text_add(why, "it %s", solitude(work));
-    else if (solitude(head))
-        text_add(why, "%s %s", head->name, solitude(head));
+    else if (why_alone(work))
+        text_add(why, "it %s", why_alone(work));
+    else if (why_alone(head))
+        text_add(why, "%s %s", head->name, why_alone(head));
     else if (memcmp(&work->launch.range, &head->launch.range, sizeof(weft_range)) != 0)
         text_add(why, "its range differs from that of %s", nodes[index - 1].work->name);
     else if (index - first == LONGEST_RUN)

@@ -84,8 +84,7 @@ static wide slope_of(const struct address *address, int k)
 static void add_guards(struct program *p, int side)
 {
     const struct touch *t = &p->witness->touches[side];
-    wide slopes[2][WEFT_ABI_MAX_AXES];
-    for (int k = 0; k < p->space.axes; k++) slopes[!side][k] = 0;
+    wide slopes[2][WEFT_ABI_MAX_AXES] = {{0}};
     for (const struct guard *g = t->domain->guards; g; g = g->next) {
         for (int k = 0; k < p->space.axes; k++) slopes[side][k] = g->slopes[k];
         add_row(p, slopes[0], slopes[1], -g->base, (wide)1 << 120, !g->is_inequality);
@@ -111,7 +110,7 @@ static void set_up(struct program *p)
 {
     const struct witness *w = p->witness;
     const struct touch *a = &w->touches[0], *b = &w->touches[1];
-    wide first[WEFT_ABI_MAX_AXES], second[WEFT_ABI_MAX_AXES];
+    wide first[WEFT_ABI_MAX_AXES] = {0}, second[WEFT_ABI_MAX_AXES] = {0};
     for (int k = 0; k < w->axes; k++) {
         const bool is_same = w->same >> k & 1;
         const wide nearest = (wide)b->domain->box.lo[k] - last_point(w, 0, k);
