@@ -364,6 +364,11 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
     FOR_EACH(array, kernel->arrays) {
         require(v, array->offset >= 0 && array->offset <= kernel->argument_bytes - 8, array->name,
                 "lies outside the argument block");
+        const ir_var *holder = array->parameter;
+        require(v,
+                ir_holds_pointers(holder->type) && array->offset >= holder->offset &&
+                    array->offset - holder->offset <= holder->type->bytes - 8,
+                array->name, "is no pointer in its parameter");
         if (array->accumulator) check_accumulator(v, array->accumulator);
     }
     /* A target's passes give the function other parameters. */
