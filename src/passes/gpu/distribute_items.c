@@ -2,6 +2,7 @@
  * with the innermost loop varying fastest, so that a wave's accesses lie side by side. The first
  * thread runs whatever only one may. */
 #include "passes/gpu/builder.h"
+#include "passes/host/host.h"
 
 static void declare_item(const gpu_builder *b, const ir_stmt *loop, ir_expr *lo, ir_expr *at)
 {
@@ -166,7 +167,9 @@ static void distribute_variable(const gpu_builder *b, loop_nest nest)
 static void distribute(const gpu_builder *b, ir_stmt *stmt)
 {
     if (stmt->kind == STMT_ONCE || stmt->in_order) {
-        ir_append(&put_new(b, STMT_IF, with(b, this_thread(b), OP_EQUAL, 0))->body, stmt);
+        ir_block *alone = &put_new(b, STMT_IF, with(b, this_thread(b), OP_EQUAL, 0))->body;
+        ir_append(alone, stmt);
+        lower_items_plainly(b->unit, alone);
         return;
     }
     const loop_nest nest = nest_from(b->unit, stmt);
