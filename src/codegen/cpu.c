@@ -123,6 +123,8 @@ static void print_entry(printer *p, print_dialect *dialect, const ir_function *e
                                     ending ? (int)(ending + 1 - name) : 0, name));
     dialect->function_prefix = "WEFT_ENTRY ";
     print_function(p, entry);
+    /* The check device's entry has the same name, and may share the file. */
+    print_directive(p, print_format(p, "#undef %s", name));
 }
 
 void emit_cpu(ir_unit *unit, FILE *out)
