@@ -7,6 +7,7 @@
 
 #include "ir/build.h"
 #include "ir/text.h"
+#include "ir/tree.h"
 
 enum { IN_LOOP = 1, IN_ITEMS = 2, IN_SWITCH = 4 };
 enum { LABEL_USED = 1, LABEL_DEFINED = 2 };
@@ -353,6 +354,9 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
             kernel->argument_bytes >= 0 && kernel->argument_bytes <= WEFT_ABI_MAX_ARGUMENT_BYTES &&
                 kernel->arrays.count <= WEFT_ABI_MAX_ARRAYS,
             "its argument block", "is too large");
+    require(v,
+            !v->unit->is_analysed || kernel->has_groups || !find_stmt(function->body, STMT_ITEMS),
+            "a kernel", "has item loops, but not has_groups");
     FOR_EACH(accumulator, kernel->accumulators) {
         const ir_type *type = (*accumulator)->type;
         meet(v, *accumulator, "an accumulator");
