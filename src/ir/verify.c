@@ -370,7 +370,7 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
                 "lies outside the argument block");
         const ir_var *holder = array->parameter;
         require(v,
-                ir_holds_pointers(holder->type) && array->offset >= holder->offset &&
+                !ir_is_arithmetic(holder->type) && array->offset >= holder->offset &&
                     array->offset - holder->offset <= holder->type->bytes - 8,
                 array->name, "is no pointer in its parameter");
         if (array->accumulator) check_accumulator(v, array->accumulator);
