@@ -138,6 +138,8 @@ static int print_cores(void)
 {
     weft_device_count();
     const bool is_openmp = test_device_is("openmp");
+    /* On a crowded machine, the first queue may do without its team. */
+    if (is_openmp) weft_queue_release(start_and_launch(NULL, 0));
     const weft_queue *queue = start_and_launch(NULL, is_openmp ? 0 : WEFT_QUEUE_ASYNC);
     const int units = properties_of(queue).compute_units;
     printf("caller %s, %d bound, %s", count_cores(0) == 1 ? "bound" : "free", count_bound_threads(),
