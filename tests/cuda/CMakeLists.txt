@@ -63,7 +63,7 @@ add_executable(gpu_jit jit.c $<TARGET_OBJECTS:weft>)
 target_include_directories(gpu_jit PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(gpu_jit PRIVATE LOCALES="${PROJECT_BINARY_DIR}/tests/runtime/locales")
 target_link_libraries(gpu_jit PRIVATE $<TARGET_PROPERTY:weft,LINK_LIBRARIES> PkgConfig::cmocka)
-target_link_options(gpu_jit PRIVATE LINKER:--wrap=realloc,--wrap=free)
+target_link_options(gpu_jit PRIVATE LINKER:--wrap=malloc,--wrap=realloc,--wrap=free)
 add_dependencies(gpu_jit weft)
 add_test(NAME gpu_jit COMMAND gpu_jit)
 

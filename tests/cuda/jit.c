@@ -34,6 +34,12 @@ void *__wrap_realloc(void *block, size_t bytes)
     return __real_realloc(block, bytes);
 }
 
+/* An optimiser may call this for realloc(NULL, bytes). */
+void *__wrap_malloc(size_t bytes)
+{
+    return __wrap_realloc(NULL, bytes);
+}
+
 void __wrap_free(void *block)
 {
     held -= block != NULL;
