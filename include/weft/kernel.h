@@ -43,6 +43,11 @@
 
 #include <weft/detail/plain.h>
 
+/* weftcc defines WEFT_COMPLEX_ for a file whose kernels need this. */
+#if defined WEFT_FRONT_END_ || defined WEFT_COMPLEX_
+#include <weft/detail/complex.h>
+#endif
+
 /* The lesser or greater of two numbers, in their common type. A NaN is kept, where fmin and fmax
  * drop it, and -0 is less than +0. */
 #define weft_min(a, b) WEFT_BY_TYPE_((a) + (b), weft_pick_)(WEFT_PICK_MIN_, a, b)

@@ -4,6 +4,7 @@
  * from the compiler's preprocessed text, and it checks the rest; see front/assumptions.c. */
 #include "driver/meaning.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Starts of flags, without any "no-", that leave a correct program's results as they are, or only
@@ -32,7 +33,8 @@ static const char harmless[] =
     "-fdevirtualize -fisolate- -fforward- -fmove- -frerun- -fdce -fdse -fauto- -fbranch- -fcode- "
     /* Floating point */
     "-ffast-math -fmath-errno -ftrapping- -ffinite- -funsafe-math -fassociative- -freciprocal- "
-    "-fsignaling- -fcx- -fexcess- -ffloat-store -ffp-contract -ffp-model -ffp-exception -fhonor- "
+    "-fsignaling- -fcx- -fcomplex- -fexcess- -ffloat-store -ffp-contract -ffp-model -ffp-exception "
+    "-fhonor- "
     "-fapprox- -fveclib -fprotect- -mrecip -mveclibabi -mieee- -mfpmath "
     /* Processors */
     "-march -mtune -mcpu -mcmodel -mprefer- -mmmx -msse -mssse -mavx -mfma -mf16c -mbmi -mpopcnt "
@@ -139,6 +141,30 @@ static const char *refusal(const meaning *m, words flags, const char *macros)
     return NULL;
 }
 
+/* GCC lets its own flag win over fast math, wherever it stands. Clang tells its front end the
+ * outcome, from version 18 on. */
+static complex_range complex_range_of(const meaning *m, words flags, const char *macros)
+{
+    const bool is_fast = strstr(macros, "#define __FAST_MATH__ ");
+    if (m->is_gcc) {
+        if (is_on(flags, "-fcx-fortran-rules", "-fno-cx-fortran-rules")) return COMPLEX_OTHER;
+        const bool is_limited = is_on(flags, "-fcx-limited-range", "-fno-cx-limited-range");
+        const bool is_full = is_on(flags, "-fno-cx-limited-range", "-fcx-limited-range");
+        return is_limited || (is_fast && !is_full) ? COMPLEX_LIMITED : COMPLEX_FULL;
+    }
+    const char *range = last_with(flags, "-complex-range=");
+    if (!*range) return is_fast ? COMPLEX_LIMITED : COMPLEX_FULL;
+    if (ends_with(range, "=basic") || ends_with(range, "=limited")) return COMPLEX_LIMITED;
+    return ends_with(range, "=full") ? COMPLEX_FULL : COMPLEX_OTHER;
+}
+
+static bool is_clang_before(const char *macros, long version)
+{
+    static const char key[] = "#define __clang_major__ ";
+    const char *line = strstr(macros, key);
+    return line && strtol(line + strlen(key), NULL, 10) < version;
+}
+
 meaning meaning_of_flags(const options *given, const char *macros, const char *report)
 {
     arena *memory = given->memory;
@@ -155,6 +181,8 @@ meaning meaning_of_flags(const options *given, const char *macros, const char *r
         if (ends_with(flag, "signed-bitfields"))
             m.has_unsigned_bit_fields = starts_with(flag, "-fno-") == !strstr(flag, "unsigned");
     }
+    m.complex_range = complex_range_of(&m, flags, macros);
+    m.makes_integers_complex = is_clang_before(macros, 19);
     tell_libclang(&m, memory, flags);
     m.refusal = refusal(&m, flags, macros);
     return m;

@@ -118,7 +118,9 @@ bool reader_open(reader *clang, const options *given, workspace *space)
     clang->flags = meaning_of_flags(given, macros, report);
     clang->reading = (c_reading){.is_gcc = clang->flags.is_gcc,
                                  .has_unsigned_bit_fields = clang->flags.has_unsigned_bit_fields,
-                                 .zeroes_variables = clang->flags.zeroes_variables};
+                                 .zeroes_variables = clang->flags.zeroes_variables,
+                                 .makes_integers_complex = clang->flags.makes_integers_complex,
+                                 .complex_range = clang->flags.complex_range};
     const char *predefined = workspace_file(space, "macros.h");
     const char *prelude = workspace_file(space, "prelude.h");
     words *arguments = &clang->reading.arguments, *written = &clang->reading.written_arguments;

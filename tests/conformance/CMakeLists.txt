@@ -1,6 +1,7 @@
 foreach(subject accesses atomics contraction debugging divergence exact_maths exact_sums flags
                 group_edges group_reductions groups integers locals parameters ranges reductions refusals
-                sum_order transcendentals truths tuned_access)
+                sum_order transcendentals truths tuned_access
+                complex)
   weft_add_device_test(conformance_${subject} KERNELS ${subject}.c)
   weft_test_on_devices(conformance_${subject} DEVICES tbb COMMAND conformance_${subject})
   # Six billion items take too long one by one.
@@ -18,6 +19,7 @@ foreach(subject accesses divergence)
 endforeach()
 add_custom_target(conformance DEPENDS ${programs})
 
+target_compile_options(conformance_complex PRIVATE -Wno-psabi)
 target_compile_options(conformance_contraction PRIVATE -O2 -ffp-contract=fast)
 target_compile_options(conformance_flags PRIVATE -fwrapv)
 # Its item loops run in order on purpose, which weftcc warns of.

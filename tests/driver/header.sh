@@ -255,4 +255,24 @@ typedef struct { double by __attribute__((copy(model))); }/' factor.h
     [ ! -e scale.o ]
 }
 
+test_complex_numbers_are_std_complex_in_cplusplus() {
+    needs g++
+    cat > turn.c << 'END'
+#include <complex.h>
+#include <weft/kernel.h>
+typedef struct { double complex by; } gain;
+WEFT_KERNEL void turn(weft_index i, float complex a, double complex b, gain g,
+                      const double complex x[1], WEFT_SUM double complex *sum)
+{
+    *sum += a + b + g.by + x[i];
+}
+END
+    host turn.weft.h 'std::complex<double> x(0, 4000), sum;
+        WEFT_CHECK(turn_launch(q, one, {1, 2}, {10, 30}, gain{{0, 500}}, &x, &sum));
+        r = sum.imag() + sum.real() / 100;' > main.cpp
+    weftcc -O0 -Wall -Wextra -Werror main.cpp turn.c -lstdc++ -o program
+    prints 4532.11 ./program
+    compiles_alone turn.weft.h
+}
+
 run_tests "$@"

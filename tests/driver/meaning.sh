@@ -35,6 +35,29 @@ gives() {
     prints "$1" ./program
 }
 
+# A direct call and a launch agree, whichever library the compiler would have called.
+test_complex_arithmetic_follows_the_flags() {
+    write_case '#include <tgmath.h>' '
+        const double complex big = v * 1e300 * (1 + I), pole = __builtin_complex(v / 0.0, 1.0);
+        const double complex z = (v + 0.1 * I) / (0.3 + v * I), f = pow(sqrt(z), z) + fabs(z);
+        r[0] = 1 + (big / big == 1);
+        r[1] = 1 + isnan(cimag(v * pole));
+        r[2] = 1;
+        __builtin_memcpy(&r[3], &z, sizeof z);
+        __builtin_memcpy(&r[5], &f, sizeof f);'
+    agrees() {
+        weftcc -O0 "${@:2}" k.c -o program
+        ./program > results
+        lacks '!' results
+        prints "$1" cut -d ' ' -f 1 results
+    }
+    agrees 2
+    agrees 1 -fcx-limited-range
+    refused "k.c:.*do not follow -fcx-fortran-rules" weftcc -fcx-fortran-rules -c k.c
+    needs "$clang"
+    WEFT_CC=$clang agrees 2
+}
+
 test_conditions_are_the_compilers() {
     write_case '#define HAS(x) __has_builtin(x)
 #if HAS(__builtin_convertvector) && !HAS(__builtin_assume) && !defined __INTPTR_FMTd__

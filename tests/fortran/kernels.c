@@ -68,3 +68,10 @@ WEFT_KERNEL void judge(weft_index i, weft_index j, int n, int m, const bool flag
     *some |= flags[j][i];
     *every &= flags[j][i];
 }
+
+WEFT_KERNEL void rotate(weft_index i, int n, float _Complex by, double _Complex z[n],
+                        WEFT_SUM double _Complex *total)
+{
+    z[i] *= by;
+    *total += z[i];
+}

@@ -27,6 +27,17 @@ contains
     call expect(all(b == expected), "a wrapped array holds the result once unwrapped")
   end subroutine
 
+  subroutine complex_numbers_are_fortrans()
+    complex(c_double_complex), pointer :: z(:)
+    complex(c_double_complex) :: total
+    call weft_buffer_alloc(z, 1, 2)
+    z = [(1, 2), (3, -5)]
+    call rotate_launch(queue, weft_range1(0, 2), 2, cmplx(0, 1, c_float_complex), z, total)
+    call weft_buffer_access(z)
+    call expect(all(z == [(-2, 1), (5, 3)]) .and. total == (3, 4), "complex numbers cross whole")
+    call weft_buffer_free(z)
+  end subroutine
+
   subroutine arrays_may_be_empty()
     real(c_double), target :: a(1:0), full(4)
     real(c_double), pointer :: p(:, :)

@@ -6,10 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The plain loops keep libgcc's complex arithmetic where it has the same bits as Weft's. */
+#if defined PLAIN && !(defined __x86_64__ && (defined __clang__ || __GNUC__ >= 12))
+#define WEFT_COMPLEX_
+#endif
 #include <weft/kernel.h>
 
 #include "world.h"
 
+#define PAIR(T, re, im) __builtin_complex((T)(re), (T)(im))
 #define ITEMS weft_range2(-3, NX, 0, NY)
 #define GROUPS weft_range2(0, 2, 0, NY)
 

@@ -52,6 +52,15 @@ LOCALS = [
         ["*p = R;", "p = &b;", "p = C ? &a : &b;", "scale(p, R);", "a = R;"],
         [("a", True), ("b", True)],
     ),
+    # Each product has an operand from memory, since compilers round those of constants differently.
+    Feature(
+        "double _Complex z = PAIR(double, R, R); float _Complex w = PAIR(float, R, R);",
+        Scope(["z == w", "!w"], ["__real__ z", "__imag__ z", "__imag__ w", "(float)w"]),
+        ["z *= PAIR(double, doubles[S], R);", "z = PAIR(double, R, doubles[S]) / (C ? z : w);",
+         "w *= PAIR(float, R, doubles[S]);", "w /= PAIR(float, doubles[S], R);", "z += R * w;",
+         "z = R - ~z / R;", "w = C ? -z : R;", "__imag__ z = R;", "scale(&__real__ z, R);"],
+        [("__real__ z + __imag__ w", True), ("__imag__ z - __real__ w", True)],
+    ),
     Feature(
         "packed_bits f = {I, I, I};",
         Scope(["+f.low", "+f.middle", "+f.high"]),

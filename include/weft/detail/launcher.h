@@ -44,6 +44,14 @@
 #define WEFT_BLOCK_(bytes) \
     unsigned char weft_block[(bytes) + !(bytes)] __attribute__((__aligned__(64))) = {0}
 #define WEFT_PACK_(offset, value) __builtin_memcpy(weft_block + (offset), &(value), sizeof(value))
+/* The pointer at `from`, moved on by `bytes`. */
+#define WEFT_PACK_BEYOND_(offset, from, bytes)                                \
+    do {                                                                      \
+        char *weft_pointer;                                                   \
+        __builtin_memcpy(&weft_pointer, weft_block + (from), sizeof(char *)); \
+        if (weft_pointer) weft_pointer += (bytes);                            \
+        WEFT_PACK_(offset, weft_pointer);                                     \
+    } while (0)
 #define WEFT_PLAIN_SYMBOL_(name, symbol) \
     extern __typeof__(name) weft_plain_##name __asm__(#name) __attribute__((__alias__(symbol)))
 

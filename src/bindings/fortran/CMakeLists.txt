@@ -25,7 +25,8 @@ foreach(part typed ranked)
   set(${part} "")
 endforeach()
 foreach(type "real(c_float)" "real(c_double)" "integer(c_int8_t)" "integer(c_int16_t)"
-             "integer(c_int32_t)" "integer(c_int64_t)" "logical(c_bool)" "type(weft_loc)")
+             "integer(c_int32_t)" "integer(c_int64_t)" "logical(c_bool)" "type(weft_loc)"
+             "complex(c_float_complex)" "complex(c_double_complex)")
   string(REGEX REPLACE ".*\\((.*)\\)" "\\1" name "${type}")
   set(specifics "")
   foreach(rank RANGE 7)

@@ -115,6 +115,8 @@ FOR_TYPE(c_int32_t);
 FOR_TYPE(c_int64_t);
 FOR_TYPE(c_bool);
 FOR_TYPE(weft_loc);
+FOR_TYPE(c_float_complex);
+FOR_TYPE(c_double_complex);
 
 /* ---- The program's own arrays. An empty one has no address, and needs none. ---- */
 

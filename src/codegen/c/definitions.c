@@ -90,9 +90,21 @@ void print_needs_of_type(printer *p, const ir_type *type)
 
 /* ---- Tables ---- */
 
+/* A pair of reals, such as a complex number, is listed as its parts. Clang 14 cannot offload the
+ * union that holds other records. */
+static const ir_type *listed_type(const ir_var *table)
+{
+    const ir_type *type = innermost(table->type, false);
+    const ir_field *fields = type->fields.items;
+    const bool is_pair = type->fields.count == 2 && fields[0].type->kind == TYPE_FLOAT &&
+                         fields[1].type == fields[0].type && !type->is_union &&
+                         type->bytes == 2 * fields[0].type->bytes;
+    return is_pair ? fields[0].type : type;
+}
+
 bool table_is_numbers(const ir_var *table)
 {
-    const ir_type *element = innermost(table->type, false);
+    const ir_type *element = listed_type(table);
     if (element->kind != TYPE_FLOAT) return ir_is_arithmetic(element);
     for (int64_t at = 0; at < table->type->bytes; at += element->bytes)
         if (!isfinite(ir_read_real(element, table->data + at))) return false;
@@ -133,7 +145,7 @@ static void define_table(printer *p, const ir_var *table)
     else
         print_begin(p, "%sunion { uint8_t bytes[%" PRId64 "]; %s; } %s = {", prefix,
                     table->type->bytes, print_declarator(p, table->type, "value"), name);
-    print_numbers(p, is_numbers ? innermost(table->type, false) : &ir_u8, table);
+    print_numbers(p, is_numbers ? listed_type(table) : &ir_u8, table);
     p->depth--;
     print_line(p, is_numbers ? "};" : "}};");
     print_blank(p);

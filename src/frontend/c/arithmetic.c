@@ -63,6 +63,7 @@ ir_expr *promoted(lowering *l, ir_expr *a)
 ir_expr *truth_of(lowering *l, ir_expr *a)
 {
     if (a->type == &ir_bool) return a;
+    if (is_complex(a->type)) return complex_convert(l, a, &ir_bool);
     if (a->kind == EXPR_CONVERT && a->a->type == &ir_bool) return a->a;
     if (is_constant(a)) return placed(ir_integer(l->unit, &ir_bool, a->integer || a->real != 0), a);
     return with_number(l, OP_NOT_EQUAL, promoted(l, a), 0);
@@ -70,6 +71,7 @@ ir_expr *truth_of(lowering *l, ir_expr *a)
 
 ir_expr *fold_unary(lowering *l, ir_op op, ir_expr *a)
 {
+    if (is_complex(a->type)) return complex_unary(l, op, a);
     if (op == OP_NOT && a->kind == EXPR_UNARY && a->op == OP_NOT) return a->a;
     if (!is_constant(a)) return ir_unary(l->unit, op, a);
     if (a->type->kind == TYPE_FLOAT) return placed(ir_real(l->unit, a->type, -a->real), a);

@@ -143,6 +143,9 @@ static void assert_type(lowering *l, FILE *out, const char *object, CXType type)
     type = clang_getCanonicalType(type);
     if (type_is_arithmetic(type)) {
         assert_number(out, object, c_type_of(l, type, clang_getNullCursor())->ir);
+    } else if (type.kind == CXType_Complex) {
+        assert_type(l, out, arena_format(l->memory, "(__real__ %s)", object),
+                    clang_getElementType(type));
     } else if (type.kind == CXType_Record && clang_Type_getSizeOf(type) > 0) {
         assert_record(l, out, object, type);
     } else if (type.kind == CXType_Pointer) {

@@ -154,8 +154,9 @@ value lower_call(lowering *l, const node *n, bool is_used)
     const CXCursor definition = clang_getCursorDefinition(callee);
     const bool has_body = !clang_Cursor_isNull(definition);
     const bool is_library = is_from_library(has_body ? definition : callee, name, has_body);
-    if (is_library && (lower_math_call(l, &call, &result) ||
-                       lower_library_call(l, &call, &result) || lower_print_call(l, &call)))
+    if (is_library &&
+        (lower_complex_call(l, &call, &result) || lower_math_call(l, &call, &result) ||
+         lower_library_call(l, &call, &result) || lower_print_call(l, &call)))
         return result;
     if (has_body) return lower_helper_call(l, &call, definition);
     c_type_of(l, cursor_type(n->cursor), n->cursor);

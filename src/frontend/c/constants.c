@@ -55,6 +55,8 @@ unsigned char *initial_image(lowering *l, const c_type *type, const node *initia
         const part *p = entry->part;
         if (ir_is_arithmetic(p->type->ir))
             write_scalar(l, image + p->offset, p, entry->source);
+        else if (entry->source && is_complex(p->type->ir))
+            complex_image(l, p->type->ir, entry->source, image + p->offset);
         else if (entry->source)
             memcpy(image + p->offset, aggregate_image(l, p->type, entry->source),
                    (size_t)p->type->ir->bytes);
@@ -158,5 +160,7 @@ value lower_static_variable(lowering *l, CXCursor declaration, CXCursor at)
     if (cursor_type(declaration).kind == CXType_Pointer)
         return lower_constant_pointer(l, constant_definition(l, declaration, at), at);
     const value table = lower_table(l, declaration, at);
+    if (is_complex(table.type->ir))
+        return value_of(l, complex_from_image(l, table.type->ir, table.expr->var->data));
     return ir_is_arithmetic(table.type->ir) ? value_of(l, read_scalar(l, table.expr->var)) : table;
 }

@@ -174,6 +174,7 @@ static value lower_by_kind(lowering *l, const node *n, bool is_used)
     case CXCursor_CharacterLiteral:
     case CXCursor_CXXBoolLiteralExpr: return constant_value(l, n, cursor_constant(l, n->cursor));
     case CXCursor_CXXNullPtrLiteralExpr: return constant_value(l, n, number_of(l, &ir_i32, 0));
+    case CXCursor_ImaginaryLiteral: return lower_imaginary(l, n);
     case CXCursor_StringLiteral: return lower_string(l, n);
     case CXCursor_DeclRefExpr: return lower_name(l, n);
     case CXCursor_UnexposedExpr: return lower_unexposed(l, n, is_used);

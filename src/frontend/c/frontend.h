@@ -12,11 +12,16 @@
 
 typedef struct c_source c_source;
 
+/* How complex numbers are multiplied and divided: by Annex G, by the usual formulas, or neither. */
+typedef enum { COMPLEX_FULL, COMPLEX_LIMITED, COMPLEX_OTHER } complex_range;
+
 /* How the user's compiler reads C. */
 typedef struct {
     words arguments;         /* for libclang */
     words written_arguments; /* more, for the file as it was written */
     bool is_gcc, has_unsigned_bit_fields, zeroes_variables;
+    bool makes_integers_complex; /* in z * 2, where C keeps the 2 real */
+    complex_range complex_range;
 } c_reading;
 
 /* chains.c: refuses the text of a file with kernels if it holds a sum or a product far past the
@@ -68,7 +73,8 @@ bool report_failed_assumptions(ir_unit *unit, c_source *source, const char *mess
 typedef struct {
     const char *header;    /* NAME.weft.h */
     const char *launchers; /* a whole C file, to be compiled with the user's flags */
-    words own_macros;      /* defined, they keep headers from repeating this file's types to it */
+    words own_macros; /* defined, they keep headers from repeating this file's types to it, and give
+                         it Weft's complex functions */
     const struct fortran_kernels *for_fortran; /* it lasts as long as the source */
 } host_interface;
 

@@ -29,7 +29,7 @@ const c_member *part_member(const part *p)
 
 static bool is_aggregate(const c_type *type)
 {
-    return c_is_array(type) || type->ir->kind == TYPE_RECORD;
+    return c_is_array(type) || (type->ir->kind == TYPE_RECORD && !is_complex(type->ir));
 }
 
 static bool lies_within(const part *inner, const part *outer)
@@ -206,6 +206,9 @@ static const part *read_designated(flattening *f, const part *p, const node *des
 static void read_list(flattening *f, const part *whole, const node *list)
 {
     const node *first = list->children.count ? node_child(list, 0) : NULL;
+    if (is_complex(whole->type->ir) && list->children.count > 1)
+        refuse_at(f->l, list->cursor,
+                  "compilers disagree on a list of two values for a complex number; use CMPLX");
     if (first && (!is_aggregate(whole->type) ||
                   (!node_is_designator(first) && is_string_for(f->l, whole->type, first)))) {
         read_value(f, whole, first);

@@ -127,6 +127,7 @@ typedef struct {
     int64_t pointer_write_at; /* the last write through a pointer */
     int64_t visible_write_at; /* the last write that a pointer could see */
     int type_depth;
+    ir_function *complex_makers[2]; /* for float and double */
     LIST(unsigned) guarded_updates; /* the offsets of `omp atomic` and its kin */
 } lowering;
 
@@ -259,6 +260,7 @@ ir_expr *usual_binary(lowering *l, ir_op op, ir_expr *a, ir_expr *b);
 
 /* ---- objects.c and bit_fields.c ---- */
 
+bool is_lvalue(const ir_expr *expr);
 value value_of(lowering *l, ir_expr *expr);
 value value_copy(lowering *l, value v);
 value value_of_var(lowering *l, ir_var *var, const c_type *type);
@@ -297,6 +299,7 @@ ir_expr *lower_condition(lowering *l, const node *n);
 /* Left to right. */
 value *lower_operands(lowering *l, node *const *operands, int count);
 
+ir_op operation_of(enum CXBinaryOperatorKind kind);
 value lower_unary(lowering *l, const node *n, bool is_used);
 value lower_binary(lowering *l, const node *n, bool is_used);
 value lower_logical(lowering *l, const node *n, ir_op op, bool is_used);
@@ -328,6 +331,26 @@ bool lower_marked_call(lowering *l, const call_site *call, value *result);
 bool lower_library_call(lowering *l, const call_site *call, value *result);
 bool lower_math_call(lowering *l, const call_site *call, value *result);
 bool lower_print_call(lowering *l, const call_site *call);
+
+/* ---- complex.c ---- */
+
+const ir_type *complex_type(const ir_type *part);
+bool is_complex(const ir_type *type);
+/* __real__ or __imag__, of any number. An lvalue stays one. */
+value complex_part(lowering *l, value z, bool is_imaginary);
+/* To or from a complex type. */
+ir_expr *complex_convert(lowering *l, ir_expr *z, const ir_type *type);
+/* OP_NEGATE, or OP_COMPLEMENT for the conjugate. */
+ir_expr *complex_unary(lowering *l, ir_op op, ir_expr *z);
+/* One operand may be real. */
+ir_expr *complex_binary(lowering *l, ir_op op, ir_expr *left, ir_expr *right, const node *use);
+/* Such an operand, without libclang's conversions. */
+node *complex_operand(node *operand);
+/* A constant to its bytes, and back. */
+void complex_image(lowering *l, const ir_type *type, const node *source, unsigned char *bytes);
+ir_expr *complex_from_image(lowering *l, const ir_type *type, const unsigned char *bytes);
+value lower_imaginary(lowering *l, const node *literal);
+bool lower_complex_call(lowering *l, const call_site *call, value *result);
 
 /* ---- initialiser.c, variables.c, constants.c and strings.c ---- */
 

@@ -123,7 +123,7 @@ value value_element(lowering *l, value pointer, ir_expr *index, CXCursor at)
     return value_deref(l, element);
 }
 
-static bool is_lvalue(const ir_expr *expr)
+bool is_lvalue(const ir_expr *expr)
 {
     return expr->kind == EXPR_VAR || expr->kind == EXPR_DEREF || expr->kind == EXPR_MEMBER;
 }
@@ -191,6 +191,9 @@ value value_convert(lowering *l, value v, const c_type *type, CXCursor at)
     else if ((ir_is_arithmetic(from) && ir_is_arithmetic(to)) ||
              (from->kind == TYPE_POINTER && to == &ir_bool))
         result.expr = fold_convert(l, v.expr, to);
+    else if ((is_complex(from) || ir_is_arithmetic(from)) &&
+             (is_complex(to) || ir_is_arithmetic(to)))
+        result.expr = complex_convert(l, v.expr, to);
     else if (from->kind == TYPE_POINTER && to->kind == TYPE_INT)
         refuse_at(l, at,
                   "a kernel cannot turn a pointer into an integer, since addresses differ between "

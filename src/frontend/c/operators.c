@@ -2,7 +2,7 @@
  * its right side, and only then reads the target. */
 #include "frontend/c/lower.h"
 
-static ir_op operation_of(enum CXBinaryOperatorKind kind)
+ir_op operation_of(enum CXBinaryOperatorKind kind)
 {
     static const ir_op operations[] = {
         [CXBinaryOperator_Mul] = OP_MULTIPLY,    [CXBinaryOperator_MulAssign] = OP_MULTIPLY,
@@ -38,8 +38,11 @@ static ir_expr *pointer_distance(lowering *l, value a, value b, CXCursor at)
     return fold_binary(l, OP_DIVIDE, distance, c_count(l, element, at));
 }
 
-static value combine(lowering *l, ir_op op, value a, value b, CXCursor at)
+static value combine(lowering *l, ir_op op, value a, value b, const node *n)
 {
+    const CXCursor at = n->cursor;
+    if (is_complex(a.type->ir) || is_complex(b.type->ir))
+        return number_value(l, complex_binary(l, op, a.expr, b.expr, n));
     if (!c_is_pointer(a.type) && !c_is_pointer(b.type))
         return number_value(l, usual_binary(l, op, a.expr, b.expr));
     if (op >= OP_EQUAL) {
@@ -54,9 +57,9 @@ static value combine(lowering *l, ir_op op, value a, value b, CXCursor at)
 }
 
 /* The same, in the precision that GCC gives wide bit-fields if there is one. */
-static value combine_in(lowering *l, precision p, ir_op op, value a, value b, CXCursor at)
+static value combine_in(lowering *l, precision p, ir_op op, value a, value b, const node *n)
 {
-    if (!p.bits) return combine(l, op, a, b, at);
+    if (!p.bits) return combine(l, op, a, b, n);
     const bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
     ir_expr *result = usual_binary(l, op, cut_to_precision(l, a.expr, p),
                                    shifts ? b.expr : cut_to_precision(l, b.expr, p));
@@ -66,6 +69,9 @@ static value combine_in(lowering *l, precision p, ir_op op, value a, value b, CX
 /* Without libclang's conversions, where GCC's take their place. */
 static node *operand_of(lowering *l, const node *n, int k, precision p)
 {
+    FOR_EACH(child, n->children)
+        if (cursor_type((*child)->cursor).kind == CXType_Complex)
+            return complex_operand(node_child(n, k));
     return p.bits ? (node *)node_unconverted(l, node_child(n, k)) : node_child(n, k);
 }
 
@@ -115,7 +121,7 @@ static value lower_assignment(lowering *l, const node *n, bool is_used)
     if (is_compound) {
         const value old = as_operand(l, target, value_load(l, value_copy(l, target)));
         source = combine_in(l, p, operation_of(clang_getCursorBinaryOperatorKind(n->cursor)), old,
-                            source, n->cursor);
+                            source, n);
     }
     return assign(l, target, source, is_used, n->cursor);
 }
@@ -128,7 +134,7 @@ static value lower_step(lowering *l, const node *n, ir_op op, bool gives_old, bo
     gives_old &= is_used;
     const ir_expr *saved = gives_old ? put_temporary(l, "old", copy_of(l, old.expr)) : NULL;
     const value one = value_of(l, number_of(l, &ir_i32, 1));
-    const value next = combine(l, op, as_operand(l, target, old), one, n->cursor);
+    const value next = combine(l, op, as_operand(l, target, old), one, n);
     const value result = assign(l, target, next, is_used && !gives_old, n->cursor);
     return gives_old ? (value){.expr = copy_of(l, saved), .type = old.type} : result;
 }
@@ -180,10 +186,8 @@ value lower_unary(lowering *l, const node *n, bool is_used)
     case CXUnaryOperator_Not: return lower_prefix(l, n, OP_COMPLEMENT);
     case CXUnaryOperator_LNot:
         return number_value(l, fold_unary(l, OP_NOT, lower_condition(l, operand)));
-    default:
-        refuse_at(l, n->cursor,
-                  "a kernel cannot use complex numbers; use a struct of the real and imaginary "
-                  "parts");
+    case CXUnaryOperator_Real: return complex_part(l, lower_expression(l, operand, true), false);
+    default: return complex_part(l, lower_expression(l, operand, true), true);
     }
 }
 
@@ -202,5 +206,5 @@ value lower_binary(lowering *l, const node *n, bool is_used)
     const precision p = precision_of_operands(l, n);
     const value *operands =
         lower_operands(l, (node *[]){operand_of(l, n, 0, p), operand_of(l, n, 1, p)}, 2);
-    return combine_in(l, p, operation_of(kind), operands[0], operands[1], n->cursor);
+    return combine_in(l, p, operation_of(kind), operands[0], operands[1], n);
 }

@@ -59,9 +59,14 @@ static void check_reduction(lowering *l, ir_var *var, CXCursor parameter, const 
     if (var->reduction == REDUCE_EXACT_SUM && element != &ir_f64 && element != &ir_exact)
         refuse_at(l, parameter,
                   "WEFT_EXACT_SUM takes a double or a weft_exact; use one, or WEFT_SUM");
-    if (var->reduction == REDUCE_SUM && !is_number)
+    if (var->reduction == REDUCE_SUM && is_complex(element) && var->extents.count)
         refuse_at(l, parameter,
-                  "WEFT_SUM takes an integer or floating type, or bool; use one reduction for each "
+                  "a complex sum cannot be an array; sum the parts into '%s[n][2]' of a real type",
+                  var->name);
+    if (var->reduction == REDUCE_SUM && !is_number && !is_complex(element))
+        refuse_at(l, parameter,
+                  "WEFT_SUM takes an integer, floating or complex type, or bool; use one reduction "
+                  "for each "
                   "number");
     if (var->reduction >= REDUCE_MIN && !is_number && element != &ir_loc)
         refuse_at(l, parameter,

@@ -30,7 +30,9 @@ c_source *source_parse(arena *memory, const c_reading *reading, const char *path
                          .index = clang_createIndex(0, 0),
                          .is_gcc = reading->is_gcc,
                          .has_unsigned_bit_fields = reading->has_unsigned_bit_fields,
-                         .zeroes_variables = reading->zeroes_variables};
+                         .zeroes_variables = reading->zeroes_variables,
+                         .makes_integers_complex = reading->makes_integers_complex,
+                         .complex_range = reading->complex_range};
     words plain = {0};
     WORDS_ADD(memory, &plain, "-undef", "-fno-trigraphs");
     source->expanded = parse(source, preprocessed_path, reading->arguments, plain, 0);

@@ -13,10 +13,12 @@ struct c_source {
     CXTranslationUnit expanded; /* the preprocessed text */
     CXTranslationUnit written;  /* the file itself, which knows columns and headers; or NULL */
     /* The compiler and its flags: */
-    bool is_gcc, has_unsigned_bit_fields, zeroes_variables;
+    bool is_gcc, has_unsigned_bit_fields, zeroes_variables, makes_integers_complex;
+    complex_range complex_range;
     /* Filled as they are needed: */
     LIST(assumption *) assumptions;
     struct place_map *places;
+    bool uses_complex_helpers;
 };
 
 /* places.c: where a location in `expanded` was written. */

@@ -86,6 +86,12 @@ const node *node_unconverted(lowering *l, const node *n)
     return n;
 }
 
+static bool is_complex_part(const node *n)
+{
+    const enum CXUnaryOperatorKind op = clang_getCursorUnaryOperatorKind(n->cursor);
+    return op == CXUnaryOperator_Real || op == CXUnaryOperator_Imag;
+}
+
 /* Marks each variable that the lvalue may be, or be a member of. */
 static void note_change(lowering *l, const node *target, bool takes_address)
 {
@@ -95,6 +101,7 @@ static void note_change(lowering *l, const node *target, bool takes_address)
         variable->is_addressed |= takes_address;
     } else if (target->kind == CXCursor_ParenExpr || target->kind == CXCursor_MemberRefExpr ||
                target->kind == CXCursor_GenericSelectionExpr || is_extension(target) ||
+               is_complex_part(target) ||
                (target->kind == CXCursor_UnexposedExpr && target->children.count == 3)) {
         FOR_EACH(child, target->children) note_change(l, *child, takes_address);
     }

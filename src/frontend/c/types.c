@@ -114,7 +114,7 @@ static _Noreturn void refuse_type(lowering *l, CXType type, CXCursor at)
                   "choose one with a switch");
     case CXType_LongDouble:
     case CXType_Float128: advice = "use double"; break;
-    case CXType_Complex: advice = "use a struct of the real and imaginary parts"; break;
+    case CXType_Complex: advice = "use float _Complex or double _Complex"; break;
     case CXType_Int128:
     case CXType_UInt128: advice = "use two 64-bit halves"; break;
     case CXType_Atomic: advice = "use a plain type with weft_atomic_add and its kin"; break;
@@ -146,6 +146,11 @@ static const c_type *translate(lowering *l, CXType type, CXCursor at)
     case CXType_ULongLong: return c_scalar(l, ir_integer_type(clang_Type_getSizeOf(type), false));
     case CXType_Float: return c_scalar(l, &ir_f32);
     case CXType_Double: return c_scalar(l, &ir_f64);
+    case CXType_Complex: {
+        const enum CXTypeKind kind = clang_getElementType(type).kind;
+        if (kind != CXType_Float && kind != CXType_Double) refuse_type(l, type, at);
+        return c_scalar(l, complex_type(kind == CXType_Float ? &ir_f32 : &ir_f64));
+    }
     case CXType_Enum:
         if (clang_Type_getSizeOf(type) < 0) return c_scalar(l, &ir_u32); /* only pointed to */
         return c_type_of(l, clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)), at);

@@ -117,7 +117,8 @@ static bool is_literal(lowering *l, const node *n)
         return clang_getCursorReferenced(n->cursor).kind == CXCursor_EnumConstantDecl;
     if (n->kind == CXCursor_CallExpr || n->kind == CXCursor_StmtExpr ||
         n->kind == CXCursor_CompoundLiteralExpr || n->kind == CXCursor_ArraySubscriptExpr ||
-        cursor_type(n->cursor).kind == CXType_LongDouble)
+        cursor_type(n->cursor).kind == CXType_LongDouble ||
+        cursor_type(n->cursor).kind == CXType_Complex)
         return false;
     FOR_EACH(child, n->children)
         if (!is_literal(l, *child)) return false;

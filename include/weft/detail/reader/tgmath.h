@@ -1,5 +1,5 @@
-/* What weftcc reads in place of <tgmath.h>, since each compiler's own needs that compiler. Kernels
- * have no complex numbers, and a file's host code is compiled with the real header. */
+/* What weftcc reads in place of <tgmath.h>, since each compiler's own needs that compiler. A file's
+ * host code is compiled with the real header. */
 #ifndef WEFT_DETAIL_READER_TGMATH_H
 #define WEFT_DETAIL_READER_TGMATH_H
 
@@ -12,23 +12,37 @@
     _Generic(like, float: name##f, long double: name##l, default: name)
 #define WEFT_GENERIC_1_(name, x) WEFT_GENERIC_(name, (x))
 #define WEFT_GENERIC_2_(name, x, y) WEFT_GENERIC_(name, WEFT_REAL_(x) + WEFT_REAL_(y))
+// clang-format off
+#define WEFT_FLOATING_(x)                                                                      \
+    _Generic((x), float _Complex: (float _Complex)0, double _Complex: (double _Complex)0,      \
+             long double _Complex: (long double _Complex)0, float: 0.0F, long double: 0.0L,    \
+             default: 0.0)
+#define WEFT_EITHER_(real, name, like)                                                         \
+    _Generic(like, float _Complex: name##f, double _Complex: name, long double _Complex: name##l, \
+             float: real##f, long double: real##l, default: real)
+// clang-format on
 
-#define acos(x) WEFT_GENERIC_1_(acos, x)(x)
-#define asin(x) WEFT_GENERIC_1_(asin, x)(x)
-#define atan(x) WEFT_GENERIC_1_(atan, x)(x)
-#define acosh(x) WEFT_GENERIC_1_(acosh, x)(x)
-#define asinh(x) WEFT_GENERIC_1_(asinh, x)(x)
-#define atanh(x) WEFT_GENERIC_1_(atanh, x)(x)
-#define cos(x) WEFT_GENERIC_1_(cos, x)(x)
-#define sin(x) WEFT_GENERIC_1_(sin, x)(x)
-#define tan(x) WEFT_GENERIC_1_(tan, x)(x)
-#define cosh(x) WEFT_GENERIC_1_(cosh, x)(x)
-#define sinh(x) WEFT_GENERIC_1_(sinh, x)(x)
-#define tanh(x) WEFT_GENERIC_1_(tanh, x)(x)
-#define exp(x) WEFT_GENERIC_1_(exp, x)(x)
-#define log(x) WEFT_GENERIC_1_(log, x)(x)
-#define sqrt(x) WEFT_GENERIC_1_(sqrt, x)(x)
-#define fabs(x) WEFT_GENERIC_1_(fabs, x)(x)
+#define acos(x) WEFT_EITHER_(acos, cacos, (x))(x)
+#define asin(x) WEFT_EITHER_(asin, casin, (x))(x)
+#define atan(x) WEFT_EITHER_(atan, catan, (x))(x)
+#define acosh(x) WEFT_EITHER_(acosh, cacosh, (x))(x)
+#define asinh(x) WEFT_EITHER_(asinh, casinh, (x))(x)
+#define atanh(x) WEFT_EITHER_(atanh, catanh, (x))(x)
+#define cos(x) WEFT_EITHER_(cos, ccos, (x))(x)
+#define sin(x) WEFT_EITHER_(sin, csin, (x))(x)
+#define tan(x) WEFT_EITHER_(tan, ctan, (x))(x)
+#define cosh(x) WEFT_EITHER_(cosh, ccosh, (x))(x)
+#define sinh(x) WEFT_EITHER_(sinh, csinh, (x))(x)
+#define tanh(x) WEFT_EITHER_(tanh, ctanh, (x))(x)
+#define exp(x) WEFT_EITHER_(exp, cexp, (x))(x)
+#define log(x) WEFT_EITHER_(log, clog, (x))(x)
+#define sqrt(x) WEFT_EITHER_(sqrt, csqrt, (x))(x)
+#define fabs(x) WEFT_EITHER_(fabs, cabs, (x))(x)
+#define carg(x) WEFT_EITHER_(carg, carg, (x))(x)
+#define cimag(x) WEFT_EITHER_(cimag, cimag, (x))(x)
+#define conj(x) WEFT_EITHER_(conj, conj, (x))(x)
+#define cproj(x) WEFT_EITHER_(cproj, cproj, (x))(x)
+#define creal(x) WEFT_EITHER_(creal, creal, (x))(x)
 #define cbrt(x) WEFT_GENERIC_1_(cbrt, x)(x)
 #define ceil(x) WEFT_GENERIC_1_(ceil, x)(x)
 #define erf(x) WEFT_GENERIC_1_(erf, x)(x)
@@ -51,7 +65,7 @@
 #define round(x) WEFT_GENERIC_1_(round, x)(x)
 #define tgamma(x) WEFT_GENERIC_1_(tgamma, x)(x)
 #define trunc(x) WEFT_GENERIC_1_(trunc, x)(x)
-#define pow(x, y) WEFT_GENERIC_2_(pow, x, y)(x, y)
+#define pow(x, y) WEFT_EITHER_(pow, cpow, WEFT_FLOATING_(x) + WEFT_FLOATING_(y))(x, y)
 #define atan2(x, y) WEFT_GENERIC_2_(atan2, x, y)(x, y)
 #define copysign(x, y) WEFT_GENERIC_2_(copysign, x, y)(x, y)
 #define fdim(x, y) WEFT_GENERIC_2_(fdim, x, y)(x, y)

@@ -201,6 +201,16 @@ static const char *spell_typedef(preamble *p, CXType type, bool needs_size)
     return cursor_name(p->memory, declaration);
 }
 
+/* C++ has these as std::complex. */
+static const char *spell_complex(preamble *p, CXType type)
+{
+    const CXType part = clang_getCanonicalType(clang_getElementType(type));
+    if (part.kind != CXType_Float && part.kind != CXType_Double) return type_name(p, type);
+    if (!p->has_complex) fputs("#include <weft/detail/complex_types.h>\n", p->out);
+    p->has_complex = true;
+    return part.kind == CXType_Float ? "weft_complex_float_" : "weft_complex_double_";
+}
+
 static const char *spell_qualified(preamble *p, CXType type, bool is_const, const char *name,
                                    bool needs_size, int depth)
 {
@@ -226,6 +236,8 @@ static const char *spell_qualified(preamble *p, CXType type, bool is_const, cons
         base = spell_tag(p, type, needs_size, depth);
     else if (type.kind == CXType_Bool)
         base = "bool";
+    else if (type.kind == CXType_Complex)
+        base = spell_complex(p, type);
     else if (clang_equalTypes(type, clang_getCanonicalType(type)))
         base = type_name(p, type);
     if (!base) return spell_qualified(p, unwrap(type), is_const, name, needs_size, depth);

@@ -8,6 +8,7 @@
 
 #include <stb_ds.h>
 
+#include "frontend/c/header/derived.h"
 #include "frontend/c/header/preamble.h"
 #include "ir/build.h"
 #include "support/files.h"
@@ -118,8 +119,7 @@ static void describe_launcher(const ir_unit *unit, launcher *l, layout_writer *l
     l->symbol = arena_format(memory, "%s_launch_%s", function->name, hash);
     l->handle_symbol = arena_format(memory, "weft_kernel_of_%s%s%s", function->name,
                                     l->is_static ? "_" : "", l->is_static ? hash : "");
-    l->in_fortran =
-        (fortran_kernel){l->kernel, l->cursor, fortran_symbol(memory, function->name, hash)};
+    l->in_fortran.symbol = fortran_symbol(memory, function->name, hash);
 }
 
 static bool is_exported_by_attribute(arena *memory, CXCursor kernel)
@@ -151,6 +151,7 @@ static void define_launcher(const ir_unit *unit, const launcher *l, FILE *out)
     for (int k = l->kernel->dimensions; k < function->parameters.count; k++)
         fprintf(out, "    WEFT_PACK_(%ld, %s);\n", (long)function->parameters.items[k]->offset,
                 parameter_name(unit->memory, l, k));
+    pack_derived_parameters(l->in_fortran.compiled, out);
     fprintf(out,
             "    return weft_abi_launch(weft_q, &weft_%s_%s_kernel, &weft_items, weft_block);\n}\n",
             unit->tag, name);
@@ -219,7 +220,9 @@ host_interface describe_interface(ir_unit *unit, const c_source *source, const c
     arena_open_text(&definitions);
     struct fortran_kernels *for_fortran = ARENA_NEW(memory, struct fortran_kernels);
     for (int k = 0; k < kernels.count; k++) {
-        launcher l = {.kernel = unit->kernels.items[k], .cursor = kernels.items[k]};
+        launcher l = {.kernel = kernel_as_declared(memory, unit->kernels.items[k]),
+                      .cursor = kernels.items[k]};
+        l.in_fortran = (fortran_kernel){l.kernel, l.cursor, .compiled = unit->kernels.items[k]};
         describe_launcher(unit, &l, &layouts);
         declare_launcher(&l, prototypes.stream);
         define_launcher(unit, &l, definitions.stream);
@@ -228,6 +231,7 @@ host_interface describe_interface(ir_unit *unit, const c_source *source, const c
     define_pending(&p);
     shfree(layouts.asserted);
     preamble_close(&p);
+    if (source->uses_complex_helpers) WORDS_ADD(memory, &p.own_macros, "WEFT_COMPLEX_");
 
     host_interface result = {.own_macros = p.own_macros, .for_fortran = for_fortran};
     const char *header =

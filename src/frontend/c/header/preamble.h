@@ -20,6 +20,7 @@ typedef struct {
     FILE *out;
     words own_macros; /* the first is own_source_macro */
     cursors pending;  /* records that are only pointed to so far */
+    bool has_complex; /* the names of the complex types have been included */
     struct {
         const void *key;
         bool value;

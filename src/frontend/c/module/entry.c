@@ -3,6 +3,7 @@
  * with no knowledge of the user's types or of Fortran's. */
 #include <string.h>
 
+#include "frontend/c/header/derived.h"
 #include "frontend/c/module/fortran.h"
 #include "frontend/c/module/names.h"
 
@@ -83,6 +84,7 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
                 (long)parameter->offset, is_result ? "&" : "", parameter->id,
                 (long)parameter->type->bytes);
     }
+    pack_derived_parameters(kernel->compiled, out);
     fputs("    WEFT_NEED_FORTRAN_();\n", out);
     write_launch(unit, kernel->kernel, out);
     fputs("}\n", out);

@@ -9,9 +9,10 @@
 #include "frontend/c/source.h"
 
 typedef struct {
-    const ir_kernel *kernel;
+    const ir_kernel *kernel; /* as declared */
     CXCursor cursor;
-    const char *symbol; /* from fortran_symbol; it ends in the hash of its signature */
+    const char *symbol;        /* from fortran_symbol; it ends in the hash of its signature */
+    const ir_kernel *compiled; /* with the parameters that passes have added */
 } fortran_kernel;
 
 struct fortran_kernels {

@@ -13,7 +13,8 @@ enum { COLUMNS = 100 };
 /* What the module imports, what its launchers call their own arguments, and what no type may be
  * called. */
 static const char imported[] = "c_bool c_double c_float c_int8_t c_int16_t c_int32_t c_int64_t "
-                               "c_null_ptr c_ptr weft weft_exact weft_loc weft_queue weft_range "
+                               "c_double_complex c_float_complex c_null_ptr c_ptr weft weft_exact "
+                               "weft_loc weft_queue weft_range "
                                "iso_c_binding queue range stat";
 static const char intrinsic[] = "character complex doublecomplex doubleprecision ibset integer "
                                 "logical real";
@@ -164,7 +165,8 @@ const char *write_fortran_module(ir_unit *unit, const host_interface *interface)
             "! Launchers, written by weftcc from a kernel file. Do not edit.\n"
             "module %s\n"
             "  use, intrinsic :: iso_c_binding, only: c_bool, c_double, c_float, c_int8_t, &\n"
-            "    c_int16_t, c_int32_t, c_int64_t, c_null_ptr, c_ptr\n"
+            "    c_int16_t, c_int32_t, c_int64_t, c_double_complex, c_float_complex, c_null_ptr, "
+            "c_ptr\n"
             "  use weft, only: weft_exact, weft_loc, weft_queue, weft_range\n"
             "  implicit none\n  private\n\n",
             name);

@@ -30,6 +30,10 @@ static const char *intrinsic_name(arena *memory, CXType type)
     case CXType_Bool: return "logical(c_bool)";
     case CXType_Float: return "real(c_float)";
     case CXType_Double: return "real(c_double)";
+    case CXType_Complex:
+        return clang_getElementType(type).kind == CXType_Float    ? "complex(c_float_complex)"
+               : clang_getElementType(type).kind == CXType_Double ? "complex(c_double_complex)"
+                                                                  : NULL;
     case CXType_Pointer: return "type(c_ptr)";
     default: return NULL;
     }
@@ -98,7 +102,9 @@ const char *fortran_obstacle(arena *memory, CXType type, const char *path)
     type = element_of(type);
     if (type.kind == CXType_Record) return record_obstacle(memory, type, path);
     if (type.kind == CXType_Void) return NULL;
-    if (intrinsic_name(memory, type) && clang_Type_getSizeOf(type) <= 8) return NULL;
+    if (intrinsic_name(memory, type) &&
+        (type.kind == CXType_Complex || clang_Type_getSizeOf(type) <= 8))
+        return NULL;
     return arena_format(memory, "'%s' has the type %s", path,
                         take_string(memory, clang_getTypeSpelling(type)));
 }

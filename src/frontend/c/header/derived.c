@@ -1,0 +1,30 @@
+#include "frontend/c/header/derived.h"
+
+#include "ir/build.h"
+
+static bool is_derived(const ir_var *parameter)
+{
+    return ir_attribute_of(parameter->attributes, "follows");
+}
+
+const ir_kernel *kernel_as_declared(arena *memory, const ir_kernel *kernel)
+{
+    ir_kernel *view = arena_copy(memory, kernel, sizeof *kernel);
+    ir_function *function = view->function =
+        arena_copy(memory, kernel->function, sizeof *kernel->function);
+    function->parameters = (__typeof__(function->parameters)){0};
+    FOR_EACH(parameter, kernel->function->parameters)
+        if (!is_derived(*parameter)) LIST_PUSH(memory, function->parameters, *parameter);
+    return view;
+}
+
+void pack_derived_parameters(const ir_kernel *kernel, FILE *out)
+{
+    FOR_EACH(each, kernel->function->parameters) {
+        const ir_var *parameter = *each;
+        const ir_attribute *follows = ir_attribute_of(parameter->attributes, "follows");
+        if (follows)
+            fprintf(out, "    WEFT_PACK_BEYOND_(%ld, %ld, %ld);\n", (long)parameter->offset,
+                    (long)follows->integer, (long)parameter->type->element->bytes);
+    }
+}
