@@ -141,7 +141,7 @@ typedef struct weft_abi_kernel {
     uint32_t line;
     const char *name;
     const char *file;
-    uint32_t dimensions;
+    uint32_t dimensions; /* of its tasks and footprints: at most 3 */
     uint32_t flags;
     uint32_t item_cost; /* a rough count of operations; UINT32_MAX when a loop hides it */
     uint32_t argument_bytes;
@@ -156,6 +156,8 @@ typedef struct weft_abi_kernel {
     const struct weft_check_kernel *check; /* see <weft/detail/check.h> */
     const struct weft_abi_target_kernel *target; /* see <weft/abi_target.h>; or NULL */
     weft_abi_locals locals;
+    /* 0, or its 4 to 6 indices. The third dimension then counts through all from the third on. */
+    uint32_t indices;
 } weft_abi_kernel;
 
 struct weft_queue;

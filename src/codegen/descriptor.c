@@ -79,6 +79,9 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     fprintf(out, "    .file = %s,\n", print_string(p, ir_file_name(p->unit, function->place.file)));
     fprintf(out, "    .line = %d,\n", function->place.line);
     fprintf(out, "    .dimensions = %d,\n", kernel->dimensions);
+    if (ir_attribute_of(kernel->attributes, "indices"))
+        fprintf(out, "    .indices = %d,\n",
+                (int)ir_attribute_integer(kernel->attributes, "indices"));
     print_flags(p, kernel);
     fprintf(out, "    .item_cost = %u,\n", kernel->item_cost);
     fprintf(out, "    .locals = {%ld, %ld},\n", (long)kernel->locals.live_bytes,

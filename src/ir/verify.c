@@ -347,9 +347,9 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
     require(v, function->linkage == LINKAGE_HELPER && function->result == &ir_void, "a kernel",
             "must be a helper that returns void");
     require(v,
-            kernel->dimensions >= 1 && kernel->dimensions <= 3 &&
+            kernel->dimensions >= 1 && kernel->dimensions <= (v->unit->is_analysed ? 3 : 6) &&
                 kernel->dimensions <= function->parameters.count,
-            "a kernel", "has one to three indices");
+            "a kernel", "has one to six indices, and at most three once they are collapsed");
     require(v,
             kernel->argument_bytes >= 0 && kernel->argument_bytes <= WEFT_ABI_MAX_ARGUMENT_BYTES &&
                 kernel->arrays.count <= WEFT_ABI_MAX_ARRAYS,

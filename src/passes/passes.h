@@ -66,6 +66,9 @@ void refuse_races(ir_unit *unit, ir_kernel *kernel);
 /* The footprint stage: gives each kernel with arrays the entry of <weft/abi_footprint.h>. */
 void build_footprints(ir_unit *unit, ir_kernel *kernel);
 
+/* collapse_indices.c: after it a kernel has at most three indices. `indices` says if it had more.
+ */
+void collapse_indices(ir_unit *unit, ir_kernel *kernel);
 /* split_complex_sums.c: runs before the arrays are listed. */
 void split_complex_sums(ir_unit *unit, ir_kernel *kernel);
 /* derived_parameters.c: gives a parameter that a pass has just added its offset. */

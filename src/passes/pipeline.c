@@ -11,6 +11,7 @@
 /* What every target shares. These passes refuse what no device can run. */
 static const pass common[] = {
     {"check-item-loops", check_item_loops, .flags = PASS_GOES_ON},
+    {"collapse-indices", .on_kernel = collapse_indices},
     {"split-complex-sums", .on_kernel = split_complex_sums},
     {"list-arrays", .on_kernel = list_arrays},
     {"inline-item-loops", .on_kernel = inline_item_loops},

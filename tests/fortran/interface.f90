@@ -15,6 +15,7 @@ program interface
   call wrong_shapes_are_refused()
   call bounds_in_the_wrong_order_are_named()
   call reductions_come_back()
+  call ranges_may_have_many_dimensions()
   call complex_numbers_are_fortrans()
   call structs_keep_their_members()
   call a_bare_pointer_counts_from_an_element()

@@ -75,3 +75,9 @@ WEFT_KERNEL void rotate(weft_index i, int n, float _Complex by, double _Complex 
     z[i] *= by;
     *total += z[i];
 }
+
+WEFT_KERNEL void label(weft_index i, weft_index j, weft_index k, weft_index l, weft_index m, int n,
+                       int a[2][n][3][2][n])
+{
+    a[m][l][k][j][i] = (int)(i + n * (j + 2 * (k + 3 * (l + n * m))));
+}

@@ -27,6 +27,15 @@ contains
     call expect(all(b == expected), "a wrapped array holds the result once unwrapped")
   end subroutine
 
+  subroutine ranges_may_have_many_dimensions()
+    integer(c_int32_t) :: a(4, 2, 3, 4, 2)
+    integer :: k, stat
+    call label_launch(queue, weft_range5(0, 4, 0, 2, 0, 3, 0, 4, 0, 2), 4, a)
+    call expect(all([a] == [(k, k = 0, size(a) - 1)]), "each of five indices has its dimension")
+    call label_launch(queue, weft_range5(0, 4, 0, 2, 0, 3, 0, 5, 0, 2), 4, a, stat)
+    call expect_refusal(stat, WEFT_ERROR_BOUNDS, "subscript 2 reaches 4")
+  end subroutine
+
   subroutine complex_numbers_are_fortrans()
     complex(c_double_complex), pointer :: z(:)
     complex(c_double_complex) :: total

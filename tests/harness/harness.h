@@ -114,18 +114,26 @@ void *random_bytes(size_t bytes);
     TEST_LIKE_LOOP_(kernel, range, kernel(i_, j_, __VA_ARGS__), __VA_ARGS__)
 #define assert_like_loop3(kernel, range, ...) \
     TEST_LIKE_LOOP_(kernel, range, kernel(i_, j_, k_, __VA_ARGS__), __VA_ARGS__)
+#define assert_like_loop4(kernel, range, ...) \
+    TEST_LIKE_LOOP_(kernel, range, kernel(i_, j_, k_, l_, __VA_ARGS__), __VA_ARGS__)
+#define assert_like_loop5(kernel, range, ...) \
+    TEST_LIKE_LOOP_(kernel, range, kernel(i_, j_, k_, l_, m_, __VA_ARGS__), __VA_ARGS__)
+#define assert_like_loop6(kernel, range, ...) \
+    TEST_LIKE_LOOP_(kernel, range, kernel(i_, j_, k_, l_, m_, n_, __VA_ARGS__), __VA_ARGS__)
 
-#define TEST_LIKE_LOOP_(kernel, range, call, ...)                         \
-    do {                                                                  \
-        const weft_range r_ = range;                                      \
-        test_begin_reference();                                           \
-        for (weft_index k_ = r_.lo[2]; k_ < r_.hi[2]; k_++)               \
-            for (weft_index j_ = r_.lo[1]; j_ < r_.hi[1]; j_++)           \
-                for (weft_index i_ = r_.lo[0]; i_ < r_.hi[0]; i_++) call; \
-        test_end_reference();                                             \
-        assert_ok(kernel##_launch(test_queue, r_, __VA_ARGS__));          \
-        test_check_reference(#kernel, r_, __FILE__, __LINE__);            \
+#define TEST_ALONG_(index, d) for (weft_index index = r_.lo[d]; (index) < r_.hi[d]; (index)++)
+// clang-format off
+#define TEST_LIKE_LOOP_(kernel, range, call, ...)                          \
+    do {                                                                   \
+        const weft_range r_ = range;                                       \
+        test_begin_reference();                                            \
+        TEST_ALONG_(n_, 5) TEST_ALONG_(m_, 4) TEST_ALONG_(l_, 3)           \
+            TEST_ALONG_(k_, 2) TEST_ALONG_(j_, 1) TEST_ALONG_(i_, 0) call; \
+        test_end_reference();                                              \
+        assert_ok(kernel##_launch(test_queue, r_, __VA_ARGS__));           \
+        test_check_reference(#kernel, r_, __FILE__, __LINE__);             \
     } while (0)
+// clang-format on
 
 /* The steps of assert_like_loop, for a reference or a launch of another shape. */
 void test_begin_reference(void);

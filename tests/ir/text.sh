@@ -57,7 +57,7 @@ test_the_verifier_names_what_is_broken() {
     damaged '/label 1/d' 'a goto has no label'
     damaged 's/ \[pure\]//' 'half has effects'
     damaged 's/set %l = /set 1:i32 = /' 'is no lvalue'
-    damaged 's/dimensions=1/dimensions=9/' 'one to three indices'
+    damaged 's/dimensions=1/dimensions=9/' 'one to six indices'
 }
 
 test_a_pass_can_be_dumped_or_skipped() {

@@ -41,6 +41,13 @@ PARAMETERS = {
     "WEFT_SUM int bins[8]": Feature(changes=["bins[I & 7] += (int8_t)I;"]),
 }  # fmt: skip
 
+# Other indices that number the same rows, over the ranges of prelude.h.
+ROW_INDICES = [
+    ("j1 j2 j3", "const long j = j1 + j2 + j3 - 3;\n"),
+    ("j1 j2 j3 j4", "const long j = j1 + j2 + j3 + j4;\n"),
+    ("j1 j2 j3 j4 j5", "const long j = j1 + j2 + j3 + j4 + j5 - 7;\n"),
+]
+
 INPUTS = Scope(["i", "j"], real_loads=["doubles[S]", "doubles[S]"])
 WALKER = Feature(
     "const double *walker = doubles + S;",
@@ -59,12 +66,13 @@ class Kernel:
     has_groups: bool
     parameters: list[str]
     definitions: Node
+    indices: int
 
     def call(self) -> str:
         names = (parameter.split("[")[0].split()[-1].lstrip("*") for parameter in self.parameters)
         arguments = "".join(f", (void *)w->{name}" for name in names)
         extent = "GROUPS" if self.has_groups else "ITEMS"
-        return f"RUN(kernel{self.seed}, {extent}{arguments});"
+        return f"RUN{self.indices}(kernel{self.seed}, {extent}{arguments});"
 
 
 def source_of(kernels: list[Kernel]) -> str:
@@ -186,6 +194,8 @@ def make_kernel(seed: int) -> Kernel:
     parameters = ["const double *doubles", "double *reals", "uint64_t *wholes", *optional]
     has_groups = rng.random() < 0.2
     body = (grouped if has_groups else flat)(rng, [PARAMETERS[p] for p in optional], calls)
-    signature = f"weft_index {'g' if has_groups else 'i'}, weft_index j, int nx, settings s"
-    text = f"@KERNEL void kernel{seed}({', '.join([signature, *parameters])})\n{{\n@}}"
-    return Kernel(seed, has_groups, parameters, Node(text, [sequence(helpers), body]))
+    rows, definition = rng.choice(ROW_INDICES) if rng.random() < 0.15 else ("j", "")
+    indices = ["g" if has_groups else "i", *rows.split()]
+    signature = "".join(f"weft_index {name}, " for name in indices) + "int nx, settings s"
+    text = f"@KERNEL void kernel{seed}({', '.join([signature, *parameters])})\n{{\n{definition}@}}"
+    return Kernel(seed, has_groups, parameters, Node(text, [sequence(helpers), body]), len(indices))

@@ -15,18 +15,41 @@
 #include "world.h"
 
 #define PAIR(T, re, im) __builtin_complex((T)(re), (T)(im))
-#define ITEMS weft_range2(-3, NX, 0, NY)
-#define GROUPS weft_range2(0, 2, 0, NY)
+#define ITEMS -3, NX
+#define GROUPS 0, 2
+
+/* Whatever their number, the indices after the first have NY points in all. */
+#define RUN2(kernel, first, ...) RUN(kernel, RANGE(2, first, 0, NY), (AT(0), AT(1)), __VA_ARGS__)
+#define RUN4(kernel, first, ...) \
+    RUN(kernel, RANGE(4, first, 0, 1, -2, NY - 2, 5, 6), (AT(0), AT(1), AT(2), AT(3)), __VA_ARGS__)
+#define RUN5(kernel, first, ...)                               \
+    RUN(kernel, RANGE(5, first, 1, 2, 3, 4, -4, NY - 4, 0, 1), \
+        (AT(0), AT(1), AT(2), AT(3), AT(4)), __VA_ARGS__)
+#define RUN6(kernel, first, ...)                                     \
+    RUN(kernel, RANGE(6, first, 0, 1, -1, 0, 2, 3, 4, 5, 2, NY + 2), \
+        (AT(0), AT(1), AT(2), AT(3), AT(4), AT(5)), __VA_ARGS__)
+#define RANGE(dimensions, ...) weft_range##dimensions(__VA_ARGS__)
 
 #ifdef PLAIN
 #define KERNEL static
-#define RUN(kernel, range, ...)                                    \
-    for (weft_index j = (range).lo[1]; j < (range).hi[1]; j++)     \
-        for (weft_index i = (range).lo[0]; i < (range).hi[0]; i++) \
-    kernel(i, j, NX, w->s, __VA_ARGS__)
+#define AT(d) index_of(box, item, d)
+#define BARE(...) __VA_ARGS__
+#define RUN(kernel, range, indices, ...)                                    \
+    do {                                                                    \
+        const weft_range box = range;                                       \
+        for (int64_t item = 0; item < NY * (box.hi[0] - box.lo[0]); item++) \
+            kernel(BARE indices, NX, w->s, __VA_ARGS__);                    \
+    } while (0)
+
+static inline weft_index index_of(weft_range box, int64_t item, int dimension)
+{
+    for (int d = 0; d < dimension; d++) item /= box.hi[d] - box.lo[d];
+    return box.lo[dimension] + item % (box.hi[dimension] - box.lo[dimension]);
+}
 #else
 #define KERNEL WEFT_KERNEL
-#define RUN(kernel, range, ...) WEFT_CHECK(kernel##_launch(queue, range, NX, w->s, __VA_ARGS__))
+#define RUN(kernel, range, indices, ...) \
+    WEFT_CHECK(kernel##_launch(queue, range, NX, w->s, __VA_ARGS__))
 #endif
 
 enum colour { RED, GREEN = 12 };

@@ -44,6 +44,11 @@
 #define WEFT_BLOCK_(bytes) \
     unsigned char weft_block[(bytes) + !(bytes)] __attribute__((__aligned__(64))) = {0}
 #define WEFT_PACK_(offset, value) __builtin_memcpy(weft_block + (offset), &(value), sizeof(value))
+#define WEFT_PACK_LENGTH_(offset, range, d)                                             \
+    do {                                                                                \
+        const uint64_t weft_length = (uint64_t)(range).hi[d] - (uint64_t)(range).lo[d]; \
+        WEFT_PACK_(offset, weft_length);                                                \
+    } while (0)
 /* The pointer at `from`, moved on by `bytes`. */
 #define WEFT_PACK_BEYOND_(offset, from, bytes)                                \
     do {                                                                      \

@@ -103,12 +103,12 @@ void clock_end_items(weft_check *check)
 static void add_indices(const struct check_run *run, int64_t ordinal, struct text *text)
 {
     const weft_range *range = &run->launch->range;
-    for (int d = 0; d < range->dimensions; d++) {
-        const char *before = d ? ", " : range->dimensions > 1 ? "(" : "";
-        text_add(text, "%s%" PRId64, before, range->lo[d] + ordinal % range_length(range, d));
+    int64_t point[3];
+    for (int d = 0; d < 3; d++) {
+        point[d] = range->lo[d] + ordinal % range_length(range, d);
         ordinal /= range_length(range, d);
     }
-    if (range->dimensions > 1) text_add(text, ")");
+    range_name_item(run->launch->kernel, range, point, text);
 }
 
 static void add_loop_item(const struct check_run *run, int64_t ordinal, struct text *text)

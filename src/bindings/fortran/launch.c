@@ -15,7 +15,7 @@ typedef struct {
 } call;
 
 typedef struct {
-    char text[WEFT_ABI_MAX_RANK * 24];
+    char text[2 * WEFT_MAX_DIMENSIONS * 24];
 } shape;
 
 static shape shape_text(const int64_t *extents, int rank)
@@ -93,7 +93,7 @@ static bool is_exactly(const CFI_cdesc_t *given, const int64_t *extents, int ran
 static bool would_cover(const int64_t *bounds, const int64_t *extents, int rank)
 {
     enum { MOST_GHOSTS = 8 };
-    int64_t ghosts[3] = {0}, length;
+    int64_t ghosts[WEFT_MAX_DIMENSIONS] = {0}, length;
     for (int d = 0; d < rank; d++)
         if (bounds[d] != bounds[0] ||
             __builtin_sub_overflow(bounds[rank + d], bounds[d], &length) || length < 2 ||
@@ -110,7 +110,7 @@ __attribute__((noinline)) static weft_status check_order(const weft_abi_kernel *
                                                          const weft_range *range)
 {
     const int rank = (int)range->dimensions;
-    int64_t bounds[6] = {0}, meant[6] = {0};
+    int64_t bounds[2 * WEFT_MAX_DIMENSIONS] = {0}, meant[2 * WEFT_MAX_DIMENSIONS] = {0};
     for (int k = 0; k < 2 * rank; k++) bounds[k] = k % 2 ? range->hi[k / 2] : range->lo[k / 2];
     for (int k = 0; k < 2 * rank; k++) meant[k] = bounds[k % 2 * rank + k / 2];
     for (uint32_t a = 0; a < kernel->array_count; a++)

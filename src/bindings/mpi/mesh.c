@@ -65,6 +65,7 @@ static weft_status describe(MPI_Comm comm, weft_range cells, uint32_t flags, gri
                               "weft_mpi_mesh_create: the flags are %#" PRIx32
                               ", but the mesh has only %" PRId64 " dimensions to be periodic in",
                               flags, cells.dimensions);
+    for (int d = 3; d < WEFT_MAX_DIMENSIONS; d++) cells.lo[d] = 0, cells.hi[d] = 1;
     char shape[96] = "";
     for (int d = 0; d < 3; d++) {
         if (d >= cells.dimensions) cells.lo[d] = 0, cells.hi[d] = 1;
@@ -131,7 +132,7 @@ weft_status weft_mpi_mesh_create(MPI_Comm comm, weft_range cells, uint32_t flags
 weft_range weft_mpi_mesh_part(const weft_mpi_mesh *mesh, int32_t rank)
 {
     const grid *g = &mesh->grid;
-    weft_range part = {.dimensions = g->cells.dimensions};
+    weft_range part = {.hi = {0, 0, 0, 1, 1, 1}, .dimensions = g->cells.dimensions};
     if (rank < 0 || rank >= g->ranks[0] * g->ranks[1] * g->ranks[2]) return part;
     int coordinates[3];
     locate(g, rank, coordinates);

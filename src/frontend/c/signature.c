@@ -23,8 +23,8 @@ static void add_index(lowering *l, ir_kernel *kernel, CXCursor parameter)
         refuse_at(
             l, parameter,
             "only a kernel's leading parameters may be a weft_index; use int64_t for a value");
-    if (++kernel->dimensions > 3)
-        refuse_at(l, parameter, "a kernel has at most three indices; use int64_t for a value");
+    if (++kernel->dimensions > WEFT_MAX_DIMENSIONS)
+        refuse_at(l, parameter, "a kernel has at most six indices; use int64_t for a value");
 }
 
 static ir_reduction reduction_of(lowering *l, CXCursor parameter)

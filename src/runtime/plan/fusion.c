@@ -6,6 +6,7 @@
  * that were really passed, so overlapping and offset arrays are judged as they are. */
 #include "runtime/plan/graph.h"
 #include "runtime/queue/footprint.h"
+#include "support/range.h"
 #include "support/text.h"
 
 /* Longer runs gain little and compile slowly. The limit also keeps planning linear. */
@@ -82,7 +83,7 @@ static void judge(const struct node *nodes, size_t first, size_t index, struct t
         text_add(why, "it %s", why_alone(work));
     else if (why_alone(head))
         text_add(why, "%s %s", head->name, why_alone(head));
-    else if (memcmp(&work->launch.range, &head->launch.range, sizeof(weft_range)) != 0)
+    else if (!ranges_are_equal(&work->launch.range, &head->launch.range))
         text_add(why, "its range differs from that of %s", nodes[index - 1].work->name);
     else if (index - first == LONGEST_RUN)
         text_add(why, "a fused run has at most %d launches", LONGEST_RUN);

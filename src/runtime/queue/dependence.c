@@ -43,8 +43,13 @@ static wide address_of(const struct launch *launch, int64_t array)
 
 /* ---- The message ---- */
 
-static void add_point(struct text *text, const int64_t *point, unsigned axes)
+static void add_point(struct text *text, const struct launch *launch, const int64_t *point,
+                      unsigned axes)
 {
+    if (axes & INDICES) {
+        range_name_item(launch->kernel, &launch->range, point, text);
+        return;
+    }
     const bool is_list = axes & (axes - 1);
     const char *before = is_list ? "(" : "";
     for (int k = 0; axes >> k; k++) {
@@ -102,17 +107,17 @@ static weft_status refuse(const struct launch *launch, const struct located *sto
     struct text text = {""};
     if (w->same) {
         text_add(&text, "in an item loop of group ");
-        add_point(&text, w->points[0], indices);
+        add_point(&text, launch, w->points[0], indices);
         text_add(&text, ", counting from 0, ");
     }
     text_add(&text, "%s ", noun);
-    add_point(&text, other->item ? other->item : w->points[1], axes);
+    add_point(&text, launch, other->item ? other->item : w->points[1], axes);
     text_add(&text, flags & WEFT_ABI_SITE_STORES   ? " writes "
                     : flags & WEFT_ABI_SITE_ATOMIC ? " uses "
                                                    : " reads ");
     add_element(&text, launch, other->site->at.array, byte);
     text_add(&text, ", which %s ", noun);
-    add_point(&text, store->item ? store->item : w->points[0], axes);
+    add_point(&text, launch, store->item ? store->item : w->points[0], axes);
     text_add(&text, " writes");
     if (store->site->at.array != other->site->at.array) {
         text_add(&text, " as ");

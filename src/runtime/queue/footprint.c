@@ -162,8 +162,8 @@ static struct footprint_cache *cache_create(const struct launch *launch)
 static void fill_key(const struct footprint_cache *cache, const struct launch *launch, int64_t *key)
 {
     const weft_range *range = &launch->range;
-    memcpy(key, range->lo, sizeof range->lo);
-    memcpy(key + 3, range->hi, sizeof range->hi);
+    memcpy(key, range->lo, 3 * sizeof *key);
+    memcpy(key + 3, range->hi, 3 * sizeof *key);
     footprint_plan(launch, NULL, false, key + RANGE_WORDS);
     if (!cache->item_plan) return;
     int64_t *first = key + RANGE_WORDS + cache->plan->bound_values, last[3];

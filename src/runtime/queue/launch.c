@@ -13,16 +13,38 @@
 #include "support/range.h"
 #include "support/reduction.h"
 
-/* Checks a range, and sets the dimensions that it does not use. */
+/* Stretches the third dimension over the later ones; see support/range.h. */
+static weft_status collapse_range(const weft_abi_kernel *kernel, weft_range *range)
+{
+    const int indices = (int)kernel->indices;
+    range->dimensions = 3;
+    for (int d = 3; d < indices; d++)
+        if (range->hi[d] <= range->lo[d]) range->hi[2] = range->lo[2];
+    if (range_is_empty(range)) return WEFT_OK;
+
+    int64_t points = 1, length;
+    for (int d = 2; d < indices; d++)
+        if (__builtin_sub_overflow(range->hi[d], range->lo[d], &length) ||
+            __builtin_mul_overflow(points, length, &points))
+            return fail(WEFT_ERROR_INVALID, "%s: the range has 2^63 items or more", kernel->name);
+    if (!__builtin_add_overflow(range->lo[2], points, &range->hi[2])) return WEFT_OK;
+    return fail(WEFT_ERROR_INVALID,
+                "%s: the third index starts too near 2^63 for a range of %d dimensions",
+                kernel->name, indices);
+}
+
+/* Checks a range, and sets those of the first three dimensions that it does not use. */
 static weft_status complete_range(const weft_abi_kernel *kernel, weft_range *range)
 {
-    if (range->dimensions != kernel->dimensions)
+    const int indices = kernel_indices(kernel);
+    if (range->dimensions != indices)
         return fail(WEFT_ERROR_INVALID,
-                    "%s: the kernel has %u %s, but the range has %" PRId64
-                    " dimension%s; use weft_range%u",
-                    kernel->name, kernel->dimensions, kernel->dimensions == 1 ? "index" : "indices",
-                    range->dimensions, range->dimensions == 1 ? "" : "s", kernel->dimensions);
-    for (uint32_t d = kernel->dimensions; d < 3; d++) range->lo[d] = 0, range->hi[d] = 1;
+                    "%s: the kernel has %d %s, but the range has %" PRId64
+                    " dimension%s; use weft_range%d",
+                    kernel->name, indices, indices == 1 ? "index" : "indices", range->dimensions,
+                    range->dimensions == 1 ? "" : "s", indices);
+    if (indices > 3) TRY(collapse_range(kernel, range));
+    for (int d = indices; d < 3; d++) range->lo[d] = 0, range->hi[d] = 1;
     if (range_is_empty(range)) return WEFT_OK;
 
     int64_t items = 1, length;

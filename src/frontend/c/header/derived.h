@@ -9,7 +9,7 @@
 
 /* A view whose parameters stand where the user's do. */
 const ir_kernel *kernel_as_declared(arena *memory, const ir_kernel *kernel);
-/* Writes the statements that complete a launcher's block. */
-void pack_derived_parameters(const ir_kernel *kernel, FILE *out);
+/* Writes the statements that complete a launcher's block, given the text of its range. */
+void pack_derived_parameters(const ir_kernel *kernel, const char *range, FILE *out);
 
 #endif

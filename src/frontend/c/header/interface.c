@@ -151,7 +151,7 @@ static void define_launcher(const ir_unit *unit, const launcher *l, FILE *out)
     for (int k = l->kernel->dimensions; k < function->parameters.count; k++)
         fprintf(out, "    WEFT_PACK_(%ld, %s);\n", (long)function->parameters.items[k]->offset,
                 parameter_name(unit->memory, l, k));
-    pack_derived_parameters(l->in_fortran.compiled, out);
+    pack_derived_parameters(l->in_fortran.compiled, "weft_items", out);
     fprintf(out,
             "    return weft_abi_launch(weft_q, &weft_%s_%s_kernel, &weft_items, weft_block);\n}\n",
             unit->tag, name);

@@ -84,7 +84,7 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
                 (long)parameter->offset, is_result ? "&" : "", parameter->id,
                 (long)parameter->type->bytes);
     }
-    pack_derived_parameters(kernel->compiled, out);
+    pack_derived_parameters(kernel->compiled, "(*range)", out);
     fputs("    WEFT_NEED_FORTRAN_();\n", out);
     write_launch(unit, kernel->kernel, out);
     fputs("}\n", out);
