@@ -22,7 +22,9 @@ enum {
     WEFT_ABI_MAX_RANK = 8,
     WEFT_ABI_MAX_ARRAYS = 256,
     WEFT_ABI_MAX_ARGUMENT_BYTES = 16384,
-    WEFT_ABI_SCRATCH_ALIGNMENT = 64
+    WEFT_ABI_SCRATCH_ALIGNMENT = 64,
+    WEFT_ABI_MAX_BOUNDS = 8,
+    WEFT_ABI_FIXED_CAPACITY = 1024 /* for each bound, where code is compiled before it is known */
 };
 
 /* weft_abi_array.access: what the kernel may do. An atomic sets all three. */
@@ -132,6 +134,15 @@ typedef struct weft_abi_locals {
     uint64_t total_bytes; /* if each call is inlined, and no two share memory */
 } weft_abi_locals;
 
+/* An item's arrays whose lengths the arguments bound. weft_abi_locals leaves them out. CPU code
+ * keeps them in its scratch. */
+typedef struct weft_abi_bounds {
+    uint32_t count;
+    int64_t (*elements)(const void *arguments, uint32_t bound); /* from 0 to 2^31 */
+    uint64_t element_bytes[WEFT_ABI_MAX_BOUNDS];                /* of all the arrays with a bound */
+    const char *names[WEFT_ABI_MAX_BOUNDS];                     /* of one of them */
+} weft_abi_bounds;
+
 /* See <weft/abi_footprint.h>. It changes only `values`; the IR has no `const` to say so. */
 typedef int64_t *weft_abi_footprint_function(void *arguments, int64_t *item, uint8_t wants_all,
                                              int64_t *values);
@@ -158,6 +169,7 @@ typedef struct weft_abi_kernel {
     weft_abi_locals locals;
     /* 0, or its 4 to 6 indices. The third dimension then counts through all from the third on. */
     uint32_t indices;
+    const weft_abi_bounds *bounds; /* or NULL */
 } weft_abi_kernel;
 
 struct weft_queue;

@@ -1,7 +1,7 @@
 /* Writes each kernel's weft_abi_kernel: all that the runtime knows of it. */
 #include "codegen/c/print.h"
 #include "codegen/emit.h"
-#include "ir/build.h"
+#include "ir/tree.h"
 
 static const char *const variants[] = {"baseline", "avx2", "avx512"};
 
@@ -42,6 +42,22 @@ static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol
     fputs("};\n", p->out);
 }
 
+static void print_bounds(printer *p, const ir_kernel *kernel, const char *symbol)
+{
+    const bounded_arrays arrays = find_bounded_arrays(p->unit, kernel);
+    fprintf(p->out, "static const weft_abi_bounds %s_bounds = {%d, %s_bound,\n", symbol,
+            kernel->bounds.count, symbol);
+    for (int k = 0; k < kernel->bounds.count; k++) {
+        int64_t bytes = 0;
+        const char *name = "";
+        FOR_EACH(each, arrays)
+            if (each->bound == k) bytes += each->var->type->element->bytes, name = each->var->name;
+        fprintf(p->out, "    .element_bytes[%d] = %ld, .names[%d] = %s,\n", k, (long)bytes, k,
+                print_string(p, name));
+    }
+    fputs("};\n", p->out);
+}
+
 static void print_flags(printer *p, const ir_kernel *kernel)
 {
     fprintf(
@@ -67,6 +83,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
         fprintf(out, "%s weft_abi_footprint_function %s_footprint;\n", hidden, symbol);
         print_arrays(p, kernel, symbol);
     }
+    if (kernel->bounds.count) print_bounds(p, kernel, symbol);
     if (has_target)
         fprintf(out, "%s extern const struct weft_abi_target_kernel %s_target;\n", hidden, symbol);
     fprintf(out, "static const weft_check_kernel %s_check = {%s_task, weft_%s_sites};\n", symbol,
@@ -94,7 +111,9 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
             kernel->arrays.count, symbol, symbol);
     for (int k = 0; k < variant_count; k++)
         fprintf(out, "    .cpu[%d] = %s_%s,\n", k, symbol, variants[k]);
-    if (kernel->has_groups) fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
+    if (kernel->bounds.count) fprintf(out, "    .bounds = &%s_bounds,\n", symbol);
+    if (kernel->has_groups || kernel->bounds.count)
+        fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
     fprintf(out, "    .gpu = &%s_gpu,\n", symbol);
     fprintf(out, "    .check = &%s_check,\n", symbol);
     if (has_target) fprintf(out, "    .target = &%s_target,\n", symbol);

@@ -151,6 +151,7 @@ static ir_kernel *copy_kernel(copier *c, const ir_kernel *kernel)
     ir_kernel *copy = arena_copy(memory, kernel, sizeof *kernel);
     copy->function = copy_function(c, kernel->function);
     hmput(c->twins, (const void *)kernel->function, copy->function);
+    COPY_EXPRESSIONS(c, copy->bounds, kernel->bounds);
     copy->arrays.count = copy->arrays.capacity = 0;
     FOR_EACH(array, kernel->arrays) {
         ir_array twin = *array;

@@ -233,6 +233,9 @@ typedef struct {
     ir_locals locals;
     LIST(ir_array) arrays;
     LIST(ir_accumulator *) accumulators; /* the kernel's reductions in order, then groups' */
+    /* int64, of its parameters alone. An item's array of run-time length has at most as many
+     * elements as the one that its attribute `bound` numbers. */
+    LIST(ir_expr *) bounds;
     const ir_attribute *attributes;
 } ir_kernel;
 

@@ -552,7 +552,11 @@ static void parse_kernel_part(parser *p, ir_kernel *kernel)
         LIST_PUSH(p->unit->memory, kernel->accumulators, accumulator);
         return;
     }
-    if (!accept_word(p, "array")) expected(p, "accumulator, array or '}'");
+    if (accept_word(p, "bounds")) {
+        PARSE_LIST(p, kernel->bounds);
+        return;
+    }
+    if (!accept_word(p, "array")) expected(p, "accumulator, bounds, array or '}'");
     ir_array array = {.name = parse_string(p)};
     array.parameter = parse_known(p, '%', &p->locals);
     array.element = parse_type(p);

@@ -383,6 +383,10 @@ static void write_kernel(writer *w, const ir_kernel *kernel)
         write_members(w, ir_accumulator_members, *each, NULL);
         fputc('\n', w->out);
     }
+    if (kernel->bounds.count) {
+        write_list(w, "    bounds", kernel->bounds.items, kernel->bounds.count);
+        fputc('\n', w->out);
+    }
     FOR_EACH(array, kernel->arrays) {
         fputs("    array ", w->out);
         write_string(w, array->name);

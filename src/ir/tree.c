@@ -159,3 +159,34 @@ int64_t greatest_common_divisor(int64_t a, int64_t b)
 {
     return b ? greatest_common_divisor(b, a % b) : a < 0 ? -a : a;
 }
+
+typedef struct {
+    ir_unit *unit;
+    const ir_kernel *kernel;
+    ir_function *owner;
+    bounded_arrays found;
+} array_search;
+
+static bool find_bounded(ir_stmt *stmt, void *context)
+{
+    array_search *s = context;
+    const ir_attribute *bound = stmt->kind == STMT_DECLARE && stmt->var->length
+                                    ? ir_attribute_of(stmt->var->attributes, "bound")
+                                    : NULL;
+    if (bound && bound->integer >= 0 && bound->integer < s->kernel->bounds.count)
+        LIST_PUSH(s->unit->memory, s->found,
+                  (bounded_array){stmt->var, s->owner, (int)bound->integer});
+    return true;
+}
+
+bounded_arrays find_bounded_arrays(ir_unit *unit, const ir_kernel *kernel)
+{
+    array_search s = {.unit = unit, .kernel = kernel};
+    if (!kernel->bounds.count) return s.found;
+    const function_list functions = ir_functions_from(unit, kernel->function);
+    FOR_EACH(function, functions) {
+        s.owner = *function;
+        ir_walk_block(s.owner->body, &(ir_visitor){.stmt = find_bounded, .context = &s});
+    }
+    return s.found;
+}

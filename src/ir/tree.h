@@ -32,6 +32,16 @@ bool expr_mentions(ir_expr *expr, const ir_var *var);
 bool stmt_mentions(ir_stmt *stmt, const ir_var *var);
 bool is_integer_constant(const ir_expr *expr, int64_t value);
 
+typedef struct {
+    ir_var *var;
+    ir_function *owner;
+    int bound; /* in kernel->bounds */
+} bounded_array;
+typedef LIST(bounded_array) bounded_arrays;
+
+/* The arrays of run-time length that a kernel's items and helpers declare. */
+bounded_arrays find_bounded_arrays(ir_unit *unit, const ir_kernel *kernel);
+
 bool is_integer(const ir_type *type); /* bool is one */
 /* Whether every value of one arithmetic type is a value of the other. */
 bool type_fits(const ir_type *from, const ir_type *to);

@@ -357,6 +357,8 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
     require(v,
             !v->unit->is_analysed || kernel->has_groups || !find_stmt(function->body, STMT_ITEMS),
             "a kernel", "has item loops, but not has_groups");
+    require(v, kernel->bounds.count <= WEFT_ABI_MAX_BOUNDS, "a kernel", "has too many bounds");
+    FOR_EACH(bound, kernel->bounds) require(v, (*bound)->type == &ir_i64, "a bound", "must be i64");
     FOR_EACH(accumulator, kernel->accumulators) {
         const ir_type *type = (*accumulator)->type;
         meet(v, *accumulator, "an accumulator");

@@ -66,6 +66,8 @@ void refuse_races(ir_unit *unit, ir_kernel *kernel);
 /* The footprint stage: gives each kernel with arrays the entry of <weft/abi_footprint.h>. */
 void build_footprints(ir_unit *unit, ir_kernel *kernel);
 
+/* bound_arrays.c: gives an item's arrays of run-time length a constant one, or a `bound`. */
+void bound_arrays(ir_unit *unit, ir_kernel *kernel);
 /* collapse_indices.c: after it a kernel has at most three indices. `indices` says if it had more.
  */
 void collapse_indices(ir_unit *unit, ir_kernel *kernel);

@@ -2,6 +2,7 @@
 #include "passes/pipeline.h"
 #include "analysis/affine.h"
 #include "passes/check/check.h"
+#include "passes/fix_lengths.h"
 #include "passes/gpu/gpu.h"
 #include "passes/host/host.h"
 #include "passes/passes.h"
@@ -18,6 +19,7 @@ static const pass common[] = {
     {"mark-group-variables", .on_kernel = mark_group_variables},
     {"substitute-arguments", substitute_arguments, .flags = PASS_OPTIONAL},
     {"resolve-lengths", resolve_lengths, .flags = PASS_GOES_ON},
+    {"bound-arrays", bound_arrays, .flags = PASS_GOES_ON},
     {"find-reductions", .on_kernel = find_reductions},
     {"mark-arrays", .on_kernel = mark_arrays},
     {"classify-items", .on_kernel = classify_items},
@@ -63,6 +65,7 @@ static const pass check[] = {
 
 /* An OpenMP target region. */
 static const pass target[] = {
+    {"fix-lengths", .on_kernel = fix_lengths},
     {"measure-frames", .on_kernel = measure_frames},
     {"lower-target-asserts", .on_unit = lower_target_asserts},
     {"lower-lane-reductions", .on_kernel = lower_lane_reductions},
@@ -88,6 +91,7 @@ static const pass gpu[] = {
 
 /* What libweft then makes of that IR, for each variant or fused run. */
 static const pass variant[] = {
+    {"fix-lengths", .on_kernel = fix_lengths},
     {"fuse-kernels", .on_unit = fuse_kernels},
     {"resolve-spaces", .on_kernel = resolve_spaces, .flags = PASS_OPENCL},
     {"complete-variants", .on_unit = complete_variants},

@@ -1,5 +1,6 @@
 /* Arrays whose length is known only at run time. A group's is traced back to the kernel's
- * parameters, so that the host can work it out before the launch. Any other is refused. */
+ * parameters, so that the host can work it out before the launch. An item's are bound_arrays.c's.
+ */
 #include <stb_ds.h>
 
 #include "analysis/points_to.h"
@@ -16,9 +17,6 @@ typedef struct {
     effects all;
     const char *problem; /* with the length in hand */
     int nodes;           /* of that length */
-    struct {
-        ir_function *key;
-    } *helpers; /* that have been walked */
 } resolver;
 
 static const char *parameter_problem(resolver *r, ir_var *var)
@@ -70,7 +68,7 @@ static void resolve_length(resolver *r, ir_var *var)
 static bool check_length_reads(ir_stmt *stmt, void *context)
 {
     resolver *r = context;
-    if (stmt->kind != STMT_DECLARE || !stmt->var->length) return true;
+    if (stmt->kind != STMT_DECLARE || !stmt->var->length || !stmt->var->is_group) return true;
     const effects reads = effects_of_expr(r->points->root, stmt->var->length);
     FOR_EACH(read, reads.regions) {
         if (!read->object->array) continue;
@@ -86,15 +84,7 @@ static bool check_length_reads(ir_stmt *stmt, void *context)
 static bool visit_stmt(ir_stmt *stmt, void *context)
 {
     resolver *r = context;
-    if (stmt->kind != STMT_DECLARE || !stmt->var->length) return true;
-    if (!stmt->var->is_group) {
-        ir_error(r->unit, stmt->place,
-                 "array '%s' is sized at run time, which only a group's arrays can be (those "
-                 "declared outside the item loops of a function that has some); give it a constant "
-                 "size",
-                 stmt->var->name);
-        return false;
-    }
+    if (stmt->kind != STMT_DECLARE || !stmt->var->length || !stmt->var->is_group) return true;
     resolve_length(r, stmt->var);
     if (r->problem)
         ir_error(r->unit, stmt->place,
@@ -103,20 +93,11 @@ static bool visit_stmt(ir_stmt *stmt, void *context)
     return false;
 }
 
-static bool visit_call(ir_expr *expr, void *context)
-{
-    resolver *r = context;
-    if (expr->kind != EXPR_CALL || hmgeti(r->helpers, expr->function) >= 0) return true;
-    hmputs(r->helpers, (__typeof__(*r->helpers)){expr->function});
-    ir_walk_block(expr->function->body, &(ir_visitor){visit_stmt, visit_call, r});
-    return true;
-}
-
 void resolve_lengths(ir_unit *unit, ir_kernel *kernel)
 {
     resolver r = {.unit = unit, .kernel = kernel};
     const int errors = unit->error_count;
-    ir_walk_block(kernel->function->body, &(ir_visitor){visit_stmt, visit_call, &r});
+    ir_walk_block(kernel->function->body, &(ir_visitor){visit_stmt, NULL, &r});
     if (r.points && unit->error_count == errors) {
         points_destroy(r.points);
         r.points = points_solve(kernel);
@@ -125,5 +106,4 @@ void resolve_lengths(ir_unit *unit, ir_kernel *kernel)
     }
     if (r.points) points_destroy(r.points);
     hmfree(r.facts);
-    hmfree(r.helpers);
 }

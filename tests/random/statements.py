@@ -41,6 +41,14 @@ LOCALS = [
         [("row[0] + row[1]", True), ("row[2] - row[3]", True)],
     ),
     Feature(
+        "const int length = 1 + (unsigned)I % (unsigned)nx; long list[length], few[1 + (I & 3)];"
+        " for (int q = 0; q < length; q++) list[q] = I; memset(few, 1, sizeof few);",
+        Scope(["length", "list[0]", "list[length - 1]", "few[0]"], [], ["list[(unsigned)I % length]"]),
+        ["list[(unsigned)I % length] = I;", "list[length / 2] ^= I;", "memset(list, 0, sizeof list);",
+         "few[sizeof few / 8 - 1] = I;"],
+        [("list[0] ^ list[length / 2] ^ list[length - 1] ^ few[0]", False)],
+    ),
+    Feature(
         "short table[2][3] = {{I, I}, {I}};",
         Scope(["table[1][0]"], [], ["table[I & 1][(unsigned)I % 3]"]),
         ["table[0][2] = I;", "table[I & 1][I & 1] ^= I;"],

@@ -208,7 +208,7 @@ static struct object *place_variable(struct check_run *run, uint32_t site, uintp
 void *object_expose(weft_check *check, uint32_t site, const void *address, uint64_t bytes)
 {
     const struct object *known = run_of(check)->slots[site].variable;
-    if (!known || known->low != (uintptr_t)address)
+    if (!known || known->low != (uintptr_t)address || known->bytes != bytes)
         measure_words(place_variable(run_of(check), site, (uintptr_t)address, bytes));
     return (void *)address;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backends/gpu/layout.h"
+#include "support/locals.h"
 
 enum {
     NARROW_LIMIT = 1 << 30,
@@ -126,6 +127,8 @@ static weft_status choose_one(const struct gpu_limits *limits, const struct laun
                                     .width = gpu->width,
                                     .rows = gpu->rows,
                                     .depth = gpu->depth};
+    for (uint32_t k = 0; launch->kernel->bounds && k < launch->kernel->bounds->count; k++)
+        choices->capacity_shifts[k] = (uint8_t)capacity_shift(launch->kernel, launch->arguments, k);
     if (gpu->variable_count) TRY(gpu_place_variables(limits, launch, choices));
     choose_for_range(limits, launch, 1, choices);
     choices->size_count = gpu->size_count < GPU_MAX_SIZES ? gpu->size_count : GPU_MAX_SIZES;
@@ -212,9 +215,10 @@ weft_status gpu_blame_locals(weft_status status, const weft_abi_kernel *kernel)
                 weft_error_message(), bytes);
 }
 
-weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel)
+static weft_status check_locals(const struct gpu_limits *limits, const weft_abi_kernel *kernel,
+                                uint64_t added_bytes)
 {
-    const uint64_t bytes = kernel->locals.live_bytes;
+    const uint64_t bytes = kernel->locals.live_bytes + added_bytes;
     if (!limits->stack_bytes && bytes > MOST_LOCALS_BYTES)
         return fail(WEFT_ERROR_UNSUPPORTED,
                     "%s: its local arrays take %" PRIu64
@@ -223,10 +227,17 @@ weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel 
     return WEFT_OK;
 }
 
+weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel)
+{
+    return check_locals(limits, kernel, 0);
+}
+
 weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *launches, size_t count,
                        struct gpu_program **program)
 {
     if (count > 1) return find_fused(limits, launches, count, program);
+    TRY(check_locals(limits, launches->kernel,
+                     capacity_bytes(launches->kernel, launches->arguments)));
 
     struct gpu_choices choices;
     TRY(choose_one(limits, launches, &choices));

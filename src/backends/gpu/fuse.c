@@ -9,7 +9,8 @@ static bool can_fuse(const struct launch *launches, size_t count)
     size_t arrays = 0, bytes = 0;
     for (size_t part = 0; part < count; part++) {
         const weft_abi_kernel *kernel = launches[part].kernel;
-        if (kernel->flags & loners || kernel->dimensions != launches[0].kernel->dimensions)
+        if (kernel->flags & loners || kernel->bounds ||
+            kernel->dimensions != launches[0].kernel->dimensions)
             return false;
         arrays += kernel->array_count;
         bytes += gpu_block_bytes(kernel);

@@ -27,6 +27,7 @@ struct gpu_choices {
     int64_t sizes[GPU_MAX_SIZES]; /* the values of the kernel's `sizes`, if they are compiled in */
     /* A bit for each group variable. Those past the last bit share it. */
     uint64_t dynamic, spilled;
+    uint8_t capacity_shifts[WEFT_ABI_MAX_BOUNDS]; /* see support/locals.h; or 0 */
 };
 
 /* One array parameter of the entry point. Fused kernels share the slot of an array. */

@@ -158,15 +158,37 @@ static weft_status reserve(struct target_queue *queue, const struct layout *layo
     return WEFT_OK;
 }
 
+static uint64_t fixed_bytes(const weft_abi_kernel *kernel)
+{
+    uint64_t bytes = 0;
+    for (uint32_t k = 0; kernel->bounds && k < kernel->bounds->count; k++)
+        bytes += kernel->bounds->element_bytes[k] * WEFT_ABI_FIXED_CAPACITY;
+    return bytes;
+}
+
+static weft_status check_capacity(const struct launch *launch)
+{
+    const weft_abi_bounds *bounds = launch->kernel->bounds;
+    for (uint32_t k = 0; bounds && k < bounds->count; k++)
+        if (bounds->elements(launch->arguments, k) > WEFT_ABI_FIXED_CAPACITY)
+            return fail(
+                WEFT_ERROR_UNSUPPORTED,
+                "%s: the local array \"%s\" may need %" PRId64 " elements, and on "
+                "omp-target it has room for %d; give it a constant bound, or choose another device",
+                launch->kernel->name, bounds->names[k], bounds->elements(launch->arguments, k),
+                WEFT_ABI_FIXED_CAPACITY);
+    return WEFT_OK;
+}
+
 static size_t host_stack_bytes(const weft_abi_kernel *kernel)
 {
-    return kernel->locals.total_bytes + STACK_MARGIN_BYTES;
+    return kernel->locals.total_bytes + fixed_bytes(kernel) + STACK_MARGIN_BYTES;
 }
 
 /* OpenMP would end the process. A device with one lane is the host, under LLVM's library. */
 static weft_status check_locals(const weft_abi_kernel *kernel, int32_t lanes)
 {
-    const uint64_t bytes = kernel->locals.live_bytes;
+    const uint64_t bytes = kernel->locals.live_bytes + fixed_bytes(kernel);
     if (lanes > 1 && bytes > MOST_GPU_LOCALS_BYTES)
         return fail(WEFT_ERROR_UNSUPPORTED,
                     "%s: its local arrays take %" PRIu64 " bytes, and a GPU's thread has at most "
@@ -212,6 +234,7 @@ weft_status target_prepare(void *native, const struct launch *launches, size_t c
     struct target_queue *queue = native;
     if (count > 1) return fail(WEFT_ERROR_UNSUPPORTED, "omp-target does not fuse launches");
     TRY(check_running(launches->kernel));
+    TRY(check_capacity(launches));
     if (!*launches->cache) {
         int32_t lanes = 0, *kept;
         TRY(probe(queue->device, launches->kernel, &lanes));

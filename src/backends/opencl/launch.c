@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "backends/opencl/opencl.h"
+#include "support/locals.h"
 #include "support/process.h"
 #include "support/stack.h"
 
@@ -17,12 +18,12 @@ static bool reports(const struct launch *launches, size_t count)
 /* What one thread of a block takes of a CPU's stack, if the driver inlines all and overlays
  * nothing. An entry has an item's code for each of a tile's items, for its edge, and for deep
  * tiles. */
-static uint64_t thread_stack_bytes(const weft_abi_kernel *kernel)
+static uint64_t thread_stack_bytes(const weft_abi_kernel *kernel, uint64_t added_bytes)
 {
     const weft_abi_gpu_kernel *gpu = kernel->gpu;
     const uint64_t tile = (uint64_t)gpu->width * gpu->rows;
     const uint64_t deep = gpu->depth > 1 ? (uint64_t)gpu->width * gpu->depth : 0;
-    return kernel->locals.total_bytes * (tile + (tile > 1) + deep);
+    return (kernel->locals.total_bytes + added_bytes) * (tile + (tile > 1) + deep);
 }
 
 static bool fits_stack(const struct gpu_limits *limits, uint64_t bytes)
@@ -33,7 +34,8 @@ static bool fits_stack(const struct gpu_limits *limits, uint64_t bytes)
 static uint64_t run_stack_bytes(const struct launch *launches, size_t count)
 {
     uint64_t bytes = 0;
-    for (size_t part = 0; part < count; part++) bytes += thread_stack_bytes(launches[part].kernel);
+    for (const struct launch *each = launches; each < launches + count; each++)
+        bytes += thread_stack_bytes(each->kernel, capacity_bytes(each->kernel, each->arguments));
     return bytes;
 }
 
@@ -88,7 +90,7 @@ weft_status opencl_supports(void *opaque, const weft_abi_kernel *kernel)
 {
     const struct opencl_device *device = opaque;
     TRY(gpu_supports(&device->limits, kernel));
-    TRY(check_stack(device, kernel->name, thread_stack_bytes(kernel)));
+    TRY(check_stack(device, kernel->name, thread_stack_bytes(kernel, 0)));
     if (device->has_atomics_64 || !kernel->gpu->needs_atomics_64) return WEFT_OK;
     return fail(WEFT_ERROR_UNSUPPORTED,
                 "%s: an exact sum, or a reduction into an array of floating or 64-bit elements, "
@@ -119,7 +121,9 @@ weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t c
     const struct gpu_limits limits = limits_for(queue->device, launches, count);
     struct gpu_program *program;
     struct gpu_plan plan;
-    if (count > 1) TRY(check_stack(queue->device, "the run", run_stack_bytes(launches, count)));
+    if (count > 1 || launches->kernel->bounds)
+        TRY(check_stack(queue->device, count > 1 ? "the run" : launches->kernel->name,
+                        run_stack_bytes(launches, count)));
     TRY(gpu_choose(&limits, launches, count, &program));
     gpu_plan(&limits, program, launches, &plan);
     TRY(check_compiler(program, &plan));

@@ -111,7 +111,7 @@ static ir_expr *exposed_variable(checker *c, ir_var *var)
     ir_expr *address = ir_address(c->unit, ir_use(c->unit, var));
     if (is_tracked(c, var)) return address;
     return ask_device(c, "expose", any_pointer(c), variable_site(c, var),
-                      IR_LIST(address, ir_integer(c->unit, &ir_i64, var->type->bytes)));
+                      IR_LIST(address, variable_bytes(c, var)));
 }
 
 /* An EXPR_ADDRESS that is not, as yet, accessed. */

@@ -33,7 +33,7 @@ static bool track_address(ir_expr *expr, void *context)
     return true;
 }
 
-static ir_expr *variable_bytes(checker *c, const ir_var *var)
+ir_expr *variable_bytes(checker *c, const ir_var *var)
 {
     ir_unit *unit = c->unit;
     if (!var->length) return ir_integer(unit, &ir_i64, var->type->bytes);

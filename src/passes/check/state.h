@@ -65,4 +65,7 @@ ir_expr *checked_pointer(checker *c, ir_expr *pointer, int flags, ir_expr *bytes
 ir_expr *checked_subscript(checker *c, int site, int position, ir_expr *base, ir_expr *at,
                            ir_expr *extent);
 
+/* instrument.c: as an int64, also of an array of run-time length. */
+ir_expr *variable_bytes(checker *c, const ir_var *var);
+
 #endif

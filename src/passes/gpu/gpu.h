@@ -16,6 +16,7 @@
  *
  *   kernel      narrow  small  disjoint  aligned  one_grid  shift_x  finishes_apart  resident
  *               arguments_in_memory  wave   as in backends/gpu/variant.h
+ *               capacity_BOUND              the elements of arrays with that bound
  *               fused                       each item runs it after the kernel before
  *   array       slot                        which of the entry's pointers it is
  *   parameter   known_OFFSET                the value of a size

@@ -114,6 +114,13 @@ void vectorise(ir_unit *unit, ir_kernel *kernel)
 {
     const ir_function *entry = required_entry(unit, kernel), *function = kernel->function;
     if (!entry || unit->debugging) return;
+    const bounded_arrays arrays = find_bounded_arrays(unit, kernel);
+    if (arrays.count) {
+        ir_remark(unit, arrays.items->var->place,
+                  "the items of %s run in scalar code: no constant bounds the length of \"%s\"",
+                  function->name, arrays.items->var->name);
+        return;
+    }
     finder f = {.unit = unit, .kernel = kernel, .facts = find_group_facts(unit, kernel)};
     if (kernel->has_groups) {
         offer_nests(&f, function->body, false);

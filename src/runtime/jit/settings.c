@@ -30,6 +30,9 @@ static void apply_shape(ir_unit *unit, ir_kernel *kernel, const struct gpu_varia
     };
     for (size_t k = 0; k < sizeof settings / sizeof *settings; k++)
         settle(unit, kernel, settings[k].name, settings[k].value);
+    for (int k = 0; k < kernel->bounds.count; k++)
+        settle(unit, kernel, arena_format(unit->memory, "capacity_%d", k),
+               INT64_C(1) << c->capacity_shifts[k]);
     ir_set_text(unit, &kernel->attributes, "entry", v->entry);
 }
 

@@ -65,6 +65,18 @@ static weft_status check_rounding(const weft_abi_kernel *kernel)
                 kernel->name);
 }
 
+static weft_status check_bounds(const weft_abi_kernel *kernel, const void *arguments)
+{
+    const weft_abi_bounds *bounds = kernel->bounds;
+    for (uint32_t k = 0; k < bounds->count; k++)
+        if ((wide)bounds->elements(arguments, k) * bounds->element_bytes[k] > 1 << 30)
+            return fail(WEFT_ERROR_INVALID,
+                        "%s: these arguments may make the local array \"%s\" larger than 1 GiB; "
+                        "pass a buffer for scratch",
+                        kernel->name, bounds->names[k]);
+    return WEFT_OK;
+}
+
 static weft_status check_group_arrays(const weft_abi_kernel *kernel, const void *arguments)
 {
     const int64_t most_bytes = (int64_t)1 << 40;
@@ -116,6 +128,7 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is
     struct launch *launch = &work->launch;
     work_gather_uses(work);
     if (range_is_empty(&launch->range)) return submit_empty(queue, work);
+    if (launch->kernel->bounds) TRY(check_bounds(launch->kernel, launch->arguments));
     TRY(check_group_arrays(launch->kernel, launch->arguments));
     launch->cache = &work->kernel_state->cache;
     for (size_t a = 0; a < work->operand_count; a++)

@@ -53,7 +53,7 @@ WEFT_KERNEL void sizes(weft_index g, int n, int m, int *a)
     int by_variable[later]; // error: 'later', which may change
     int by_parameter[m]; // error: 'm', which the kernel changes
     WEFT_FOR_ITEMS(x, 0, 8) {
-        int own[n]; // error: only a group's arrays
+        int own[a[x]]; // error: no bound on the length of 'own'
     }
 }
 
@@ -65,5 +65,5 @@ WEFT_KERNEL void sized_by_data(weft_index g, int *a)
 
 WEFT_KERNEL void flat(weft_index i, int n)
 {
-    int own[n]; // error: only a group's arrays
+    int bounded[n], own[i + 1]; // error: no bound on the length of 'own'
 }
