@@ -37,6 +37,11 @@ enum {
     WEFT_ABI_EXACT_SUM,
     WEFT_ABI_MIN,
     WEFT_ABI_MAX,
+    WEFT_ABI_PRODUCT,
+    WEFT_ABI_AND,
+    WEFT_ABI_OR,
+    WEFT_ABI_XOR,
+    WEFT_ABI_MINMAX, /* partial results are minima, with odd elements negated or complemented */
 };
 
 /* weft_abi_array.element; element_bytes tells the widths apart. */
@@ -91,7 +96,7 @@ typedef struct weft_abi_task {
     int64_t lo[3], hi[3]; /* not empty; unused dimensions are [0, 1) */
     /* One for each reduction, in the order of the arrays. The task accumulates into what they hold:
      * the reduction's own elements, or a weft_exact for either kind of exact sum. A floating-point
-     * sum's order within a task depends on the box alone. */
+     * sum's or product's order within a task depends on the box alone. */
     void *const *partials;
     const weft_abi_footprint *footprint; /* of the whole launch, one for each array */
     void *scratch; /* cpu_scratch_bytes for this thread alone, with any contents */

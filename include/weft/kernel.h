@@ -29,6 +29,13 @@
 #define WEFT_EXACT_SUM WEFT_MARK_("exact_sum")
 #define WEFT_MIN WEFT_MARK_("min")
 #define WEFT_MAX WEFT_MARK_("max")
+#define WEFT_PRODUCT WEFT_MARK_("product")
+/* Bitwise for integers, and logical for bool. */
+#define WEFT_AND WEFT_MARK_("and")
+#define WEFT_OR WEFT_MARK_("or")
+#define WEFT_XOR WEFT_MARK_("xor")
+/* Before an array whose last extent is 2: each pair is a minimum and a maximum. */
+#define WEFT_MINMAX WEFT_MARK_("minmax")
 
 /* A loop that the threads of a work-group share. A barrier follows it. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): x is a name. */

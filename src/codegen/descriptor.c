@@ -25,11 +25,6 @@ static const char *access_flags(const ir_array *array)
 
 static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol)
 {
-    static const char *const reductions[] = {[REDUCE_NONE] = "NO_REDUCTION",
-                                             [REDUCE_SUM] = "SUM",
-                                             [REDUCE_EXACT_SUM] = "EXACT_SUM",
-                                             [REDUCE_MIN] = "MIN",
-                                             [REDUCE_MAX] = "MAX"};
     fprintf(p->out, "static const weft_abi_array %s_arrays[] = {\n", symbol);
     FOR_EACH(array, kernel->arrays) {
         const ir_var *parameter = array->parameter;
@@ -37,7 +32,7 @@ static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol
                 print_string(p, array->name), (long)array->offset, (long)array->element->bytes,
                 (long)array->element->alignment, element_kind(array->element),
                 parameter->type->kind == TYPE_POINTER ? parameter->extents.count : 0,
-                access_flags(array), reductions[parameter->reduction]);
+                access_flags(array), ir_reducer_rows[parameter->reduction].word);
     }
     fputs("};\n", p->out);
 }

@@ -255,36 +255,3 @@ ir_expr *ir_external_value(ir_unit *unit, const char *name, const ir_type *type)
     LIST_PUSH(unit->memory, unit->external_values, var);
     return ir_use(unit, var);
 }
-
-bool ir_reduces_elements(const ir_accumulator *accumulator)
-{
-    return accumulator->var->extents.count > 0;
-}
-
-ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
-{
-    const ir_type *type = accumulator->type == &ir_loc ? &ir_f64 : accumulator->type;
-    const ir_reduction reduction = accumulator->reduction;
-    if (type->kind == TYPE_FLOAT && reduction == REDUCE_SUM)
-        return ir_real(unit, type, accumulator->var->reduction ? 0.0 : -0.0);
-    if (type->kind == TYPE_FLOAT)
-        return ir_real(unit, type, reduction == REDUCE_MIN ? INFINITY : -INFINITY);
-    if (accumulator->is_truth) return ir_integer(unit, type, reduction == REDUCE_MIN);
-    const int64_t least = type->is_signed ? INT64_MIN >> (64 - 8 * type->bytes) : 0;
-    return ir_integer(unit, type,
-                      reduction == REDUCE_SUM   ? 0
-                      : reduction == REDUCE_MIN ? ~least
-                                                : least);
-}
-
-const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator)
-{
-    if (accumulator->reduction == REDUCE_EXACT_SUM) return "weft_reduce_exact";
-    if (accumulator->reduction == REDUCE_SUM) return "weft_reduce_sum";
-    const char *kind = accumulator->type == &ir_loc            ? "loc"
-                       : accumulator->type->kind != TYPE_FLOAT ? "integer"
-                       : accumulator->drops_nan                ? "number"
-                                                               : "real";
-    return arena_format(unit->memory, "weft_reduce_%s_%s",
-                        accumulator->reduction == REDUCE_MIN ? "min" : "max", kind);
-}

@@ -3,6 +3,7 @@
 #define WEFT_IR_BUILD_H
 
 #include "ir/ir.h"
+#include "ir/reducers.h"
 
 /* ---- Types ---- */
 
@@ -83,16 +84,6 @@ const char *ir_attribute_text(const ir_attribute *list, const char *name);
 void ir_set_integer(ir_unit *unit, const ir_attribute **list, const char *name, int64_t integer);
 void ir_set_text(ir_unit *unit, const ir_attribute **list, const char *name, const char *text);
 void ir_unset(ir_unit *unit, const ir_attribute **list, const char *name);
-
-/* ---- Accumulators ---- */
-
-/* Whether it is an array, such as a histogram. */
-bool ir_reduces_elements(const ir_accumulator *accumulator);
-/* What its partial results start as; of a location, the value. A group's floating sum starts as
- * -0, which alone changes no sum. */
-ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator);
-/* The support macro that accumulates one term into it: "weft_reduce_sum", "weft_reduce_min_loc". */
-const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator);
 
 /* ---- Copies ---- */
 

@@ -92,7 +92,20 @@ typedef enum {
     VAR_EXTERNAL
 } ir_storage;
 
-typedef enum { REDUCE_NONE, REDUCE_SUM, REDUCE_EXACT_SUM, REDUCE_MIN, REDUCE_MAX } ir_reduction;
+/* See reducers.h. */
+typedef enum {
+    REDUCE_NONE,
+    REDUCE_SUM,
+    REDUCE_EXACT_SUM,
+    REDUCE_MIN,
+    REDUCE_MAX,
+    REDUCE_PRODUCT,
+    REDUCE_AND,
+    REDUCE_OR,
+    REDUCE_XOR,
+    REDUCE_MINMAX, /* only a parameter's mark */
+    REDUCE_KINDS
+} ir_reduction;
 
 typedef struct ir_var {
     int id;           /* unique, below unit->var_count: an index for side tables */
@@ -157,7 +170,7 @@ typedef struct ir_accumulator {
     ir_var *var; /* the parameter, which nothing else mentions, or the group variable */
     ir_reduction reduction;
     const ir_type *type; /* an integer, a floating type, ir_loc or ir_exact */
-    bool is_truth;       /* it is a bool: a minimum or maximum of bytes that are 0 or 1 */
+    bool is_truth;       /* it is a bool: reduced as bytes that are 0 or 1 */
     bool drops_nan;      /* min or max by fmin or by a comparison: a NaN term changes nothing */
 } ir_accumulator;
 

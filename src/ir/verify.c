@@ -363,7 +363,7 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
         const ir_type *type = (*accumulator)->type;
         meet(v, *accumulator, "an accumulator");
         require(v,
-                (*accumulator)->reduction &&
+                (*accumulator)->reduction && (*accumulator)->reduction != REDUCE_MINMAX &&
                     (ir_is_arithmetic(type) || type == &ir_loc || type == &ir_exact),
                 (*accumulator)->var->name, "cannot be an accumulator");
     }

@@ -47,13 +47,12 @@ static ir_expr *combined(const finder *f)
 {
     ir_unit *unit = f->unit;
     const ir_accumulator *a = f->accumulator;
+    if (ir_reducer_rows[a->reduction].symbol)
+        return ir_combine(unit, a, ir_use(unit, f->scalar), ir_use(unit, a->var));
     const ir_type *type = a->type->bytes < 4 ? &ir_i32 : a->type;
-    if (a->reduction == REDUCE_SUM && type->kind == TYPE_INT)
-        type = ir_integer_type(type->bytes, false);
     ir_expr *old = ir_convert(unit, ir_use(unit, f->scalar), type);
     ir_expr *partial = ir_convert(unit, ir_use(unit, a->var), type);
     const bool is_least = a->reduction == REDUCE_MIN;
-    if (a->reduction == REDUCE_SUM) return ir_binary(unit, OP_ADD, old, partial);
     if (!a->drops_nan) return ir_builtin_of(unit, is_least ? OP_MIN : OP_MAX, old, partial);
     if (!f->witness) {
         const ir_op op = f->takes_ties ? (is_least ? OP_LESS_EQUAL : OP_GREATER_EQUAL)

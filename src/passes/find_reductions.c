@@ -20,6 +20,13 @@ static const char *spelling(const finder *f)
     const char *self =
         arena_format(memory, ir_reduces_elements(accumulator) ? "%s[k]" : "*%s", name);
     const char *word = accumulator->reduction == REDUCE_MIN ? "min" : "max";
+    const char *symbol = ir_reducer_rows[accumulator->reduction].symbol;
+    if (symbol) return arena_format(memory, "%s %s= x", self, symbol);
+    if (ir_reduces_pairs(accumulator)) {
+        const char *pair = accumulator->var->extents.count > 1 ? self : name;
+        return arena_format(memory, "%s[0] = weft_min(%s[0], x)' and '%s[1] = weft_max(%s[1], x)",
+                            pair, pair, pair, pair);
+    }
     if (accumulator->type == &ir_bool)
         return arena_format(memory, "%s %c= x", self,
                             accumulator->reduction == REDUCE_MIN ? '&' : '|');
@@ -33,14 +40,11 @@ static const char *spelling(const finder *f)
 
 void refuse_use(finder *f, ir_place place, const char *problem)
 {
-    static const char *const marks[] = {[REDUCE_SUM] = "WEFT_SUM",
-                                        [REDUCE_EXACT_SUM] = "WEFT_EXACT_SUM",
-                                        [REDUCE_MIN] = "WEFT_MIN",
-                                        [REDUCE_MAX] = "WEFT_MAX"};
     f->failed = true;
     if (f->scalar) return;
-    ir_error(f->unit, place, "'%s' is a %s reduction, but %s; accumulate into it with '%s'",
-             f->accumulator->var->name, marks[f->accumulator->reduction], problem, spelling(f));
+    ir_error(f->unit, place, "'%s' is a WEFT_%s reduction, but %s; accumulate into it with '%s'",
+             f->accumulator->var->name, ir_reducer_rows[f->accumulator->var->reduction].word,
+             problem, spelling(f));
 }
 
 /* ---- Pointers ---- */
@@ -55,6 +59,15 @@ static void bind(finder *f, ir_var *pointer)
         element->is_group = pointer->is_group;
     }
     hmput(f->pointers, pointer, element);
+}
+
+/* The number that takes a pointer's place. place_in_pair relies on its being even. */
+static ir_expr *element_for_pointer(finder *f, const ir_expr *pointer, ir_place place)
+{
+    ir_expr *element = accumulator_element(f, pointer);
+    if (ir_reduces_pairs(f->accumulator) && place_in_pair(f, element) != 0)
+        refuse_use(f, place, "this pointer may not point at the start of a pair");
+    return element;
 }
 
 static ir_var *set_variable(const ir_stmt *stmt)
@@ -83,7 +96,7 @@ static bool rewrite_pointer(finder *f, ir_stmt *stmt, ir_block *out)
     }
     ir_var *element = hmget(f->pointers, var);
     if (!element) return true;
-    if (stmt->value) stmt->value = accumulator_element(f, stmt->value);
+    if (stmt->value) stmt->value = element_for_pointer(f, stmt->value, stmt->place);
     if (stmt->kind == STMT_DECLARE)
         stmt->var = element;
     else
@@ -209,8 +222,9 @@ static bool rewrite_call(ir_expr *call, void *context)
         ir_expr *argument = call->arguments.items[k];
         binding[k] = points_at_accumulator(f, argument) ? 'x' : '-';
         if (binding[k] == 'x')
-            argument =
-                ir_reduces_elements(f->accumulator) ? accumulator_element(f, argument) : NULL;
+            argument = ir_reduces_elements(f->accumulator)
+                           ? element_for_pointer(f, argument, call->place)
+                           : NULL;
         if (argument) call->arguments.items[call->arguments.count++] = argument;
     }
     const int errors = f->unit->error_count;

@@ -45,6 +45,8 @@ bool points_at_accumulator(finder *f, const ir_expr *pointer);
 bool is_accumulator(finder *f, const ir_expr *expr);
 /* Which element a pointer points at, as an int64. */
 ir_expr *accumulator_element(finder *f, const ir_expr *pointer);
+/* Whether an element's number is even or odd, as 0 or 1; or -1 if that is not known. */
+int place_in_pair(finder *f, const ir_expr *element);
 /* The first variable in an expression that is or points at the accumulator, or NULL. */
 ir_expr *find_mention(finder *f, ir_expr *expr);
 /* If a statement is an update, appends what it becomes and returns true; also if it is refused. */

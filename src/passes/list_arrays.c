@@ -29,15 +29,32 @@ static void list_pointers(const lister *l, const char *name, const ir_type *type
     }
 }
 
+/* Several marks are a minimum or maximum by another name. */
+static ir_reduction reduction_of(const ir_array *array)
+{
+    const ir_reduction mark = array->parameter->reduction;
+    if (mark == REDUCE_MINMAX) return REDUCE_MIN;
+    if (array->element != &ir_bool) return mark;
+    if (mark == REDUCE_AND || mark == REDUCE_PRODUCT) return REDUCE_MIN;
+    return mark == REDUCE_OR ? REDUCE_MAX : mark;
+}
+
 static void add_accumulator(ir_unit *unit, ir_kernel *kernel, ir_array *array)
 {
     const ir_accumulator accumulator = {.id = kernel->accumulators.count,
                                         .var = array->parameter,
-                                        .reduction = array->parameter->reduction,
+                                        .reduction = reduction_of(array),
                                         .type = array->element};
     array->accumulator = arena_copy(unit->memory, &accumulator, sizeof accumulator);
     array->is_written = true;
     LIST_PUSH(unit->memory, kernel->accumulators, array->accumulator);
+    /* More would share cells on a GPU, where threads arrive in any order. */
+    if (accumulator.reduction == REDUCE_PRODUCT && ir_is_ordered(&accumulator) &&
+        ir_few_elements(&accumulator) < 0)
+        ir_error(unit, accumulator.var->place,
+                 "'%s' is an array of floating products, which keeps its order only with constant "
+                 "extents and at most %d elements; use a WEFT_SUM of logarithms",
+                 array->name, IR_FEW_ELEMENTS);
 }
 
 void list_arrays(ir_unit *unit, ir_kernel *kernel)

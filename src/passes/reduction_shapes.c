@@ -1,7 +1,7 @@
 /* The spellings of an update. The new value of an accumulator must be a spine of one kind of
  * operation that ends in its old value, as in `*r + a - b` or `fmin(a, fmin(*r, b))`. What hangs
  * off the spine are the terms. A shape is accepted only if the order of the terms cannot change the
- * result, a floating sum's rounding aside. */
+ * result, the rounding of a floating sum or product aside. */
 #include <stb_ds.h>
 
 #include "ir/tree.h"
@@ -11,7 +11,7 @@ typedef struct {
     finder *finder;
     ir_place place;
     ir_expr *element;    /* of an array, the one that is assigned */
-    bool keeps_sums;     /* every type on the spine adds as the accumulator's does */
+    bool keeps_sums;     /* every type on the spine adds and multiplies as the accumulator's does */
     bool keeps_order;    /* every one of them holds all the accumulator's values */
     const char *problem; /* with a shape that is otherwise an update */
 } matcher;
@@ -55,6 +55,24 @@ ir_expr *accumulator_element(finder *f, const ir_expr *pointer)
     if (pointer->stride)
         step = ir_binary(unit, OP_MULTIPLY, step, ir_copy_expr(unit, pointer->stride));
     return is_integer_constant(start, 0) ? step : ir_binary(unit, OP_ADD, start, step);
+}
+
+int place_in_pair(finder *f, const ir_expr *element)
+{
+    if (element->kind == EXPR_CONSTANT && is_integer(element->type))
+        return (int)(element->integer & 1);
+    if (element->kind == EXPR_CONVERT && element->type->kind == TYPE_INT)
+        return place_in_pair(f, element->a);
+    for (ptrdiff_t k = 0; element->kind == EXPR_VAR && k < hmlen(f->pointers); k++)
+        if (f->pointers[k].value == element->var) return 0;
+    if (element->kind == EXPR_SELECT) {
+        const int place = place_in_pair(f, element->b);
+        return place == place_in_pair(f, element->c) ? place : -1;
+    }
+    if (element->kind != EXPR_BINARY) return -1;
+    const int a = place_in_pair(f, element->a), b = place_in_pair(f, element->b);
+    if (element->op == OP_MULTIPLY) return a == 0 || b == 0 ? 0 : a == b ? a : -1;
+    return (element->op == OP_ADD || element->op == OP_SUBTRACT) && a >= 0 && b >= 0 ? a ^ b : -1;
 }
 
 typedef struct {
@@ -110,17 +128,41 @@ static const char *kind_problem(finder *f, ir_reduction kind)
     if (accumulator->reduction == kind ||
         (accumulator->reduction == REDUCE_EXACT_SUM && kind == REDUCE_SUM))
         return NULL;
-    return kind == REDUCE_MIN   ? "this takes a minimum"
-           : kind == REDUCE_MAX ? "this takes a maximum"
-                                : "this adds to it";
+    return ir_reducer_rows[kind].action;
+}
+
+static const char *pair_problem(const matcher *m, ir_reduction kind)
+{
+    const int place = place_in_pair(m->finder, m->element);
+    if (place < 0) return "this subscript does not show whether it is the minimum or the maximum";
+    if (kind == (place ? REDUCE_MAX : REDUCE_MIN)) return NULL;
+    return arena_format(m->finder->unit->memory, "%s, and that element is the %s",
+                        ir_reducer_rows[kind].action, place ? "maximum" : "minimum");
+}
+
+/* The value that sorts the other way round. */
+static ir_expr *reversed(ir_unit *unit, ir_expr *term)
+{
+    const ir_type *type = term->type, *promoted = type->bytes < 4 ? &ir_i32 : type;
+    if (type->kind == TYPE_FLOAT) return ir_unary(unit, OP_NEGATE, term);
+    return ir_convert(unit,
+                      ir_binary(unit, OP_BIT_XOR, ir_convert(unit, term, promoted),
+                                ir_integer(unit, promoted, -1)),
+                      type);
 }
 
 static const char *term_problem(matcher *m, ir_reduction kind, unsigned nan_style, ir_expr *term)
 {
     finder *f = m->finder;
     const ir_type *type = f->accumulator->type;
-    const char *problem = kind_problem(f, kind);
+    const char *problem =
+        ir_reduces_pairs(f->accumulator) ? pair_problem(m, kind) : kind_problem(f, kind);
     if (problem) return problem;
+    if (kind != REDUCE_SUM && ir_reducer_rows[kind].symbol)
+        return m->keeps_sums || type == &ir_bool
+                   ? NULL
+                   : "this converts the running result at each step, so the order of items would "
+                     "matter (convert the term to its type first)";
     if (kind == REDUCE_SUM)
         return m->keeps_sums ? NULL
                : type->kind == TYPE_INT
@@ -176,6 +218,7 @@ static void add_term(matcher *m, ir_reduction kind, unsigned nan_style, ir_expr 
     term = ir_convert(f->unit, unwidened(term), type == &ir_bool ? &ir_u8 : type);
     if (f->scalar && nan_style == NAN_DROPPED && type->kind == TYPE_FLOAT)
         term = add_witness(m, term, out);
+    if (ir_reduces_pairs(f->accumulator) && kind == REDUCE_MAX) term = reversed(f->unit, term);
     ir_stmt *stmt = new_update(m, f->accumulator, term);
     if (m->element) LIST_PUSH(f->unit->memory, stmt->arguments, ir_copy_expr(f->unit, m->element));
     ir_append(out, stmt);
@@ -201,15 +244,16 @@ static bool is_old_value(matcher *m, const ir_expr *value)
 
 static bool match_operation(matcher *m, ir_expr *value, ir_block *out)
 {
-    const bool is_sum = value->kind == EXPR_BINARY;
-    ir_expr *left = is_sum ? value->a : value->arguments.items[0];
-    ir_expr *right = is_sum ? value->b : value->arguments.items[1];
+    const bool is_binary = value->kind == EXPR_BINARY;
+    ir_expr *left = is_binary ? value->a : value->arguments.items[0];
+    ir_expr *right = is_binary ? value->b : value->arguments.items[1];
     const bool on_left = find_mention(m->finder, left);
-    const bool subtracts = is_sum && value->op == OP_SUBTRACT;
+    const bool subtracts = is_binary && value->op == OP_SUBTRACT;
     ir_expr *term = on_left ? right : left;
     if ((subtracts && !on_left) || !match_spine(m, on_left ? left : right, out)) return false;
-    if (is_sum) {
-        add_term(m, REDUCE_SUM, 0, subtracts ? negated(m->finder->unit, term) : term, out);
+    if (is_binary) {
+        add_term(m, subtracts ? REDUCE_SUM : ir_reduction_by(value->op), 0,
+                 subtracts ? negated(m->finder->unit, term) : term, out);
         return true;
     }
     const bool is_least = value->op == OP_FMIN || value->op == OP_MIN;
@@ -283,13 +327,28 @@ static bool match_choice(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *no, i
            match_choice(m, compares_first ? test->a : test->b, yes, no, &choice->body);
 }
 
+/* A bool's `^` and `!=`. */
+static bool match_parity(matcher *m, ir_expr *value, ir_block *out)
+{
+    const bool on_left = find_mention(m->finder, value->a);
+    ir_expr *term = on_left ? value->b : value->a;
+    if (!is_integer(term->type) || !match_spine(m, on_left ? value->a : value->b, out))
+        return false;
+    if (!term_fits(term, &ir_bool))
+        m->problem = "a term other than 0 or 1 always makes it true, so the order of items would "
+                     "matter (convert the term to bool first)";
+    add_term(m, REDUCE_XOR, 0, term, out);
+    return true;
+}
+
 /* A bool's `||`, `|` and `+` are a maximum, and its `&&`, `&` and `*` a minimum. */
 static bool match_logic(matcher *m, ir_expr *value, ir_block *out)
 {
     ir_unit *unit = m->finder->unit;
     const ir_op op = value->op;
-    if (op == OP_NOT_EQUAL)
-        return is_integer_constant(value->b, 0) && match_spine(m, value->a, out);
+    if (op == OP_NOT_EQUAL && is_integer_constant(value->b, 0))
+        return match_spine(m, value->a, out);
+    if (op == OP_NOT_EQUAL || op == OP_BIT_XOR) return match_parity(m, value, out);
     const bool is_any = op == OP_OR || op == OP_BIT_OR || op == OP_ADD;
     if (!is_any && op != OP_AND && op != OP_BIT_AND && op != OP_MULTIPLY) return false;
     const bool on_left = find_mention(m->finder, value->a);
@@ -322,7 +381,8 @@ static bool match_spine(matcher *m, ir_expr *value, ir_block *out)
     case EXPR_CONVERT: return match_spine(m, value->a, out);
     case EXPR_SELECT: return match_choice(m, value->a, value->b, value->c, out);
     case EXPR_BINARY:
-        return (value->op == OP_ADD || value->op == OP_SUBTRACT) && match_operation(m, value, out);
+        return (value->op == OP_SUBTRACT || ir_reduction_by(value->op)) &&
+               match_operation(m, value, out);
     case EXPR_BUILTIN:
         return value->op >= OP_FMIN && value->op <= OP_MAX && match_operation(m, value, out);
     default: return is_old_value(m, value);

@@ -10,9 +10,15 @@ static bool is_exact(const weft_abi_array *array)
     return array->reduction == WEFT_ABI_EXACT_SUM || array->element == WEFT_ABI_EXACT;
 }
 
+static bool is_minimum(const weft_abi_array *array)
+{
+    return array->reduction == WEFT_ABI_MIN || array->reduction == WEFT_ABI_MINMAX;
+}
+
 bool reduction_is_ordered(const weft_abi_array *array)
 {
-    return array->reduction == WEFT_ABI_SUM && array->element == WEFT_ABI_FLOATING;
+    return (array->reduction == WEFT_ABI_SUM || array->reduction == WEFT_ABI_PRODUCT) &&
+           array->element == WEFT_ABI_FLOATING;
 }
 
 size_t reduction_partial_element_bytes(const weft_abi_array *array)
@@ -47,59 +53,95 @@ static uint64_t sign_bit(const weft_abi_array *array)
     return array->element == WEFT_ABI_SIGNED ? (uint64_t)1 << (8 * array->element_bytes - 1) : 0;
 }
 
-static void set_extreme_identity(const weft_abi_array *array, void *element)
+static void store_real(const weft_abi_array *array, void *element, float x)
 {
-    const bool least = array->reduction == WEFT_ABI_MIN;
-    const float infinity = least ? INFINITY : -INFINITY;
+    if (array->element_bytes == sizeof(float))
+        *(float *)element = x;
+    else
+        *(double *)element = x;
+}
+
+static uint64_t integer_identity(const weft_abi_array *array)
+{
+    if (array->reduction == WEFT_ABI_PRODUCT) return 1;
+    if (array->reduction == WEFT_ABI_AND) return UINT64_MAX;
+    return (is_minimum(array) ? UINT64_MAX : 0) ^ sign_bit(array);
+}
+
+/* For those that are not all zeros. */
+static void set_identity(const weft_abi_array *array, void *element)
+{
+    const float infinity = is_minimum(array) ? INFINITY : -INFINITY;
     if (array->element == WEFT_ABI_LOC)
         *(weft_loc *)element = (weft_loc){infinity, -1};
     else if (array->element == WEFT_ABI_BOOL)
-        *(bool *)element = least;
+        *(bool *)element = integer_identity(array) != 0;
     else if (array->element != WEFT_ABI_FLOATING)
-        store_bits(element, array->element_bytes, (least ? UINT64_MAX : 0) ^ sign_bit(array));
-    else if (array->element_bytes == sizeof(float))
-        *(float *)element = infinity;
+        store_bits(element, array->element_bytes, integer_identity(array));
     else
-        *(double *)element = infinity;
+        store_real(array, element, array->reduction == WEFT_ABI_PRODUCT ? 1 : infinity);
 }
 
 void reduction_start(const weft_abi_array *array, void *partial, size_t count)
 {
     const size_t bytes = reduction_partial_element_bytes(array);
-    if (array->reduction != WEFT_ABI_MIN && array->reduction != WEFT_ABI_MAX)
-        memset(partial, 0, count * bytes);
-    else
-        for (size_t e = 0; e < count; e++) set_extreme_identity(array, (char *)partial + e * bytes);
+    switch (array->reduction) {
+    case WEFT_ABI_SUM:
+    case WEFT_ABI_EXACT_SUM:
+    case WEFT_ABI_OR:
+    case WEFT_ABI_XOR: memset(partial, 0, count * bytes); break;
+    default:
+        for (size_t e = 0; e < count; e++) set_identity(array, (char *)partial + e * bytes);
+    }
 }
 
-static void combine_integer(const weft_abi_array *array, void *partial, const void *other)
+static uint64_t combine_integers(const weft_abi_array *array, uint64_t a, uint64_t b)
 {
-    const size_t bytes = array->element_bytes;
-    const uint64_t a = load_bits(partial, bytes), b = load_bits(other, bytes);
-    const bool a_is_less = (a ^ sign_bit(array)) < (b ^ sign_bit(array));
-    if (array->reduction == WEFT_ABI_SUM)
-        store_bits(partial, bytes, a + b);
-    else if (a_is_less != (array->reduction == WEFT_ABI_MIN))
-        store_bits(partial, bytes, b);
+    switch (array->reduction) {
+    case WEFT_ABI_SUM: return a + b;
+    case WEFT_ABI_PRODUCT: return a * b;
+    case WEFT_ABI_AND: return a & b;
+    case WEFT_ABI_OR: return a | b;
+    case WEFT_ABI_XOR: return a ^ b;
+    default: return ((a ^ sign_bit(array)) < (b ^ sign_bit(array))) == is_minimum(array) ? a : b;
+    }
 }
 
 static void combine_element(const weft_abi_array *array, void *partial, const void *other)
 {
     const bool sum = array->reduction == WEFT_ABI_SUM;
-    const int pick = array->reduction == WEFT_ABI_MIN ? WEFT_PICK_MIN_ : WEFT_PICK_MAX_;
+    const bool product = array->reduction == WEFT_ABI_PRODUCT;
+    const int pick = is_minimum(array) ? WEFT_PICK_MIN_ : WEFT_PICK_MAX_;
+    const size_t bytes = array->element_bytes;
     if (is_exact(array)) {
         weft_exact_merge(partial, other);
     } else if (array->element == WEFT_ABI_LOC) {
         const weft_loc *offered = other;
         weft_loc_pick_(partial, offered->value, offered->index, pick);
     } else if (array->element != WEFT_ABI_FLOATING) {
-        combine_integer(array, partial, other);
-    } else if (array->element_bytes == sizeof(float)) {
+        store_bits(partial, bytes,
+                   combine_integers(array, load_bits(partial, bytes), load_bits(other, bytes)));
+    } else if (bytes == sizeof(float)) {
         float *a = partial, b = *(const float *)other;
-        *a = sum ? *a + b : weft_pick_float_(pick, *a, b);
+        *a = sum ? *a + b : product ? *a * b : weft_pick_float_(pick, *a, b);
     } else {
         double *a = partial, b = *(const double *)other;
-        *a = sum ? *a + b : weft_pick_double_(pick, *a, b);
+        *a = sum ? *a + b : product ? *a * b : weft_pick_double_(pick, *a, b);
+    }
+}
+
+/* Turns the second of each pair from a minimum of reversed terms into a maximum. */
+static void reverse_maxima(const weft_abi_array *array, char *result, size_t count)
+{
+    const size_t bytes = array->element_bytes;
+    for (size_t e = 1; e < count; e += 2) {
+        void *maximum = result + e * bytes;
+        if (array->element != WEFT_ABI_FLOATING)
+            store_bits(maximum, bytes, ~load_bits(maximum, bytes));
+        else if (bytes == sizeof(float))
+            *(float *)maximum = -*(float *)maximum;
+        else
+            *(double *)maximum = -*(double *)maximum;
     }
 }
 
@@ -115,6 +157,7 @@ void reduction_finish(const weft_abi_array *array, void *result, const void *par
     if (count == 0) return;
     if (!is_exact(array)) {
         memcpy(result, partial, count * array->element_bytes);
+        if (array->reduction == WEFT_ABI_MINMAX) reverse_maxima(array, result, count);
         return;
     }
     const weft_exact *sums = partial;
@@ -128,10 +171,13 @@ void reduction_finish(const weft_abi_array *array, void *result, const void *par
     }
 }
 
-void reduction_empty_result(const weft_abi_array *array, void *result)
+size_t reduction_empty_result(const weft_abi_array *array, void *result)
 {
+    const size_t count = array->reduction == WEFT_ABI_MINMAX ? 2 : 1;
     if (is_exact(array))
         memset(result, 0, array->element_bytes);
     else
-        reduction_start(array, result, 1);
+        reduction_start(array, result, count);
+    reverse_maxima(array, result, count);
+    return count * array->element_bytes;
 }

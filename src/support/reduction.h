@@ -28,7 +28,7 @@ void reduction_combine(const weft_abi_array *array, void *partial, const void *o
 /* Turns a partial into the result that the program sees. */
 void reduction_finish(const weft_abi_array *array, void *result, const void *partial, size_t count);
 
-/* One element of the result of an empty range. */
-void reduction_empty_result(const weft_abi_array *array, void *result);
+/* What the result of an empty range repeats. Returns its bytes, at most those of a weft_exact. */
+size_t reduction_empty_result(const weft_abi_array *array, void *result);
 
 #endif

@@ -1,6 +1,6 @@
-/* The order of a floating-point sum depends on the range and the device alone. Each test prints
- * its sums on lines that begin with "bits", for same_bits.sh to compare between runs on other
- * threads and instruction sets. */
+/* The order of a floating-point sum or product depends on the range and the device alone. Each test
+ * prints its sums on lines that begin with "bits", for same_bits.sh to compare between runs on
+ * other threads and instruction sets. */
 #include <weft/kernel.h>
 
 WEFT_KERNEL void sum_line(weft_index i, const double *a, double *copy, WEFT_SUM double *sum,
@@ -22,6 +22,13 @@ WEFT_KERNEL void sum_box(weft_index i, weft_index j, weft_index k, int nx, int n
 WEFT_KERNEL void sum_groups(weft_index g, const double *a, WEFT_SUM double *sum)
 {
     WEFT_FOR_ITEMS(x, 0, 100) *sum += a[100 * g + x];
+}
+
+WEFT_KERNEL void compound(weft_index i, const double *a, WEFT_PRODUCT double *product,
+                          WEFT_PRODUCT float few[2])
+{
+    *product *= a[i];
+    few[a[i] > 1] *= (float)a[i];
 }
 
 #include <weft/algorithms.h>
@@ -86,6 +93,21 @@ static void a_sum_from_item_loops_repeats(void **state)
     print_message("bits %a\n", sums[0]);
 }
 
+static void a_product_repeats(void **state)
+{
+    const double *a = random_doubles(N, 1 - 1e-4, 1 + 1e-4);
+    double products[3], expected = 1;
+    float few[3][2];
+    for (int k = 0; k < N; k++) expected *= a[k];
+    for (int run = 0; run < 3; run++) {
+        assert_ok(compound_launch(test_queue, weft_range1(0, N), a, &products[run], few[run]));
+        assert_same_real(products[run], products[0]);
+        assert_memory_equal(few[run], few[0], sizeof *few);
+    }
+    assert_near(products[0], expected, 1e-9);
+    print_message("bits %a %a %a\n", products[0], few[0][0], few[0][1]);
+}
+
 static void a_floating_scan_repeats_at_any_alignment(void **state)
 {
     const double *a = wide_ranging_values();
@@ -100,5 +122,5 @@ static void a_floating_scan_repeats_at_any_alignment(void **state)
 
 TEST_MAIN(cmocka_unit_test(a_sum_repeats_at_any_alignment_and_overlap),
           cmocka_unit_test(sums_over_boxes_and_into_arrays_repeat),
-          cmocka_unit_test(a_sum_from_item_loops_repeats),
+          cmocka_unit_test(a_sum_from_item_loops_repeats), cmocka_unit_test(a_product_repeats),
           cmocka_unit_test(a_floating_scan_repeats_at_any_alignment))

@@ -17,6 +17,7 @@ program interface
   call reductions_come_back()
   call ranges_may_have_many_dimensions()
   call complex_numbers_are_fortrans()
+  call other_reducers_come_back()
   call structs_keep_their_members()
   call a_bare_pointer_counts_from_an_element()
 

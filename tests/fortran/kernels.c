@@ -49,6 +49,16 @@ WEFT_KERNEL void survey(weft_index i, int n, const double x[n], WEFT_SUM int cou
     weft_exact_add(total, x[i]);
 }
 
+WEFT_KERNEL void digest(weft_index i, int n, const int k[n], WEFT_PRODUCT double *product,
+                        WEFT_XOR int *hash, WEFT_AND bool *positive, WEFT_MINMAX int ends[2])
+{
+    *product *= k[i];
+    *hash ^= k[i];
+    *positive &= k[i] > 0;
+    ends[0] = weft_min(ends[0], k[i]);
+    ends[1] = weft_max(ends[1], k[i]);
+}
+
 WEFT_KERNEL void follow(weft_index i, plan p, unsigned char extra)
 {
     if (!p.is_on) return;

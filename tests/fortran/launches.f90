@@ -179,6 +179,16 @@ contains
     call expect_refusal(stat, WEFT_ERROR_BOUNDS, '"counts" has the shape (1)')
   end subroutine
 
+  subroutine other_reducers_come_back()
+    integer(c_int32_t), parameter :: k(4) = [3, -2, 7, 5]
+    integer(c_int32_t) :: hash, ends(2)
+    real(c_double) :: total
+    logical :: positive
+    call digest_launch(queue, weft_range1(0, 4), 4, k, total, hash, positive, ends)
+    call expect(total == product(k) .and. hash == iparity(k), "a product and an exclusive or")
+    call expect(.not. positive .and. all(ends == [-2, 7]), "an and, a minimum and a maximum")
+  end subroutine
+
   subroutine structs_keep_their_members()
     real(c_double), target :: from(2)
     type(particle), target :: to(2)

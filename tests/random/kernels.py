@@ -38,6 +38,15 @@ PARAMETERS = {
     "WEFT_MAX float *most": Feature(changes=["*most = weft_max(*most, (float)R);"]),
     "WEFT_MAX int *top": Feature(changes=["{ const int t = I; if (t > *top) *top = t; }"]),
     "WEFT_MIN weft_loc *where": Feature(changes=["weft_loc_min(where, R + 0.0, slot);"]),
+    "WEFT_PRODUCT uint16_t *product": Feature(changes=["*product *= (unsigned)I | 1;"]),
+    "WEFT_PRODUCT double *sign": Feature(changes=["*sign *= C ? -1 : 1;"]),
+    "WEFT_AND long *common": Feature(changes=["if (C) *common &= ~(1L << (I & 31));"]),
+    "WEFT_OR uint8_t marks[8]": Feature(changes=["marks[I & 7] |= 1 << (I & 3);"]),
+    "WEFT_XOR int *hash": Feature(changes=["*hash ^= (int)I;"]),
+    "WEFT_XOR bool *odd": Feature(changes=["*odd ^= (bool)C;"]),
+    "WEFT_MINMAX int ends[2]": Feature(
+        changes=["ends[0] = weft_min(ends[0], (int)I);", "ends[1] = weft_max(ends[1], (int)I);"]
+    ),
     "WEFT_SUM int bins[8]": Feature(changes=["bins[I & 7] += (int8_t)I;"]),
 }  # fmt: skip
 
@@ -136,7 +145,10 @@ def phase(rng: Dice, features: list[Feature], calls: Scope) -> Node:
     """An item loop that writes its own element of one tile, and reads any of the other."""
     written, read = rng.sample(["near", "far"], 2)
     shared = Scope(["j", "g", "level"], ["mean"], real_loads=[f"{read}[I & 15]"])
-    update = rng.choice(["count += (int8_t)I;", "low = weft_min(low, (double)R);"])
+    update = rng.choice([
+        "count += (int8_t)I;", "low = weft_min(low, (double)R);", "order ^= (unsigned)I;",
+        "order *= (unsigned)I | 1;",
+    ])  # fmt: skip
     tile = Feature(
         reads=Scope(reals=[f"{written}[i]"], real_loads=[f"{read}[i + 1]", f"{read}[ROW - 1 - i]"]),
         changes=[f"{written}[i] = R;", f"{written}[i] += R;", f"scale({written} + i, R);", update],

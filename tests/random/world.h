@@ -27,15 +27,17 @@ typedef struct {
 
 typedef struct {
     settings s;
-    double *doubles, *grid, *reals, *sum, *exact, *least;
+    double *doubles, *grid, *reals, *sum, *exact, *least, *sign;
     float *floats, *singles, *most;
-    int *ints, *top, *bins;
-    uint8_t *bytes;
+    int *ints, *top, *bins, *hash, *ends;
+    uint8_t *bytes, *marks;
+    uint16_t *product;
+    bool *odd;
     cell *cells, *records;
     uint64_t *wholes;
     short *shorts;
     unsigned *counters;
-    long *tally;
+    long *tally, *common;
     weft_loc *where;
 } world;
 

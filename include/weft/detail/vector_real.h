@@ -134,6 +134,12 @@ WEFT_INLINE void OP(reduce_sum)(T *sums, int64_t position, V term, F(mask) mask)
     WEFT_AT(V, sums) += OP(select)(mask, term, OP(splat)(-0.0F));
 }
 
+WEFT_INLINE void OP(reduce_product)(T *products, int64_t position, V term, F(mask) mask)
+{
+    products += position & (WEFT_SUM_LANES - 1);
+    WEFT_AT(V, products) *= OP(select)(mask, term, OP(splat)(1));
+}
+
 #undef WEFT_BY_LANE
 #undef WEFT_ROUND
 #undef WEFT_NEON1

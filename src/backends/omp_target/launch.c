@@ -57,6 +57,7 @@ static size_t aligned(size_t bytes)
 static bool has_common_bins(const weft_abi_array *array, int64_t lanes)
 {
     return lanes > 1 && array->rank > 0 && array->element_bytes >= 4 &&
+           array->reduction != WEFT_ABI_PRODUCT &&
            (array->element == WEFT_ABI_SIGNED || array->element == WEFT_ABI_UNSIGNED);
 }
 

@@ -15,6 +15,7 @@
  *   weft_fence()                                 orders this thread's global accesses for all
  *   weft_cell_add_32(p, x)  weft_cell_max_32     unsigned atomics in either space, giving the old
  *   weft_cell_add_64(p, x)  weft_cell_max_64     value; the 64-bit ones only if WEFT_ATOMICS_64
+ *   weft_cell_swap_32(p, old, x)  ..._64         the same, to compare and swap
  *   weft_bits_T                                  as print.h says
  *
  * WEFT_FP64 and WEFT_ATOMICS_64 are defined, as 0 or 1, ahead of the prelude. Then come

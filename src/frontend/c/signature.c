@@ -1,5 +1,6 @@
 /* The rules for a kernel's parameters: indices first, then values, arrays and reductions, which are
  * laid out in the argument block as the members of a C struct would be. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,17 +30,28 @@ static void add_index(lowering *l, ir_kernel *kernel, CXCursor parameter)
 
 static ir_reduction reduction_of(lowering *l, CXCursor parameter)
 {
-    static const char *const marks[] = {[REDUCE_SUM] = "weft.sum",
-                                        [REDUCE_EXACT_SUM] = "weft.exact_sum",
-                                        [REDUCE_MIN] = "weft.min",
-                                        [REDUCE_MAX] = "weft.max"};
     ir_reduction found = REDUCE_NONE;
-    for (ir_reduction reduction = REDUCE_SUM; reduction <= REDUCE_MAX; reduction++) {
-        if (!cursor_has_mark(parameter, marks[reduction])) continue;
+    for (ir_reduction reduction = REDUCE_SUM; reduction < REDUCE_KINDS; reduction++) {
+        char *mark = arena_format(l->memory, "weft.%s", ir_reducer_rows[reduction].word);
+        for (char *c = mark; *c; c++) *c = (char)tolower(*c);
+        if (!cursor_has_mark(parameter, mark)) continue;
         if (found) refuse_at(l, parameter, "a parameter can be only one kind of reduction");
         found = reduction;
     }
     return found;
+}
+
+static void check_pairs(lowering *l, const ir_var *var, CXCursor parameter)
+{
+    const ir_type *element = var->type->element;
+    const ir_expr *last = var->extents.count ? var->extents.items[var->extents.count - 1] : NULL;
+    if (element->kind != TYPE_INT && element->kind != TYPE_FLOAT)
+        refuse_at(l, parameter, "WEFT_MINMAX takes an integer or floating type");
+    if (!last || last->kind != EXPR_CONSTANT || last->integer != 2)
+        refuse_at(
+            l, parameter,
+            "WEFT_MINMAX gives a minimum and a maximum; write '%s[2]', or '%s[n][2]' for many",
+            var->name, var->name);
 }
 
 static void check_reduction(lowering *l, ir_var *var, CXCursor parameter, const c_type *declared)
@@ -68,9 +80,16 @@ static void check_reduction(lowering *l, ir_var *var, CXCursor parameter, const 
                   "WEFT_SUM takes an integer, floating or complex type, or bool; use one reduction "
                   "for each "
                   "number");
-    if (var->reduction >= REDUCE_MIN && !is_number && element != &ir_loc)
+    if ((var->reduction == REDUCE_MIN || var->reduction == REDUCE_MAX) && !is_number &&
+        element != &ir_loc)
         refuse_at(l, parameter,
                   "WEFT_MIN and WEFT_MAX take an integer or floating type, bool or weft_loc");
+    if (var->reduction == REDUCE_PRODUCT && !is_number)
+        refuse_at(l, parameter, "WEFT_PRODUCT takes an integer or floating type, or bool");
+    if (var->reduction >= REDUCE_AND && var->reduction <= REDUCE_XOR && element->kind != TYPE_INT &&
+        element != &ir_bool)
+        refuse_at(l, parameter, "WEFT_AND, WEFT_OR and WEFT_XOR take an integer type, or bool");
+    if (var->reduction == REDUCE_MINMAX) check_pairs(l, var, parameter);
 }
 
 /* The runtime finds the buffer behind each pointer, so it must know where every pointer is. */

@@ -26,10 +26,7 @@ typedef struct {
 
 static ir_expr *kind_of(const gpu_builder *b, const ir_accumulator *a)
 {
-    static const char *const reductions[] = {[REDUCE_SUM] = "WEFT_SUM",
-                                             [REDUCE_EXACT_SUM] = "WEFT_EXACT_SUM",
-                                             [REDUCE_MIN] = "WEFT_MIN",
-                                             [REDUCE_MAX] = "WEFT_MAX"};
+    const char *op = arena_format(b->unit->memory, "WEFT_%s", ir_reducer_rows[a->reduction].word);
     const ir_type *type = term_type(a);
     const char *family = type == &ir_loc            ? "WEFT_LOC"
                          : type->kind == TYPE_FLOAT ? "WEFT_FLOATING"
@@ -37,10 +34,10 @@ static ir_expr *kind_of(const gpu_builder *b, const ir_accumulator *a)
                                                     : "WEFT_UNSIGNED";
     ir_expr *kind =
         ask(b, &ir_i32, "WEFT_KIND",
-            IR_LIST(ir_external_value(b->unit, reductions[a->reduction], &ir_i32),
+            IR_LIST(ir_external_value(b->unit, op, &ir_i32),
                     ir_external_value(b->unit, family, &ir_i32), number(b, type->bytes)));
-    if (!a->is_truth) return kind;
-    return apply(b, kind, OP_ADD, ir_external_value(b->unit, "WEFT_TRUTH", &ir_i32));
+    const char *flag = a->is_truth ? "WEFT_TRUTH" : ir_reduces_pairs(a) ? "WEFT_PAIRS" : NULL;
+    return flag ? apply(b, kind, OP_ADD, ir_external_value(b->unit, flag, &ir_i32)) : kind;
 }
 
 static ir_expr *partial_of(const lowering *l, ir_expr *value)
@@ -90,20 +87,10 @@ static ir_expr *combined(const lowering *l, const ir_accumulator *a, ir_expr *he
                          ir_expr *index)
 {
     const gpu_builder *b = &l->b;
-    const ir_type *type = a->type, *promoted = type->bytes < 4 ? &ir_i32 : type;
-    const bool is_max = a->reduction == REDUCE_MAX, is_real = type->kind == TYPE_FLOAT;
-    if (type == &ir_loc)
-        return ask(b, type, "weft_loc_offer",
-                   IR_LIST(held, term, index, number(b, is_max), number(b, l->together == 1)));
-    if (a->reduction == REDUCE_SUM) {
-        /* One thread's share of a sum may overflow where the plain loop's never does. */
-        const ir_type *sum = is_real ? type : ir_integer_type(promoted->bytes, false);
-        return as(b, type, ir_binary(b->unit, OP_ADD, as(b, sum, held), as(b, sum, term)));
-    }
-    const ir_op op = a->drops_nan && is_real ? (is_max ? OP_FMAX : OP_FMIN)
-                     : is_max                ? OP_MAX
-                                             : OP_MIN;
-    return as(b, type, ir_builtin_of(b->unit, op, as(b, promoted, held), as(b, promoted, term)));
+    if (a->type != &ir_loc) return ir_combine(b->unit, a, held, term);
+    return ask(b, a->type, "weft_loc_offer",
+               IR_LIST(held, term, index, number(b, a->reduction == REDUCE_MAX),
+                       number(b, l->together == 1)));
 }
 
 /* Selects, so that a subscript that varies does not move the elements to memory. */
@@ -112,7 +99,7 @@ static void reduce_element(const lowering *l, const gpu_builder *b, const ir_stm
     const ir_accumulator *a = stmt->accumulator;
     ir_var *term = let(b, "term", stmt->value);
     ir_var *element = let(b, "element", as(b, &ir_i32, stmt->arguments.items[0]));
-    for (int64_t e = 0; e < few_elements(a); e++)
+    for (int64_t e = 0; e < ir_few_elements(a); e++)
         set(b, element_of(l, a, e),
             ir_select(b->unit, with(b, use(b, element), OP_EQUAL, e),
                       combined(l, a, element_of(l, a, e), use(b, term), NULL),
@@ -139,7 +126,7 @@ static void reduce(const lowering *l, const gpu_builder *b, const ir_stmt *stmt)
 
 static void clear_elements(const lowering *l, const gpu_builder *b, const ir_accumulator *a)
 {
-    for (int64_t e = 0; e < few_elements(a); e++)
+    for (int64_t e = 0; e < ir_few_elements(a); e++)
         set(b, element_of(l, a, e),
             a->type == &ir_loc
                 ? value_of(b, a->type, ask(b, l->partial, "weft_identity", IR_LIST(kind_of(b, a))))
@@ -188,7 +175,7 @@ static void begin(const lowering *l, const ir_accumulator *a)
     partials *own = &l->of[a->id];
     if (home_of(a) == IN_REGISTERS) {
         own->elements =
-            declare_part(l, a, "partial", ir_array_type(b->unit, a->type, few_elements(a)));
+            declare_part(l, a, "partial", ir_array_type(b->unit, a->type, ir_few_elements(a)));
         if (is_result(a)) clear_elements(l, b, a);
         return;
     }
@@ -214,7 +201,7 @@ static void store(const lowering *l, const gpu_builder *b, const ir_accumulator 
                         cells_of(l, a)));
     if (home_of(a) == IN_BINS)
         perform(b, "weft_store_bins", IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a)));
-    for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < few_elements(a);
+    for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < ir_few_elements(a);
          e++, *word += words_of(a))
         perform(b, "weft_store_partial",
                 IR_LIST(use(b, l->frame), kind_of(b, a), number(b, *word),
@@ -227,7 +214,7 @@ static void finish(const lowering *l, const gpu_builder *b, const ir_accumulator
         perform(b, "weft_finish_bins",
                 IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a), use(b, a->var),
                         number(b, a->type != &ir_exact)));
-    for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < few_elements(a);
+    for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < ir_few_elements(a);
          e++, *word += words_of(a))
         perform(b, "weft_finish_partial",
                 IR_LIST(use(b, l->frame), kind_of(b, a), number(b, *word), use(b, a->var),

@@ -7,24 +7,10 @@
 
 typedef enum { IN_REGISTERS, IN_TERMS, IN_BINS } accumulator_home;
 
-/* How many elements it has, or -1 if that is not a small constant. */
-static inline int64_t few_elements(const ir_accumulator *a)
-{
-    enum { MOST_IN_REGISTERS = 16 };
-    int64_t count = 1;
-    FOR_EACH(extent, a->var->extents) {
-        if ((*extent)->kind != EXPR_CONSTANT || (*extent)->integer < 1 ||
-            (*extent)->integer > MOST_IN_REGISTERS / count)
-            return -1;
-        count *= (*extent)->integer;
-    }
-    return count;
-}
-
 static inline accumulator_home home_of(const ir_accumulator *a)
 {
     if (a->reduction == REDUCE_EXACT_SUM) return ir_reduces_elements(a) ? IN_BINS : IN_TERMS;
-    return few_elements(a) < 0 ? IN_BINS : IN_REGISTERS;
+    return ir_few_elements(a) < 0 ? IN_BINS : IN_REGISTERS;
 }
 
 /* Whether it is one of the kernel's results, and not a group's variable. */

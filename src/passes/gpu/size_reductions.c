@@ -6,8 +6,8 @@ enum { DOUBLE_CELLS = 70, FLOAT_CELLS = 14, TERM_WORDS = 3 };
 
 static bool adds_reals(const ir_accumulator *a)
 {
-    return term_type(a)->kind == TYPE_FLOAT && a->reduction != REDUCE_MIN &&
-           a->reduction != REDUCE_MAX;
+    return term_type(a)->kind == TYPE_FLOAT &&
+           (a->reduction == REDUCE_SUM || a->reduction == REDUCE_EXACT_SUM);
 }
 
 static int cell_bytes(const ir_accumulator *a)
@@ -25,8 +25,8 @@ void size_reductions(ir_unit *unit, ir_kernel *kernel)
         const int words = home_of(a) == IN_TERMS ? TERM_WORDS : words_of(a);
         if (words > gather_words) gather_words = words;
         if (home_of(a) != IN_REGISTERS) continue;
-        if (is_result(a)) partial_words += words * few_elements(a);
-        if (adds_reals(a)) settle(unit, kernel, "ordered", 1);
+        if (is_result(a)) partial_words += words * ir_few_elements(a);
+        if (ir_is_ordered(a)) settle(unit, kernel, "ordered", 1);
     }
     settle(unit, kernel, "gather_bytes", 8 * gather_words);
     settle(unit, kernel, "partial_words", partial_words);

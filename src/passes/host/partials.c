@@ -1,6 +1,6 @@
-/* Reductions as private partial results. A floating sum has SUM_LANES of them, and an item adds to
- * the one that its position in its row picks. Vector code of any width keeps to that, so the order
- * is the same on every instruction set. No other reduction depends on its order.
+/* Reductions as private partial results. A floating sum or product has SUM_LANES of them, and an
+ * item joins the one that its position in its row picks. Vector code of any width keeps to that, so
+ * the order is the same on every instruction set. No other reduction depends on its order.
  *
  * Until lower-reductions, the external `weft_sum_lane` stands for the lane that is picked. */
 #include "ir/writer.h"
@@ -14,8 +14,7 @@ bool reduces_in_place(const ir_accumulator *accumulator)
 
 bool sums_in_lanes(const ir_accumulator *accumulator)
 {
-    return !reduces_in_place(accumulator) && accumulator->reduction == REDUCE_SUM &&
-           accumulator->type->kind == TYPE_FLOAT;
+    return !reduces_in_place(accumulator) && ir_is_ordered(accumulator);
 }
 
 static bool has_lanes(const ir_kernel *kernel)
@@ -53,13 +52,47 @@ void continue_row(ir_unit *unit, const ir_kernel *kernel, ir_stmt *items, ir_exp
 
 /* ---- open-partials ---- */
 
+static ir_expr *lane_at(ir_unit *unit, ir_accumulator *accumulator, ir_expr *lane)
+{
+    return element_at(unit, partial_result(unit, accumulator), lane);
+}
+
+static stmt_writer write_for_lanes(stmt_writer w, int count, ir_var **lane)
+{
+    w = write_block(w);
+    *lane = write_let(w, "lane", ir_integer(w.unit, &ir_i64, 0));
+    return write_for(w, *lane, ir_integer(w.unit, &ir_i64, count), NULL);
+}
+
+/* Leaves the result in the first, by the halving that weft_add_lanes does. */
+static void write_lanes_combined(stmt_writer w, ir_accumulator *accumulator)
+{
+    ir_unit *unit = w.unit;
+    for (int half = SUM_LANES / 2; half; half /= 2) {
+        ir_var *lane;
+        const stmt_writer each = write_for_lanes(w, half, &lane);
+        ir_expr *own = lane_at(unit, accumulator, ir_use(unit, lane));
+        ir_expr *far = ir_binary(unit, OP_ADD, ir_use(unit, lane), ir_integer(unit, &ir_i64, half));
+        write_stmt(each,
+                   reducer_call(unit, accumulator, own, lane_at(unit, accumulator, far), NULL));
+    }
+}
+
 static void write_opening(stmt_writer w, ir_accumulator *accumulator, ir_expr *total)
 {
-    ir_expr *partial = partial_result(w.unit, accumulator);
-    if (sums_in_lanes(accumulator))
+    ir_unit *unit = w.unit;
+    ir_expr *partial = partial_result(unit, accumulator);
+    if (reduces_in_place(accumulator)) return;
+    if (!sums_in_lanes(accumulator)) {
+        write_set(w, ir_deref(unit, partial), total);
+    } else if (accumulator->reduction == REDUCE_SUM) {
         write_support(w, "weft_begin_sum", IR_LIST(partial));
-    else if (!reduces_in_place(accumulator))
-        write_set(w, ir_deref(w.unit, partial), total);
+    } else {
+        ir_var *lane;
+        w = write_for_lanes(w, SUM_LANES, &lane);
+        write_set(w, lane_at(unit, accumulator, ir_use(unit, lane)),
+                  ir_identity(unit, accumulator));
+    }
 }
 
 static void write_closing(stmt_writer w, ir_accumulator *accumulator, ir_expr *total)
@@ -68,8 +101,11 @@ static void write_closing(stmt_writer w, ir_accumulator *accumulator, ir_expr *t
     if (reduces_in_place(accumulator)) return;
     ir_expr *result = ir_deref(unit, partial_result(unit, accumulator));
     if (sums_in_lanes(accumulator)) {
-        write_support(w, "weft_add_lanes", IR_LIST(partial_result(unit, accumulator)));
-        result = ir_binary(unit, OP_ADD, ir_copy_expr(unit, total), result);
+        if (accumulator->reduction == REDUCE_SUM)
+            write_support(w, "weft_add_lanes", IR_LIST(partial_result(unit, accumulator)));
+        else
+            write_lanes_combined(w, accumulator);
+        result = ir_combine(unit, accumulator, ir_copy_expr(unit, total), result);
     }
     write_set(w, total, result);
 }
@@ -133,8 +169,11 @@ void open_partials(ir_unit *unit, ir_kernel *kernel)
 ir_stmt *reducer_call(ir_unit *unit, const ir_accumulator *accumulator, ir_expr *held,
                       ir_expr *term, ir_expr *index)
 {
+    const char *macro = ir_reducer_name(unit, accumulator);
+    if (!macro)
+        return ir_assign(unit, held, ir_combine(unit, accumulator, ir_copy_expr(unit, held), term));
     if (accumulator->reduction == REDUCE_EXACT_SUM) held = ir_address(unit, held);
-    return support_call(unit, ir_reducer_name(unit, accumulator),
+    return support_call(unit, macro,
                         IR_LIST(held, term, accumulator->type == &ir_loc ? index : NULL));
 }
 

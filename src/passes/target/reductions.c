@@ -4,17 +4,19 @@
 #include "passes/target/target.h"
 #include "passes/thread_parameter.h"
 
-/* Their order cannot matter, and atomics spare a histogram a copy for each lane. */
+/* Their order cannot matter, and atomics spare a histogram a copy for each lane. None multiplies.
+ */
 static bool has_common_bins(const ir_accumulator *accumulator)
 {
     return reduces_in_place(accumulator) && accumulator->type->kind == TYPE_INT &&
-           accumulator->type->bytes >= 4;
+           accumulator->type->bytes >= 4 && accumulator->reduction != REDUCE_PRODUCT;
 }
 
 static bool lower_reduce(ir_stmt *stmt, void *context)
 {
     static const ir_atomic atomics[] = {
-        [REDUCE_SUM] = ATOMIC_ADD, [REDUCE_MIN] = ATOMIC_MIN, [REDUCE_MAX] = ATOMIC_MAX};
+        [REDUCE_SUM] = ATOMIC_ADD, [REDUCE_MIN] = ATOMIC_MIN, [REDUCE_MAX] = ATOMIC_MAX,
+        [REDUCE_AND] = ATOMIC_AND, [REDUCE_OR] = ATOMIC_OR,   [REDUCE_XOR] = ATOMIC_XOR};
     ir_unit *unit = context;
     if (stmt->kind != STMT_REDUCE) return true;
     ir_accumulator *accumulator = stmt->accumulator;

@@ -156,7 +156,7 @@ static bool keep_outline(vectoriser *v, const void *key, stretch code, const cha
     const summary held = survey_function(&v->sizes, made->function);
     made->function->reduces = held.kinds & STMT_BIT(STMT_REDUCE);
     FOR_EACH(accumulator, v->kernel->accumulators)
-        if (made->function->reduces && vec_keeps_order(*accumulator)) return false;
+        if (made->function->reduces && ir_is_ordered(*accumulator)) return false;
     made->reason = reason;
     hmput(v->outlines, key, made);
     return true;

@@ -1,13 +1,8 @@
 /* Reductions in vector code. An accumulator is a vector while the loops run, and is then emptied
- * into the thread's partial result. A floating sum goes straight to the scalar code's partial sums,
- * so that its order is the same. */
+ * into the thread's partial result. A floating sum or product goes straight to the scalar code's
+ * lanes, so that its order is the same. */
 #include "passes/host/host.h"
 #include "passes/vectorise/state.h"
-
-bool vec_keeps_order(const ir_accumulator *accumulator)
-{
-    return accumulator->reduction == REDUCE_SUM && accumulator->type->kind == TYPE_FLOAT;
-}
 
 static ir_expr *pick_of(const vectoriser *v, const ir_accumulator *accumulator)
 {
@@ -17,21 +12,38 @@ static ir_expr *pick_of(const vectoriser *v, const ir_accumulator *accumulator)
 }
 
 /* NULL if it is not held in registers. */
-static const ir_type *held_type(const vectoriser *v, const ir_accumulator *accumulator)
+static const ir_type *held_type(const vectoriser *v, const ir_accumulator *accumulator, int half)
 {
-    if (ir_reduces_elements(accumulator) || vec_keeps_order(accumulator)) return NULL;
+    if ((ir_reduces_elements(accumulator) && half < 0) || ir_is_ordered(accumulator)) return NULL;
     if (accumulator->reduction == REDUCE_EXACT_SUM) return begin_record(v->unit, "wexact", true);
     if (accumulator->type == &ir_loc) return begin_record(v->unit, "wloc", true);
     return vec_type(v, accumulator->type);
 }
 
-static ir_var *lanes_of(vectoriser *v, ir_accumulator *accumulator)
+/* As in held_accumulator. */
+static int half_of(const ir_stmt *reduce)
+{
+    const ir_accumulator *accumulator = reduce->accumulator;
+    if (!ir_reduces_pairs(accumulator) || ir_few_elements(accumulator) != 2) return -1;
+    const ir_expr *element = reduce->arguments.items[0];
+    return is_integer_constant(element, 0) ? 0 : is_integer_constant(element, 1) ? 1 : -1;
+}
+
+/* A value of which any number of copies may be accumulated. */
+static ir_expr *harmless_term(const vectoriser *v, ir_accumulator *accumulator)
+{
+    if (ir_reducer_rows[accumulator->reduction].symbol || ir_reduces_pairs(accumulator))
+        return ir_identity(v->unit, accumulator);
+    return ir_deref(v->unit, partial_result(v->unit, accumulator));
+}
+
+static ir_var *lanes_of(vectoriser *v, ir_accumulator *accumulator, int half)
 {
     FOR_EACH(known, v->accumulators)
-        if (known->accumulator == accumulator) return known->lanes;
-    const ir_type *type = held_type(v, accumulator);
+        if (known->accumulator == accumulator && known->half == half) return known->lanes;
+    const ir_type *type = held_type(v, accumulator, half);
     ir_var *lanes = type ? ir_new_var(v->unit, accumulator->var->name, type, v->place) : NULL;
-    LIST_PUSH(v->memory, v->accumulators, (held_accumulator){accumulator, lanes});
+    LIST_PUSH(v->memory, v->accumulators, (held_accumulator){accumulator, half, lanes});
     return lanes;
 }
 
@@ -60,9 +72,9 @@ static void hold(vectoriser *v, const held_accumulator *held, stmt_writer before
         start = ir_external(unit, "wbegin_loc", type, true, IR_NONE);
         write_support(after, "wend_loc", IR_LIST(lanes, partial, pick_of(v, accumulator)));
     } else {
-        start = accumulator->reduction == REDUCE_SUM ? ir_integer(unit, type->element, 0)
-                                                     : ir_deref(unit, partial);
-        ir_stmt *reduce = scalar_reduce(v, accumulator, NULL, vec_lane_of(v, lanes));
+        start = harmless_term(v, accumulator);
+        ir_expr *element = held->half < 0 ? NULL : ir_integer(unit, &ir_i64, held->half);
+        ir_stmt *reduce = scalar_reduce(v, accumulator, element, vec_lane_of(v, lanes));
         write_stmt(after, vec_each_lane(v, vec_truth(v, true), NULL, reduce));
     }
     write_stmt(before, ir_declare(unit, held->lanes, ir_convert(unit, start, type)));
@@ -85,16 +97,16 @@ static void reduce_in_register(vectoriser *v, ir_accumulator *accumulator, const
     const value *so_far =
         vec_define_impure(v, READS_VARIABLE, term->type, (cost){0}, ir_use(unit, lanes));
     const value *counts = v->mask;
-    const bool sums = accumulator->reduction == REDUCE_SUM;
+    const ir_reducer_row *row = &ir_reducer_rows[accumulator->reduction];
     if (accumulator->drops_nan && term->type->kind == TYPE_FLOAT)
         counts = vec_both(v, counts, vec_binary(v, OP_EQUAL, term, term));
-    const value *harmless =
-        sums ? vec_number(v, term->type, 0)
-             : vec_named(v, term->type, ir_deref(unit, partial_result(unit, accumulator)));
+    const value *harmless = row->symbol ? vec_number(v, term->type, row->identity)
+                                        : vec_named(v, term->type, harmless_term(v, accumulator));
     term = vec_choose(v, counts, term, harmless);
     const value *result =
-        sums ? vec_binary(v, OP_ADD, so_far, term)
-             : vec_pick(v, accumulator->reduction == REDUCE_MIN ? OP_MIN : OP_MAX, so_far, term);
+        row->symbol
+            ? vec_binary(v, row->op, so_far, term)
+            : vec_pick(v, accumulator->reduction == REDUCE_MIN ? OP_MIN : OP_MAX, so_far, term);
     vec_effect(v, (cost){0}, ir_assign(unit, ir_use(unit, lanes), vec_spread(v, result)));
 }
 
@@ -136,12 +148,12 @@ void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
     const value *term = vec_evaluate(v, reduce->value);
     const value *other =
         reduce->arguments.count ? vec_evaluate(v, reduce->arguments.items[0]) : NULL;
-    ir_var *lanes = lanes_of(v, accumulator);
+    ir_var *lanes = lanes_of(v, accumulator, half_of(reduce));
     ir_expr *partial = partial_result(unit, accumulator), *mask = vec_spread(v, v->mask);
-    if (ir_reduces_elements(accumulator)) {
+    if (ir_reduces_elements(accumulator) && !lanes) {
         if (!ir_is_arithmetic(accumulator->type) || accumulator->reduction == REDUCE_EXACT_SUM)
             vec_decline(v, into_array);
-        if (vec_keeps_order(accumulator))
+        if (ir_is_ordered(accumulator))
             delay(v, reduce, other, term);
         else
             vec_effect(v, element_cost,
@@ -158,12 +170,15 @@ void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
                    support_call(unit, "wreduce_loc",
                                 IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term),
                                         vec_spread(v, other), mask, pick_of(v, accumulator))));
-    } else if (vec_keeps_order(accumulator)) {
+    } else if (ir_is_ordered(accumulator)) {
         ir_expr *position =
             ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
         vec_effect(v, (cost){3, 0},
                    ir_perform(unit, NULL,
-                              vec_support(v, "reduce_sum", term->type, &ir_void,
+                              vec_support(v,
+                                          accumulator->reduction == REDUCE_SUM ? "reduce_sum"
+                                                                               : "reduce_product",
+                                          term->type, &ir_void,
                                           IR_LIST(partial, position, vec_spread(v, term), mask))));
     } else {
         reduce_in_register(v, accumulator, term, lanes);

@@ -29,7 +29,7 @@ bool vec_align_rows(vectoriser *v, ir_var *head)
     FOR_EACH(r, v->rows)
         if (r->use > (leading ? leading->use : ROW_LOADED)) leading = r;
     FOR_EACH(held, v->accumulators)
-        if (vec_keeps_order(held->accumulator)) return false;
+        if (ir_is_ordered(held->accumulator)) return false;
     if (!leading) return false;
     ir_expr *start = ir_binary(unit, OP_ADD, vec_read(v, leading->start->fixed),
                                ir_integer(unit, &ir_u64, leading->start->bias));

@@ -171,6 +171,7 @@ typedef struct {
 /* An accumulator that stays in vector registers while the loops run. */
 typedef struct {
     ir_accumulator *accumulator;
+    int half;      /* of a lone minimum and maximum, 0 or 1; otherwise -1 */
     ir_var *lanes; /* NULL if it does not */
 } held_accumulator;
 
@@ -501,8 +502,6 @@ const value *vec_evaluate(vectoriser *v, const ir_expr *expr);
 void vec_run_simple(vectoriser *v, const ir_stmt *stmt);
 void vec_run_reduce(vectoriser *v, const ir_stmt *reduce);
 void vec_add_late_terms(vectoriser *v);
-/* Whether the order of its terms matters. */
-bool vec_keeps_order(const ir_accumulator *accumulator);
 /* Adds the statements that set up the accumulators' vector registers, and that empty them. */
 void vec_hold_accumulators(vectoriser *v, ir_block *before, ir_block *after);
 

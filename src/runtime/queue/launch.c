@@ -97,13 +97,13 @@ static weft_status submit_empty(weft_queue *queue, const struct work *work)
         const struct operand *result = &work->operands[a];
         if (!result->writes) continue;
         weft_exact identity;
-        reduction_empty_result(array, &identity);
+        const size_t bytes = reduction_empty_result(array, &identity);
         if (result->buffer) {
-            TRY(fill_submit(queue, work->name, result, &identity, array->element_bytes));
+            TRY(fill_submit(queue, work->name, result, &identity, bytes));
             continue;
         }
-        for (size_t done = 0; done < span_bytes(result->touched); done += array->element_bytes)
-            memcpy(result->pointer + done, &identity, array->element_bytes);
+        for (size_t done = 0; done < span_bytes(result->touched); done += bytes)
+            memcpy(result->pointer + done, &identity, bytes);
     }
     return WEFT_OK;
 }

@@ -8,7 +8,7 @@ static double peek(const double *r)
 
 static void scale(double *r)
 {
-    *r *= 2; // error: not an accumulation
+    *r *= 2; // error: this multiplies it
 }
 
 WEFT_KERNEL void sums(weft_index i, double *a, WEFT_SUM double *r, WEFT_SUM int *n)
@@ -62,5 +62,29 @@ WEFT_KERNEL void elements(weft_index i, const int *k, WEFT_SUM int h[8], WEFT_MI
 
 WEFT_KERNEL void unsuited(weft_index i, WEFT_EXACT_SUM double e[2], // error: cannot be an array
                           WEFT_MIN weft_loc at[2]) // error: cannot be an array
+{
+}
+
+static void lower(double *least, double x)
+{
+    *least = fmin(*least, x);
+}
+
+WEFT_KERNEL void others(weft_index i, const double *a, WEFT_PRODUCT int *p, WEFT_AND int *mask,
+                        WEFT_XOR bool *odd, WEFT_MINMAX double r[2])
+{
+    *p += 1; // error: 'p' is a WEFT_PRODUCT reduction, but this adds to it
+    *p *= a[i]; // error: convert the term
+    *p /= 2; // error: '*p *= x'
+    *mask |= 1; // error: takes an or
+    *mask = *mask && a[i] > 0; // error: '*mask &= x'
+    *odd ^= (int)i; // error: convert the term to bool
+    r[0] = fmax(r[0], a[i]); // error: that element is the minimum
+    r[1] += a[i]; // error: 'r[1] = weft_max(r[1], x)'
+    r[i] = fmin(r[i], a[i]); // error: does not show whether
+    lower(r + 1, a[i]); // error: start of a pair
+}
+
+WEFT_KERNEL void many_products(weft_index i, int n, WEFT_PRODUCT float p[n]) // error: logarithms
 {
 }

@@ -3,16 +3,18 @@
  *
  * A sum of integers is its own cell. A minimum or maximum is a key that grows as the value gets
  * better. A floating-point sum is exact, in digits laid out as weft_exact's are, so that a
- * histogram of weights comes out the same every time.
+ * histogram of weights comes out the same every time. The other operators' cells hold the bits in
+ * which a value differs from the identity.
  *
  * Values travel as their bits, and a reduction's constant `kind` says what they are. */
-enum { WEFT_SUM, WEFT_MIN, WEFT_MAX, WEFT_EXACT_SUM };
+enum { WEFT_SUM, WEFT_MIN, WEFT_MAX, WEFT_EXACT_SUM, WEFT_PRODUCT, WEFT_AND, WEFT_OR, WEFT_XOR };
 enum { WEFT_SIGNED, WEFT_UNSIGNED, WEFT_FLOATING, WEFT_LOC };
-#define WEFT_KIND(op, family, bytes) ((op) | (family) << 2 | (bytes) << 4)
-#define WEFT_TRUTH 512 /* added to the kind of a bool, which is reduced as a byte */
-#define WEFT_BYTES(kind) ((kind) >> 4 & 31)
-#define WEFT_OPERATOR(kind) ((kind) & 3)
-#define WEFT_FAMILY(kind) ((kind) >> 2 & 3)
+#define WEFT_KIND(op, family, bytes) ((op) | (family) << 3 | (bytes) << 5)
+#define WEFT_TRUTH 1024 /* added to the kind of a bool, which is reduced as a byte */
+#define WEFT_PAIRS 2048 /* added to that of minima whose odd elements are maxima, reversed */
+#define WEFT_BYTES(kind) ((kind) >> 5 & 31)
+#define WEFT_OPERATOR(kind) ((kind) & 7)
+#define WEFT_FAMILY(kind) ((kind) >> 3 & 3)
 #define WEFT_IS_WIDE(kind) (WEFT_BYTES(kind) >= 8)
 #define WEFT_SIGN(kind) (1UL << (WEFT_IS_WIDE(kind) ? 63 : 8 * (WEFT_BYTES(kind)) - 1))
 #define WEFT_ONES(kind) (WEFT_SIGN(kind) - 1 + WEFT_SIGN(kind))
@@ -38,8 +40,32 @@ typedef struct {
     bool is_local;
 } weft_bins;
 
+/* For integers, and the operators from WEFT_PRODUCT on. */
+#define WEFT_IS_GENERAL(kind) (WEFT_OPERATOR(kind) >= WEFT_PRODUCT)
+#define WEFT_UNIT(kind) \
+    (WEFT_OPERATOR(kind) == WEFT_AND ? -1UL : WEFT_OPERATOR(kind) == WEFT_PRODUCT ? 1UL : 0UL)
+
+WEFT_INLINE uint64_t weft_operate(int kind, uint64_t x, uint64_t y)
+{
+    const int op = WEFT_OPERATOR(kind);
+    return op == WEFT_PRODUCT ? x * y : op == WEFT_AND ? x & y : op == WEFT_OR ? x | y : x ^ y;
+}
+
+/* Guesses that the cell is still empty, and stops as soon as the key would not change it. */
+#define WEFT_OPERATE_ON_CELL(T, swap, kind, p, key)                                      \
+    do {                                                                                 \
+        const uint64_t unit = WEFT_UNIT(kind);                                           \
+        T guess, found = 0;                                                              \
+        do {                                                                             \
+            guess = found;                                                               \
+            const T wanted = (T)(weft_operate(kind, guess ^ unit, (key) ^ unit) ^ unit); \
+            if (wanted != guess) found = swap(p, guess, wanted);                         \
+        } while (found != guess);                                                        \
+    } while (0)
+
 WEFT_INLINE uint64_t weft_key(int kind, uint64_t bits)
 {
+    if (WEFT_IS_GENERAL(kind)) return bits ^ WEFT_UNIT(kind);
     const uint64_t sign = WEFT_SIGN(kind), ones = WEFT_ONES(kind), infinity = WEFT_INFINITY(kind);
     const bool is_min = WEFT_OPERATOR(kind) == WEFT_MIN;
     if (WEFT_FAMILY(kind) != WEFT_FLOATING)
@@ -64,11 +90,18 @@ WEFT_INLINE void weft_update_global(int kind, weft_bins bins, uint64_t cell, uin
     WEFT_ASSUME_GLOBAL(bins.global_cells);
     if (!WEFT_CELL_IS_WIDE(kind)) {
         WEFT_GLOBAL uint32_t *p = (WEFT_GLOBAL uint32_t *)bins.global_cells + cell;
-        (void)(adds ? weft_cell_add_32(p, (uint32_t)x) : weft_cell_max_32(p, (uint32_t)x));
+        if (WEFT_IS_GENERAL(kind))
+            WEFT_OPERATE_ON_CELL(uint32_t, weft_cell_swap_32, kind, p, x);
+        else
+            (void)(adds ? weft_cell_add_32(p, (uint32_t)x) : weft_cell_max_32(p, (uint32_t)x));
         return;
     }
 #if WEFT_ATOMICS_64
     WEFT_GLOBAL uint64_t *p = (WEFT_GLOBAL uint64_t *)bins.global_cells + cell;
+    if (WEFT_IS_GENERAL(kind)) {
+        WEFT_OPERATE_ON_CELL(uint64_t, weft_cell_swap_64, kind, p, x);
+        return;
+    }
     const int64_t old = (int64_t)(adds ? weft_cell_add_64(p, x) : weft_cell_max_64(p, x));
     /* Whoever finds a digit nearly full carries a little of it, which keeps the value however many
      * threads do. */
@@ -86,7 +119,9 @@ WEFT_INLINE void weft_update_local(int kind, weft_bins bins, uint32_t cell, uint
     WEFT_ASSUME_LOCAL(bins.local_cells);
     WEFT_LOCAL uint32_t *halves = (WEFT_LOCAL uint32_t *)bins.local_cells;
     const uint32_t low = (uint32_t)x;
-    if (!WEFT_CELL_IS_WIDE(kind)) {
+    if (!WEFT_CELL_IS_WIDE(kind) && WEFT_IS_GENERAL(kind)) {
+        WEFT_OPERATE_ON_CELL(uint32_t, weft_cell_swap_32, kind, halves + cell, x);
+    } else if (!WEFT_CELL_IS_WIDE(kind)) {
         (void)(adds ? weft_cell_add_32(halves + cell, low) : weft_cell_max_32(halves + cell, low));
     } else if (adds) {
         /* Local memory adds 32 bits in hardware, and 64 only in a loop. */
@@ -95,7 +130,11 @@ WEFT_INLINE void weft_update_local(int kind, weft_bins bins, uint32_t cell, uint
         if (high) weft_cell_add_32(halves + 2 * cell + 1, high);
     } else {
 #if WEFT_ATOMICS_64
-        weft_cell_max_64((WEFT_LOCAL uint64_t *)bins.local_cells + cell, x);
+        WEFT_LOCAL uint64_t *p = (WEFT_LOCAL uint64_t *)bins.local_cells + cell;
+        if (WEFT_IS_GENERAL(kind))
+            WEFT_OPERATE_ON_CELL(uint64_t, weft_cell_swap_64, kind, p, x);
+        else
+            weft_cell_max_64(p, x);
 #endif
     }
 }

@@ -41,6 +41,9 @@ extern WEFT_SHARED uint8_t weft_dynamic[];
 
 #define weft_cell_add_32(p, x) atomicAdd((unsigned *)(p), (unsigned)(x))
 #define weft_cell_max_32(p, x) atomicMax((unsigned *)(p), (unsigned)(x))
+#define weft_cell_swap_32(p, old, x) atomicCAS((unsigned *)(p), (unsigned)(old), (unsigned)(x))
+#define weft_cell_swap_64(p, old, x) \
+    atomicCAS((unsigned long long *)(p), (unsigned long long)(old), (unsigned long long)(x))
 #define weft_cell_add_64(p, x) atomicAdd((unsigned long long *)(p), (unsigned long long)(x))
 #define weft_cell_max_64(p, x) atomicMax((unsigned long long *)(p), (unsigned long long)(x))
 

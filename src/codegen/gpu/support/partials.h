@@ -1,6 +1,6 @@
 /* Reductions that threads keep in registers. A block combines its threads' values in a fixed tree
  * and stores the result, and one block then combines those in a fixed order, so a floating-point
- * sum depends on the launch's shape alone.
+ * sum or product depends on the launch's shape alone.
  *
  * An exact sum is three doubles that hold it without error, and what they cannot hold goes to its
  * cells. So does each block's result. */
@@ -22,6 +22,9 @@ WEFT_INLINE weft_partial weft_identity(int kind)
 {
     const int op = WEFT_OPERATOR(kind);
     if (op == WEFT_SUM || op == WEFT_EXACT_SUM) return weft_partial_of(0, 0);
+    if (op == WEFT_PRODUCT && WEFT_FAMILY(kind) == WEFT_FLOATING)
+        return weft_partial_of(WEFT_IS_WIDE(kind) ? 0x3ff0000000000000UL : 0x3f800000UL, 0);
+    if (WEFT_IS_GENERAL(kind)) return weft_partial_of(WEFT_UNIT(kind), 0);
     if (WEFT_FAMILY(kind) == WEFT_SIGNED)
         return weft_partial_of(op == WEFT_MIN ? WEFT_SIGN(kind) - 1 : -WEFT_SIGN(kind), 0);
     if (WEFT_FAMILY(kind) == WEFT_UNSIGNED)
@@ -93,15 +96,20 @@ WEFT_INLINE void weft_enqueue(weft_partial *terms, double *queue, int *count, in
 }
 #endif
 
-#define WEFT_APPLY(op, t, x, y) \
-    ((op) == WEFT_SUM ? (x) + (y) : (op) == WEFT_MIN ? weft_min_##t(x, y) : weft_max_##t(x, y))
+#define WEFT_APPLY(op, t, x, y)                  \
+    ((op) == WEFT_SUM       ? (x) + (y)          \
+     : (op) == WEFT_PRODUCT ? (x) * (y)          \
+     : (op) == WEFT_MIN     ? weft_min_##t(x, y) \
+                            : weft_max_##t(x, y))
 
 /* Only an exact sum uses the cells. */
 WEFT_INLINE weft_partial weft_combine(int kind, weft_partial x, weft_partial y,
                                       WEFT_GLOBAL uint8_t *cells)
 {
     const int op = WEFT_OPERATOR(kind), family = WEFT_FAMILY(kind);
-    if (family == WEFT_UNSIGNED || (family == WEFT_SIGNED && op == WEFT_SUM))
+    if (WEFT_IS_GENERAL(kind) && family != WEFT_FLOATING)
+        x.a = weft_operate(kind, x.a, y.a);
+    else if (family == WEFT_UNSIGNED || (family == WEFT_SIGNED && op == WEFT_SUM))
         x.a = WEFT_APPLY(op, u64, x.a, y.a);
     else if (family == WEFT_SIGNED)
         x.a = (uint64_t)WEFT_APPLY(op, i64, (int64_t)x.a, (int64_t)y.a);

@@ -76,6 +76,8 @@ WEFT_INLINE void weft_copy_digits(int kind, WEFT_GLOBAL const int64_t *cells,
 
 WEFT_INLINE void weft_write_result(int kind, WEFT_GLOBAL void *result, uint64_t k, uint64_t bits)
 {
+    if (kind & WEFT_PAIRS && k % 2)
+        bits ^= WEFT_FAMILY(kind) == WEFT_FLOATING ? WEFT_SIGN(kind) : WEFT_ONES(kind);
     switch (WEFT_BYTES(kind)) {
     case 1:
         ((WEFT_GLOBAL uint8_t *)result)[k] = kind & WEFT_TRUTH ? bits != 0 : (uint8_t)bits;

@@ -58,6 +58,8 @@
 
 #define weft_cell_add_32(p, x) atomic_add(p, (uint)(x))
 #define weft_cell_max_32(p, x) atomic_max(p, (uint)(x))
+#define weft_cell_swap_32(p, old, x) atomic_cmpxchg(p, (uint)(old), (uint)(x))
+#define weft_cell_swap_64(p, old, x) atom_cmpxchg(p, (ulong)(old), (ulong)(x))
 #define weft_cell_add_64(p, x) atom_add(p, (ulong)(x))
 #define weft_cell_max_64(p, x) atom_max(p, (ulong)(x))
 
