@@ -23,6 +23,7 @@ enum {
     WEFT_ABI_MAX_ARRAYS = 256,
     WEFT_ABI_MAX_ARGUMENT_BYTES = 16384,
     WEFT_ABI_SCRATCH_ALIGNMENT = 64,
+    WEFT_ABI_MAX_REDUCER_BYTES = 256,
     WEFT_ABI_MAX_BOUNDS = 8,
     WEFT_ABI_FIXED_CAPACITY = 1024 /* for each bound, where code is compiled before it is known */
 };
@@ -42,6 +43,7 @@ enum {
     WEFT_ABI_OR,
     WEFT_ABI_XOR,
     WEFT_ABI_MINMAX, /* partial results are minima, with odd elements negated or complemented */
+    WEFT_ABI_REDUCE_BY
 };
 
 /* weft_abi_array.element; element_bytes tells the widths apart. */
@@ -55,6 +57,12 @@ enum {
     WEFT_ABI_BOOL
 };
 
+/* A user's reducer. `combine` changes only `partial`. */
+typedef struct weft_abi_reducer {
+    const void *identity;
+    void (*combine)(void *partial, void *other);
+} weft_abi_reducer;
+
 /* One pointer in the argument block: an array parameter, a pointer member of a struct parameter,
  * or a reduction. */
 typedef struct weft_abi_array {
@@ -66,6 +74,7 @@ typedef struct weft_abi_array {
     uint8_t rank; /* how many extents it has; 0 for a bare pointer or a single reduction */
     uint8_t access;
     uint8_t reduction;
+    const weft_abi_reducer *reducer; /* for WEFT_ABI_REDUCE_BY */
 } weft_abi_array;
 
 /* weft_abi_footprint.flags */

@@ -37,6 +37,19 @@
 /* Before an array whose last extent is 2: each pair is a minimum and a maximum. */
 #define WEFT_MINMAX WEFT_MARK_("minmax")
 
+/* A reducer of your own, for a struct T. `T combine(T, T)` is associative and commutative, and the
+ * rest is the initialiser of its identity. Write this at file scope, and WEFT_REDUCE_BY(combine)
+ * before `T *r`. The kernel accumulates with `*r = combine(*r, x)`, and a direct call's result
+ * starts as WEFT_IDENTITY(combine). */
+#ifdef __GNUC__
+#define WEFT_REDUCER(T, combine, ...) \
+    __attribute__((unused)) static const T weft_identity_of_##combine = __VA_ARGS__
+#else
+#define WEFT_REDUCER(T, combine, ...) static const T weft_identity_of_##combine = __VA_ARGS__
+#endif
+#define WEFT_REDUCE_BY(combine) WEFT_MARK_("reduce_by." #combine)
+#define WEFT_IDENTITY(combine) weft_identity_of_##combine
+
 /* A loop that the threads of a work-group share. A barrier follows it. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): x is a name. */
 #define WEFT_FOR_ITEMS(x, lo, hi) for (WEFT_MARK_("item") int x = (lo); (x) < (hi); (x)++)

@@ -4,6 +4,7 @@
 #include "ir/tree.h"
 
 static const char *const variants[] = {"baseline", "avx2", "avx512"};
+static const char hidden[] = "__attribute__((visibility(\"hidden\")))";
 
 static const char *element_kind(const ir_type *type)
 {
@@ -23,16 +24,31 @@ static const char *access_flags(const ir_array *array)
     return array->is_written ? "WEFT_ABI_WRITES" : "0";
 }
 
+static void print_reducer(printer *p, const ir_accumulator *accumulator, const char *symbol)
+{
+    const int id = accumulator->id;
+    fprintf(p->out, "%s void %s_combine_%d(void *, void *);\n", hidden, symbol, id);
+    fprintf(p->out, "static const weft_abi_reducer %s_reducer_%d = {\"", symbol, id);
+    for (int64_t k = 0; k < accumulator->type->bytes; k++)
+        fprintf(p->out, "\\%o", accumulator->var->identity->var->data[k]);
+    fprintf(p->out, "\", %s_combine_%d};\n", symbol, id);
+}
+
 static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol)
 {
+    FOR_EACH(accumulator, kernel->accumulators)
+        if ((*accumulator)->reduction == REDUCE_USER) print_reducer(p, *accumulator, symbol);
     fprintf(p->out, "static const weft_abi_array %s_arrays[] = {\n", symbol);
     FOR_EACH(array, kernel->arrays) {
         const ir_var *parameter = array->parameter;
-        fprintf(p->out, "    {%s, %ld, %ld, %ld, WEFT_ABI_%s, %d, %s, WEFT_ABI_%s},\n",
+        fprintf(p->out, "    {%s, %ld, %ld, %ld, WEFT_ABI_%s, %d, %s, WEFT_ABI_%s, %s},\n",
                 print_string(p, array->name), (long)array->offset, (long)array->element->bytes,
                 (long)array->element->alignment, element_kind(array->element),
                 parameter->type->kind == TYPE_POINTER ? parameter->extents.count : 0,
-                access_flags(array), ir_reducer_rows[parameter->reduction].word);
+                access_flags(array), ir_reducer_rows[parameter->reduction].word,
+                parameter->identity
+                    ? print_format(p, "&%s_reducer_%d", symbol, array->accumulator->id)
+                    : "0");
     }
     fputs("};\n", p->out);
 }
@@ -67,7 +83,6 @@ static void print_flags(printer *p, const ir_kernel *kernel)
 static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_count,
                              bool has_target)
 {
-    static const char hidden[] = "__attribute__((visibility(\"hidden\")))";
     FILE *out = p->out;
     const ir_function *function = kernel->function;
     const char *symbol = print_format(p, "weft_%s_%s", p->unit->tag, function->name);

@@ -19,6 +19,7 @@ typedef struct {
 static ir_expr *copy_expr(copier *c, const ir_expr *expr);
 static ir_block copy_block(copier *c, ir_block block);
 static ir_function *copy_function(copier *c, const ir_function *function);
+static ir_function *twin_function(copier *c, ir_function *function);
 
 #define COPY_EXPRESSIONS(c, to, from)                                               \
     do {                                                                            \
@@ -35,6 +36,7 @@ static ir_var *twin_var(copier *c, ir_var *var)
     twin->id = c->unit->var_count++;
     hmput(c->twins, (const void *)var, twin);
     twin->length = copy_expr(c, var->length);
+    twin->identity = copy_expr(c, var->identity);
     COPY_EXPRESSIONS(c, twin->extents, var->extents);
     return twin;
 }
@@ -46,6 +48,7 @@ static ir_accumulator *twin_accumulator(copier *c, ir_accumulator *accumulator)
     if (twin) return twin;
     twin = arena_copy(c->unit->memory, accumulator, sizeof *accumulator);
     twin->var = twin_var(c, accumulator->var);
+    twin->combine = twin_function(c, accumulator->combine);
     hmput(c->twins, (const void *)accumulator, twin);
     return twin;
 }

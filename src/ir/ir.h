@@ -104,6 +104,7 @@ typedef enum {
     REDUCE_OR,
     REDUCE_XOR,
     REDUCE_MINMAX, /* only a parameter's mark */
+    REDUCE_USER,
     REDUCE_KINDS
 } ir_reduction;
 
@@ -117,6 +118,7 @@ typedef struct ir_var {
     const unsigned char *data; /* VAR_TABLE: its bytes, which hold no pointers */
     int64_t offset;            /* a kernel's parameter after the indices: in the argument block */
     ir_reduction reduction;    /* a kernel's parameter: its mark */
+    ir_expr *identity;       /* REDUCE_USER: a table. The attribute `combine` names the function */
     LIST(ir_expr *) extents; /* a kernel's parameter: int64, outermost first, of its values alone */
     bool is_group;           /* common: declared outside the item loops of a group kernel */
     bool is_shared;          /* common: a group variable that threads cannot each keep a copy of */
@@ -169,9 +171,10 @@ typedef struct ir_accumulator {
     int id;      /* its position in kernel->accumulators */
     ir_var *var; /* the parameter, which nothing else mentions, or the group variable */
     ir_reduction reduction;
-    const ir_type *type; /* an integer, a floating type, ir_loc or ir_exact */
-    bool is_truth;       /* it is a bool: reduced as bytes that are 0 or 1 */
-    bool drops_nan;      /* min or max by fmin or by a comparison: a NaN term changes nothing */
+    const ir_type *type;  /* an integer, a floating type, ir_loc, ir_exact or a user's record */
+    ir_function *combine; /* REDUCE_USER; NULL if nothing accumulates into it */
+    bool is_truth;        /* it is a bool: reduced as bytes that are 0 or 1 */
+    bool drops_nan;       /* min or max by fmin or by a comparison: a NaN term changes nothing */
 } ir_accumulator;
 
 struct ir_stmt {

@@ -3,8 +3,8 @@
 
 #include "ir/build.h"
 
-static const char *const reductions[] = {"none", "sum", "exact_sum", "min",    "max", "product",
-                                         "and",  "or",  "xor",       "minmax", NULL};
+static const char *const reductions[] = {"none", "sum", "exact_sum", "min",    "max",  "product",
+                                         "and",  "or",  "xor",       "minmax", "user", NULL};
 static const char *const linkages[] = {"helper", "entry", "external", NULL};
 static const char *const atomics[] = {
     "add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange", NULL};

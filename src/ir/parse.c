@@ -308,6 +308,8 @@ static ir_var *parse_declaration(parser *p, ir_storage storage)
     var->storage = storage;
     if (!is_global && accept_word(p, "length"))
         expect(p, '('), var->length = parse_expr(p), expect(p, ')');
+    if (!is_global && accept_word(p, "identity"))
+        expect(p, '('), var->identity = parse_expr(p), expect(p, ')');
     if (!is_global && accept_word(p, "extents")) PARSE_LIST(p, var->extents);
     parse_members(p, ir_var_members, var, &var->attributes);
     ir_var *earlier = storage == VAR_LOCAL ? shget(p->locals, s.key) : NULL;
@@ -548,6 +550,7 @@ static void parse_kernel_part(parser *p, ir_kernel *kernel)
         accumulator->id = kernel->accumulators.count;
         accumulator->var = parse_known(p, '%', &p->locals);
         accumulator->type = parse_type(p);
+        if (peek(p) == '@') accumulator->combine = parse_known(p, '@', &p->functions);
         parse_members(p, ir_accumulator_members, accumulator, NULL);
         LIST_PUSH(p->unit->memory, kernel->accumulators, accumulator);
         return;

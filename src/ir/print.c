@@ -204,6 +204,7 @@ static void write_declaration(writer *w, const ir_var *var)
     fputs(": ", w->out);
     write_type(w, var->type);
     if (var->length) write_list(w, " length", &var->length, 1);
+    if (var->identity) write_list(w, " identity", &var->identity, 1);
     if (var->extents.count) write_list(w, " extents", var->extents.items, var->extents.count);
     write_members(w, ir_var_members, var, var->attributes);
 }
@@ -380,6 +381,10 @@ static void write_kernel(writer *w, const ir_kernel *kernel)
         write_var(w, (*each)->var);
         fputs(": ", w->out);
         write_type(w, (*each)->type);
+        if ((*each)->combine) {
+            fputc(' ', w->out);
+            write_name(w, '@', &w->functions, (*each)->combine, (*each)->combine->name);
+        }
         write_members(w, ir_accumulator_members, *each, NULL);
         fputc('\n', w->out);
     }

@@ -16,6 +16,7 @@ const ir_reducer_row ir_reducer_rows[] = {
     [REDUCE_OR] = {"OR", "this takes an or", "|", OP_BIT_OR, 0},
     [REDUCE_XOR] = {"XOR", "this takes an exclusive or", "^", OP_BIT_XOR, 0},
     [REDUCE_MINMAX] = {.word = "MINMAX"},
+    [REDUCE_USER] = {.word = "REDUCE_BY"},
 };
 
 ir_reduction ir_reduction_by(ir_op op)
@@ -49,11 +50,15 @@ bool ir_reduces_pairs(const ir_accumulator *accumulator)
 
 bool ir_is_ordered(const ir_accumulator *accumulator)
 {
-    return ir_reducer_rows[accumulator->reduction].symbol && accumulator->type->kind == TYPE_FLOAT;
+    return accumulator->reduction == REDUCE_USER ||
+           (ir_reducer_rows[accumulator->reduction].symbol &&
+            accumulator->type->kind == TYPE_FLOAT);
 }
 
 ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
 {
+    if (accumulator->reduction == REDUCE_USER)
+        return ir_copy_expr(unit, accumulator->var->identity);
     const ir_type *type = accumulator->type == &ir_loc ? &ir_f64 : accumulator->type;
     const ir_reduction reduction = accumulator->reduction;
     const ir_reducer_row *row = &ir_reducer_rows[reduction];
@@ -71,6 +76,8 @@ ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
 
 ir_expr *ir_combine(ir_unit *unit, const ir_accumulator *accumulator, ir_expr *a, ir_expr *b)
 {
+    if (accumulator->reduction == REDUCE_USER)
+        return accumulator->combine ? ir_call(unit, accumulator->combine, IR_LIST(a, b)) : a;
     const ir_reducer_row *row = &ir_reducer_rows[accumulator->reduction];
     const ir_type *type = accumulator->type->bytes < 4 ? &ir_i32 : accumulator->type;
     if (row->symbol && type->kind == TYPE_INT) type = ir_integer_type(type->bytes, false);
@@ -82,6 +89,12 @@ ir_expr *ir_combine(ir_unit *unit, const ir_accumulator *accumulator, ir_expr *a
                          ? (is_max ? OP_FMAX : OP_FMIN)
                          : (is_max ? OP_MAX : OP_MIN);
     return ir_convert(unit, ir_builtin_of(unit, op, a, b), accumulator->type);
+}
+
+ir_expr *ir_term_of(const ir_stmt *reduce)
+{
+    return reduce->accumulator->reduction == REDUCE_USER ? reduce->value->arguments.items[1]
+                                                         : reduce->value;
 }
 
 const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator)

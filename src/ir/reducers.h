@@ -31,9 +31,12 @@ bool ir_is_ordered(const ir_accumulator *accumulator);
 /* What its partial results start as; of a location, the value. A group's floating sum starts as
  * -0, which alone changes no sum. */
 ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator);
-/* Two numbers combined, in the accumulator's type. Integers wrap, since one thread's share may
+/* Two values combined, in the accumulator's type. Integers wrap, since one thread's share may
  * overflow where the plain loop never does. */
 ir_expr *ir_combine(ir_unit *unit, const ir_accumulator *accumulator, ir_expr *a, ir_expr *b);
+/* What a STMT_REDUCE accumulates. For a user's reducer the statement holds combine(identity, term),
+ * which has the term's value, and shows the function to every walk and analysis. */
+ir_expr *ir_term_of(const ir_stmt *reduce);
 /* The host's macro that accumulates one term into it: "weft_reduce_sum", "weft_reduce_min_loc".
  * NULL if it has none, and takes ir_combine. */
 const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator);

@@ -193,6 +193,15 @@ static void declare(verifier *v, const ir_var *var)
     require(v, !var->length || (var->type->kind == TYPE_ARRAY && is_whole(var->length)), var->name,
             "cannot have this length");
     if (var->length && !hmget(v->seen, var->length)) check_expr(v, var->length);
+    require(v, (var->reduction == REDUCE_USER) == (var->identity != NULL), var->name,
+            "must have an identity just if it has a user's reducer");
+    if (var->identity)
+        require(v,
+                var->identity->kind == EXPR_VAR && var->identity->var->storage == VAR_TABLE &&
+                    var->identity->type == var->type->element &&
+                    var->identity->type->bytes <= WEFT_ABI_MAX_REDUCER_BYTES &&
+                    ir_attribute_text(var->attributes, "combine"),
+                var->name, "cannot have this identity");
     FOR_EACH(extent, var->extents) {
         check_expr(v, *extent);
         require(v, (*extent)->type == &ir_i64 && var->type->kind == TYPE_POINTER, var->name,
@@ -231,6 +240,10 @@ static bool is_proper_atomic(const ir_stmt *stmt)
 static bool is_proper_reduction(const ir_stmt *stmt)
 {
     const ir_accumulator *into = stmt->accumulator;
+    if (into->reduction == REDUCE_USER &&
+        (stmt->value->kind != EXPR_CALL || stmt->value->function != into->combine ||
+         stmt->value->arguments.count < 2))
+        return false;
     const bool is_double = into->type == &ir_loc || into->reduction == REDUCE_EXACT_SUM;
     return stmt->arguments.count == (into->type == &ir_loc || ir_reduces_elements(into)) &&
            ir_lane_type(stmt->value->type) == (is_double ? &ir_f64 : into->type);
@@ -341,6 +354,15 @@ static void check_function(verifier *v, const ir_function *function)
     hmput(v->seen, function, 1);
 }
 
+static bool can_accumulate(const ir_accumulator *accumulator)
+{
+    const ir_type *type = accumulator->type;
+    if (accumulator->reduction == REDUCE_USER)
+        return accumulator->var->identity && accumulator->var->identity->type == type;
+    return accumulator->reduction && accumulator->reduction != REDUCE_MINMAX &&
+           (ir_is_arithmetic(type) || type == &ir_loc || type == &ir_exact);
+}
+
 static void check_kernel(verifier *v, const ir_kernel *kernel)
 {
     const ir_function *function = v->function = kernel->function;
@@ -360,12 +382,9 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
     require(v, kernel->bounds.count <= WEFT_ABI_MAX_BOUNDS, "a kernel", "has too many bounds");
     FOR_EACH(bound, kernel->bounds) require(v, (*bound)->type == &ir_i64, "a bound", "must be i64");
     FOR_EACH(accumulator, kernel->accumulators) {
-        const ir_type *type = (*accumulator)->type;
         meet(v, *accumulator, "an accumulator");
-        require(v,
-                (*accumulator)->reduction && (*accumulator)->reduction != REDUCE_MINMAX &&
-                    (ir_is_arithmetic(type) || type == &ir_loc || type == &ir_exact),
-                (*accumulator)->var->name, "cannot be an accumulator");
+        require(v, can_accumulate(*accumulator), (*accumulator)->var->name,
+                "cannot be an accumulator");
     }
     FOR_EACH(array, kernel->arrays) {
         require(v, array->offset >= 0 && array->offset <= kernel->argument_bytes - 8, array->name,

@@ -20,6 +20,9 @@ static const char *spelling(const finder *f)
     const char *self =
         arena_format(memory, ir_reduces_elements(accumulator) ? "%s[k]" : "*%s", name);
     const char *word = accumulator->reduction == REDUCE_MIN ? "min" : "max";
+    if (accumulator->reduction == REDUCE_USER)
+        return arena_format(memory, "%s = %s(%s, x)", self,
+                            ir_attribute_text(accumulator->var->attributes, "combine"), self);
     const char *symbol = ir_reducer_rows[accumulator->reduction].symbol;
     if (symbol) return arena_format(memory, "%s %s= x", self, symbol);
     if (ir_reduces_pairs(accumulator)) {

@@ -65,6 +65,8 @@ void refuse_races(ir_unit *unit, ir_kernel *kernel);
 
 /* The footprint stage: gives each kernel with arrays the entry of <weft/abi_footprint.h>. */
 void build_footprints(ir_unit *unit, ir_kernel *kernel);
+/* Adds an entry for each user's reducer: see weft_abi_reducer. */
+void build_combiners(ir_unit *unit, ir_kernel *kernel);
 
 /* bound_arrays.c: gives an item's arrays of run-time length a constant one, or a `bound`. */
 void bound_arrays(ir_unit *unit, ir_kernel *kernel);

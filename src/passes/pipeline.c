@@ -32,8 +32,12 @@ static const pass common[] = {
     {0},
 };
 
-/* The function that tells each launch what it touches. */
-static const pass footprint[] = {{"build-footprints", .on_kernel = build_footprints}, {0}};
+/* What the runtime calls: to learn what a launch touches, and to combine users' reducers. */
+static const pass footprint[] = {
+    {"build-footprints", .on_kernel = build_footprints},
+    {"build-combiners", .on_kernel = build_combiners},
+    {0},
+};
 
 /* A task of the CPU back ends, in vector code. */
 static const pass cpu[] = {

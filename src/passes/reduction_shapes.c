@@ -2,6 +2,8 @@
  * operation that ends in its old value, as in `*r + a - b` or `fmin(a, fmin(*r, b))`. What hangs
  * off the spine are the terms. A shape is accepted only if the order of the terms cannot change the
  * result, the rounding of a floating sum or product aside. */
+#include <string.h>
+
 #include <stb_ds.h>
 
 #include "ir/tree.h"
@@ -389,6 +391,26 @@ static bool match_spine(matcher *m, ir_expr *value, ir_block *out)
     }
 }
 
+/* Calls of a user's combining function, which is commutative. */
+static bool match_combination(matcher *m, ir_expr *value, ir_block *out)
+{
+    finder *f = m->finder;
+    ir_accumulator *accumulator = f->accumulator;
+    if (value->kind != EXPR_CALL) return is_accumulator(f, value);
+    if (strcmp(value->function->name, ir_attribute_text(accumulator->var->attributes, "combine")) !=
+            0 ||
+        value->arguments.count != 2)
+        return false;
+    ir_expr *const *operands = value->arguments.items;
+    const bool on_left = find_mention(f, operands[0]);
+    if (!match_combination(m, operands[!on_left], out)) return false;
+    accumulator->combine = value->function;
+    ir_append(out, new_update(m, accumulator,
+                              ir_combine(f->unit, accumulator, ir_identity(f->unit, accumulator),
+                                         operands[on_left])));
+    return true;
+}
+
 /* ---- Statements ---- */
 
 /* weft_loc_min, weft_loc_max and weft_exact_add. */
@@ -413,6 +435,9 @@ static bool match_call(matcher *m, const ir_stmt *stmt, ir_block *out)
 static bool match_assignment(matcher *m, const ir_stmt *stmt, ir_block *out)
 {
     finder *f = m->finder;
+    if (f->accumulator->reduction == REDUCE_USER)
+        return stmt->kind == STMT_ASSIGN && is_accumulator(f, stmt->target) &&
+               match_combination(m, stmt->value, out);
     const bool is_guarded = stmt->kind == STMT_IF && !stmt->other.first;
     const ir_stmt *store = is_guarded ? only_stmt(stmt->body) : stmt;
     if (!store || store->kind != STMT_ASSIGN || !ir_is_arithmetic(store->target->type) ||

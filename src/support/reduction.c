@@ -5,6 +5,8 @@
 #include <weft/kernel.h>
 #include <weft/weft.h>
 
+_Static_assert(WEFT_ABI_MAX_REDUCER_BYTES <= sizeof(weft_exact), "an empty result fits");
+
 static bool is_exact(const weft_abi_array *array)
 {
     return array->reduction == WEFT_ABI_EXACT_SUM || array->element == WEFT_ABI_EXACT;
@@ -17,6 +19,7 @@ static bool is_minimum(const weft_abi_array *array)
 
 bool reduction_is_ordered(const weft_abi_array *array)
 {
+    if (array->reducer) return true;
     return (array->reduction == WEFT_ABI_SUM || array->reduction == WEFT_ABI_PRODUCT) &&
            array->element == WEFT_ABI_FLOATING;
 }
@@ -72,7 +75,9 @@ static uint64_t integer_identity(const weft_abi_array *array)
 static void set_identity(const weft_abi_array *array, void *element)
 {
     const float infinity = is_minimum(array) ? INFINITY : -INFINITY;
-    if (array->element == WEFT_ABI_LOC)
+    if (array->reducer)
+        memcpy(element, array->reducer->identity, array->element_bytes);
+    else if (array->element == WEFT_ABI_LOC)
         *(weft_loc *)element = (weft_loc){infinity, -1};
     else if (array->element == WEFT_ABI_BOOL)
         *(bool *)element = integer_identity(array) != 0;
@@ -113,7 +118,9 @@ static void combine_element(const weft_abi_array *array, void *partial, const vo
     const bool product = array->reduction == WEFT_ABI_PRODUCT;
     const int pick = is_minimum(array) ? WEFT_PICK_MIN_ : WEFT_PICK_MAX_;
     const size_t bytes = array->element_bytes;
-    if (is_exact(array)) {
+    if (array->reducer) {
+        array->reducer->combine(partial, (void *)other);
+    } else if (is_exact(array)) {
         weft_exact_merge(partial, other);
     } else if (array->element == WEFT_ABI_LOC) {
         const weft_loc *offered = other;

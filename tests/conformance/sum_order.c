@@ -3,6 +3,8 @@
  * other threads and instruction sets. */
 #include <weft/kernel.h>
 
+#include "user_reducers.h"
+
 WEFT_KERNEL void sum_line(weft_index i, const double *a, double *copy, WEFT_SUM double *sum,
                           WEFT_SUM float *narrow)
 {
@@ -29,6 +31,19 @@ WEFT_KERNEL void compound(weft_index i, const double *a, WEFT_PRODUCT double *pr
 {
     *product *= a[i];
     few[a[i] > 1] *= (float)a[i];
+}
+
+static average pool(average a, average b)
+{
+    const double count = a.count + b.count;
+    return count == 0 ? a : (average){count, a.mean + (b.mean - a.mean) * (b.count / count)};
+}
+
+WEFT_REDUCER(average, pool, {0});
+
+WEFT_KERNEL void mean_of(weft_index i, const double *a, WEFT_REDUCE_BY(pool) average *all)
+{
+    for (int k = 0; k < i % 3; k++) *all = pool(*all, (average){1, a[i]});
 }
 
 #include <weft/algorithms.h>
@@ -108,6 +123,18 @@ static void a_product_repeats(void **state)
     print_message("bits %a %a %a\n", products[0], few[0][0], few[0][1]);
 }
 
+static void a_users_reducer_repeats(void **state)
+{
+    const double *a = random_doubles(N / 10, 0, 1);
+    average all[3];
+    for (int run = 0; run < 3; run++) {
+        assert_ok(mean_of_launch(test_queue, weft_range1(1, N / 10), a, &all[run]));
+        assert_memory_equal(&all[run], all, sizeof *all);
+    }
+    assert_near(all->mean, 0.5, 0.01);
+    print_message("bits %a\n", all->mean);
+}
+
 static void a_floating_scan_repeats_at_any_alignment(void **state)
 {
     const double *a = wide_ranging_values();
@@ -123,4 +150,5 @@ static void a_floating_scan_repeats_at_any_alignment(void **state)
 TEST_MAIN(cmocka_unit_test(a_sum_repeats_at_any_alignment_and_overlap),
           cmocka_unit_test(sums_over_boxes_and_into_arrays_repeat),
           cmocka_unit_test(a_sum_from_item_loops_repeats), cmocka_unit_test(a_product_repeats),
+          cmocka_unit_test(a_users_reducer_repeats),
           cmocka_unit_test(a_floating_scan_repeats_at_any_alignment))

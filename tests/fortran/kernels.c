@@ -59,6 +59,23 @@ WEFT_KERNEL void digest(weft_index i, int n, const int k[n], WEFT_PRODUCT double
     ends[1] = weft_max(ends[1], k[i]);
 }
 
+typedef struct {
+    double total;
+    int count;
+} tally;
+
+static tally join(tally a, tally b)
+{
+    return (tally){a.total + b.total, a.count + b.count};
+}
+
+WEFT_REDUCER(tally, join, {0});
+
+WEFT_KERNEL void gains(weft_index i, int n, const int k[n], WEFT_REDUCE_BY(join) tally *positive)
+{
+    if (k[i] > 0) *positive = join(*positive, (tally){k[i], 1});
+}
+
 WEFT_KERNEL void follow(weft_index i, plan p, unsigned char extra)
 {
     if (!p.is_on) return;

@@ -184,9 +184,12 @@ contains
     integer(c_int32_t) :: hash, ends(2)
     real(c_double) :: total
     logical :: positive
+    type(tally) :: gained
     call digest_launch(queue, weft_range1(0, 4), 4, k, total, hash, positive, ends)
     call expect(total == product(k) .and. hash == iparity(k), "a product and an exclusive or")
     call expect(.not. positive .and. all(ends == [-2, 7]), "an and, a minimum and a maximum")
+    call gains_launch(queue, weft_range1(0, 4), 4, k, gained)
+    call expect(gained%total == 15 .and. gained%count == 3, "a reducer of the user's own")
   end subroutine
 
   subroutine structs_keep_their_members()

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t wholes[OUTPUT];
     long tally[1], common[1];
     weft_loc where[1];
+    summary digest[1];
     cell cells[INPUT], records[SLOTS];
 } arrays;
 
@@ -59,6 +60,7 @@ static void fill(arrays *a, int seed)
     a->ends[0] = INT32_MAX;
     *a->sign = *a->product = 1;
     *a->common = -1;
+    a->digest->most = INT16_MIN;
     a->where->index = -1;
 }
 
@@ -69,7 +71,7 @@ static void fill(arrays *a, int seed)
     X(grid, 0) X(reals, 0) X(singles, 0) X(shorts, 0) X(wholes, 0) X(records, 0)           \
     X(sum, 0) X(exact, 0) X(least, 0) X(most, 0) X(top, 0) X(tally, 0) X(where, 0)         \
     X(bins, 0) X(counters, 0) X(product, 0) X(sign, 0) X(common, 0) X(marks, 0)            \
-    X(hash, 0) X(odd, 0) X(ends, 0)
+    X(hash, 0) X(odd, 0) X(ends, 0) X(digest, 0)
 // clang-format on
 
 static void *to_buffer(const void *data, size_t bytes)

@@ -47,6 +47,9 @@ PARAMETERS = {
     "WEFT_MINMAX int ends[2]": Feature(
         changes=["ends[0] = weft_min(ends[0], (int)I);", "ends[1] = weft_max(ends[1], (int)I);"]
     ),
+    "WEFT_REDUCE_BY(summarise) summary *digest": Feature(
+        changes=["*digest = summarise(*digest, (summary){I, I, I});"]
+    ),
     "WEFT_SUM int bins[8]": Feature(changes=["bins[I & 7] += (int8_t)I;"]),
 }  # fmt: skip
 

@@ -110,6 +110,13 @@ static inline double total(const double *x, int count)
     return sum;
 }
 
+static inline summary summarise(summary a, summary b)
+{
+    return (summary){a.total + b.total, weft_max(a.most, b.most), a.bits ^ b.bits};
+}
+
+WEFT_REDUCER(summary, summarise, {.most = INT16_MIN});
+
 static inline cell blend(cell a, cell b, double weight)
 {
     if (weight < 0) return b;

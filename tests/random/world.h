@@ -18,6 +18,12 @@ typedef struct {
 } cell;
 
 typedef struct {
+    uint32_t total;
+    int16_t most;
+    uint16_t bits;
+} summary;
+
+typedef struct {
     int8_t small;
     float ratio;
     const double *data;
@@ -39,6 +45,7 @@ typedef struct {
     unsigned *counters;
     long *tally, *common;
     weft_loc *where;
+    summary *digest;
 } world;
 
 /* Runs the kernel of a seed, or returns false if the batch has none. A batch is compiled three

@@ -431,6 +431,10 @@ void lower_do(lowering *l, const node *n);
 const symbol *lower_helper(lowering *l, CXCursor definition, const node *call);
 ir_function *lower_function(lowering *l, CXCursor definition, const node *call, ir_kernel *kernel);
 ir_kernel *lower_kernel(lowering *l, CXCursor definition);
+/* The function in a parameter's WEFT_REDUCE_BY, or NULL. */
+const char *reducer_named_by(lowering *l, CXCursor parameter);
+/* Checks that function, and gives the parameter its identity. */
+void lower_reducer(lowering *l, ir_var *var, CXCursor parameter);
 /* `declared` is the parameter's type before an array becomes a pointer. */
 void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
                           const c_type *declared);

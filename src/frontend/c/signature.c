@@ -30,8 +30,8 @@ static void add_index(lowering *l, ir_kernel *kernel, CXCursor parameter)
 
 static ir_reduction reduction_of(lowering *l, CXCursor parameter)
 {
-    ir_reduction found = REDUCE_NONE;
-    for (ir_reduction reduction = REDUCE_SUM; reduction < REDUCE_KINDS; reduction++) {
+    ir_reduction found = reducer_named_by(l, parameter) ? REDUCE_USER : REDUCE_NONE;
+    for (ir_reduction reduction = REDUCE_SUM; reduction < REDUCE_USER; reduction++) {
         char *mark = arena_format(l->memory, "weft.%s", ir_reducer_rows[reduction].word);
         for (char *c = mark; *c; c++) *c = (char)tolower(*c);
         if (!cursor_has_mark(parameter, mark)) continue;
@@ -90,6 +90,7 @@ static void check_reduction(lowering *l, ir_var *var, CXCursor parameter, const 
         element != &ir_bool)
         refuse_at(l, parameter, "WEFT_AND, WEFT_OR and WEFT_XOR take an integer type, or bool");
     if (var->reduction == REDUCE_MINMAX) check_pairs(l, var, parameter);
+    if (var->reduction == REDUCE_USER) lower_reducer(l, var, parameter);
 }
 
 /* The runtime finds the buffer behind each pointer, so it must know where every pointer is. */

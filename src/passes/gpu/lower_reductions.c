@@ -109,7 +109,8 @@ static void reduce_element(const lowering *l, const gpu_builder *b, const ir_stm
 static void reduce(const lowering *l, const gpu_builder *b, const ir_stmt *stmt)
 {
     const ir_accumulator *a = stmt->accumulator;
-    ir_expr *term = stmt->value, *index = stmt->arguments.count ? stmt->arguments.items[0] : NULL;
+    ir_expr *term = ir_term_of(stmt),
+            *index = stmt->arguments.count ? stmt->arguments.items[0] : NULL;
     if (home_of(a) == IN_TERMS) {
         call_on_queue(l, b, "weft_enqueue", a, term);
     } else if (home_of(a) == IN_BINS) {
@@ -195,6 +196,11 @@ static void begin(const lowering *l, const ir_accumulator *a)
 
 static void store(const lowering *l, const gpu_builder *b, const ir_accumulator *a, int64_t *word)
 {
+    if (a->reduction == REDUCE_USER) {
+        store_struct(b, a, l->frame, *word, element_of(l, a, 0));
+        *word += words_of(a);
+        return;
+    }
     if (home_of(a) == IN_TERMS)
         perform(b, "weft_store_terms",
                 IR_LIST(use(b, l->frame), ir_deref(b->unit, use(b, l->of[a->id].terms)),
@@ -210,6 +216,11 @@ static void store(const lowering *l, const gpu_builder *b, const ir_accumulator 
 
 static void finish(const lowering *l, const gpu_builder *b, const ir_accumulator *a, int64_t *word)
 {
+    if (a->reduction == REDUCE_USER) {
+        finish_struct(b, a, l->frame, *word);
+        *word += words_of(a);
+        return;
+    }
     if (home_of(a) != IN_REGISTERS)
         perform(b, "weft_finish_bins",
                 IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a), use(b, a->var),

@@ -28,6 +28,8 @@ static void define_as(const maker *m, ir_var *parameter, ir_expr *value)
 {
     parameter->storage = VAR_LOCAL;
     parameter->extents.count = 0;
+    parameter->reduction = REDUCE_NONE;
+    parameter->identity = NULL;
     parameter->attributes = NULL;
     put(&m->b, ir_declare(m->b.unit, parameter, as(&m->b, parameter->type, value)));
 }

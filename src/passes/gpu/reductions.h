@@ -3,7 +3,7 @@
 #ifndef WEFT_PASSES_GPU_REDUCTIONS_H
 #define WEFT_PASSES_GPU_REDUCTIONS_H
 
-#include "ir/build.h"
+#include "passes/gpu/builder.h"
 
 typedef enum { IN_REGISTERS, IN_TERMS, IN_BINS } accumulator_home;
 
@@ -27,7 +27,14 @@ static inline const ir_type *term_type(const ir_accumulator *a)
 /* Of an element in registers, each of 64 bits. */
 static inline int words_of(const ir_accumulator *a)
 {
-    return a->type == &ir_loc ? 2 : 1;
+    return (int)((a->type->bytes + 7) / 8);
 }
+
+/* combine_structs.c, for a user's reducer: the first combines the block's threads' values and
+ * stores the result, from that word on, and the second combines the blocks'. */
+void store_struct(const gpu_builder *b, const ir_accumulator *a, ir_var *frame, int64_t first_word,
+                  ir_expr *value);
+void finish_struct(const gpu_builder *b, const ir_accumulator *a, ir_var *frame,
+                   int64_t first_word);
 
 #endif

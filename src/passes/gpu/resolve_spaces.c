@@ -240,6 +240,9 @@ static void rewrite_block(rewriter *r, ir_block block)
                                   stmt->var ? space_of_variable(r, stmt->var)
                                             : space_of_result(r, r->current));
         }
+        /* flow.c has given the call a copy of the function. */
+        if (stmt->kind == STMT_REDUCE && stmt->accumulator->combine)
+            stmt->accumulator->combine = stmt->value->function;
         rewrite_arguments(r, stmt, 0);
     }
 }

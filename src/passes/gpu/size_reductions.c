@@ -23,7 +23,8 @@ void size_reductions(ir_unit *unit, ir_kernel *kernel)
     FOR_EACH(each, kernel->accumulators) {
         const ir_accumulator *a = *each;
         const int words = home_of(a) == IN_TERMS ? TERM_WORDS : words_of(a);
-        if (words > gather_words) gather_words = words;
+        const int at_once = a->reduction == REDUCE_USER ? 1 : words;
+        if (at_once > gather_words) gather_words = at_once;
         if (home_of(a) != IN_REGISTERS) continue;
         if (is_result(a)) partial_words += words * ir_few_elements(a);
         if (ir_is_ordered(a)) settle(unit, kernel, "ordered", 1);

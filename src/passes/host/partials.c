@@ -1,4 +1,4 @@
-/* Reductions as private partial results. A floating sum or product has SUM_LANES of them, and an
+/* Reductions as private partial results. One whose order matters has SUM_LANES of them, and an
  * item joins the one that its position in its row picks. Vector code of any width keeps to that, so
  * the order is the same on every instruction set. No other reduction depends on its order.
  *
@@ -149,6 +149,14 @@ static bool open_nest(ir_stmt *stmt, void *context)
     return false;
 }
 
+/* A user's combining function may have been given more parameters, which new calls of it lack. */
+static void complete_calls(ir_unit *unit, const ir_kernel *kernel, ir_function *entry)
+{
+    FOR_EACH(accumulator, kernel->accumulators)
+        if ((*accumulator)->combine)
+            FOR_EACH(parameter, entry->parameters) thread_parameter(unit, entry, *parameter);
+}
+
 void open_partials(ir_unit *unit, ir_kernel *kernel)
 {
     ir_function *entry = required_entry(unit, kernel);
@@ -162,6 +170,7 @@ void open_partials(ir_unit *unit, ir_kernel *kernel)
         ir_append(&entry->body, stmt);
         if (stmt == box) write_for_totals(w, kernel, write_closing);
     }
+    complete_calls(unit, kernel, entry);
 }
 
 /* ---- lower-reductions ---- */
@@ -186,7 +195,8 @@ static bool lower_reduce(ir_stmt *stmt, void *context)
     ir_expr *held = partial_result(unit, accumulator);
     if (sums_in_lanes(accumulator)) held = ir_offset(unit, held, sum_lane(unit));
     if (ir_reduces_elements(accumulator)) held = ir_offset(unit, held, other);
-    overwrite_stmt(stmt, reducer_call(unit, accumulator, ir_deref(unit, held), stmt->value, other));
+    overwrite_stmt(stmt,
+                   reducer_call(unit, accumulator, ir_deref(unit, held), ir_term_of(stmt), other));
     return false;
 }
 
@@ -263,5 +273,6 @@ void lower_reductions(ir_unit *unit, ir_kernel *kernel)
         resolve_partials(unit, *function, partials);
         substitute_var(unit, (*function)->body, sum_lane(unit)->var, lane);
     }
+    complete_calls(unit, kernel, entry);
     thread_parameter(unit, entry, partials);
 }

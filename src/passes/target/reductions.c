@@ -20,7 +20,8 @@ static bool lower_reduce(ir_stmt *stmt, void *context)
     ir_unit *unit = context;
     if (stmt->kind != STMT_REDUCE) return true;
     ir_accumulator *accumulator = stmt->accumulator;
-    ir_expr *other = stmt->arguments.count ? stmt->arguments.items[0] : NULL, *term = stmt->value;
+    ir_expr *other = stmt->arguments.count ? stmt->arguments.items[0] : NULL,
+            *term = ir_term_of(stmt);
     ir_expr *held = partial_result(unit, accumulator);
     if (ir_reduces_elements(accumulator)) held = ir_offset(unit, held, other);
     ir_stmt *plain = reducer_call(unit, accumulator, ir_deref(unit, held), term, other), *was;
@@ -50,11 +51,26 @@ void lower_lane_reductions(ir_unit *unit, ir_kernel *kernel)
     thread_parameter(unit, kernel->function, partials);
 }
 
+/* Clang 14 cannot place a table of a struct on a device. */
+static void write_bytes_of(stmt_writer w, const ir_var *table, ir_expr *held)
+{
+    ir_unit *unit = w.unit;
+    write_stmt(w, zero_fill(unit, ir_copy_expr(unit, held)));
+    ir_var *bytes = write_let(
+        w, "bytes", ir_convert(unit, ir_address(unit, held), ir_pointer_type(unit, &ir_u8)));
+    for (int64_t k = 0; k < table->type->bytes; k++)
+        if (table->data[k])
+            write_set(w, element_number(unit, ir_use(unit, bytes), k),
+                      ir_integer(unit, &ir_u8, table->data[k]));
+}
+
 void write_identity(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held)
 {
     ir_unit *unit = w.unit;
     if (accumulator->reduction == REDUCE_EXACT_SUM) {
         write_stmt(w, zero_fill(unit, held));
+    } else if (accumulator->reduction == REDUCE_USER) {
+        write_bytes_of(w, accumulator->var->identity->var, held);
     } else if (accumulator->type == &ir_loc) {
         write_set(w, member_named(unit, held, "value"), ir_identity(unit, accumulator));
         write_set(w, member_named(unit, ir_copy_expr(unit, held), "index"),

@@ -110,6 +110,28 @@ static void reduce_in_register(vectoriser *v, ir_accumulator *accumulator, const
     vec_effect(v, (cost){0}, ir_assign(unit, ir_use(unit, lanes), vec_spread(v, result)));
 }
 
+/* A user's reducer. The lanes' structs lie side by side among the scalar code's partial results, so
+ * the update is an ordinary assignment through a pointer, with the combining function inlined. */
+static void reduce_struct(vectoriser *v, const ir_stmt *reduce)
+{
+    ir_unit *unit = v->unit;
+    ir_accumulator *accumulator = reduce->accumulator;
+    ir_expr *position = ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
+    ir_expr *first =
+        ir_offset(unit, partial_result(unit, accumulator),
+                  ir_binary(unit, OP_BIT_AND, position, ir_integer(unit, &ir_i64, SUM_LANES - 1)));
+    const value *start = vec_define_impure(v, READS_VARIABLE, &ir_u64, (cost){1, 0},
+                                           ir_convert(unit, first, &ir_u64));
+    const value *apart =
+        vec_binary(v, OP_MULTIPLY, vec_count_from(v, &ir_u64, vec_integer(v, &ir_u64, 0)),
+                   vec_integer(v, &ir_u64, accumulator->type->bytes));
+    ir_var *own = ir_new_var(unit, "own", first->type, v->place);
+    vec_declare(v, own);
+    vec_store(v, vec_address_of(v, own), vec_binary(v, OP_ADD, start, apart));
+    vec_run_simple(v, reducer_call(unit, accumulator, ir_deref(unit, ir_use(unit, own)),
+                                   ir_term_of(reduce), NULL));
+}
+
 /* ---- Arrays. One item's floating terms must all come before the next item's. ---- */
 
 static const char into_array[] = "it reduces into an array";
@@ -145,10 +167,14 @@ void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
 {
     ir_unit *unit = v->unit;
     ir_accumulator *accumulator = reduce->accumulator;
+    ir_var *lanes = lanes_of(v, accumulator, half_of(reduce));
+    if (accumulator->reduction == REDUCE_USER) {
+        reduce_struct(v, reduce);
+        return;
+    }
     const value *term = vec_evaluate(v, reduce->value);
     const value *other =
         reduce->arguments.count ? vec_evaluate(v, reduce->arguments.items[0]) : NULL;
-    ir_var *lanes = lanes_of(v, accumulator, half_of(reduce));
     ir_expr *partial = partial_result(unit, accumulator), *mask = vec_spread(v, v->mask);
     if (ir_reduces_elements(accumulator) && !lanes) {
         if (!ir_is_arithmetic(accumulator->type) || accumulator->reduction == REDUCE_EXACT_SUM)

@@ -88,3 +88,27 @@ WEFT_KERNEL void others(weft_index i, const double *a, WEFT_PRODUCT int *p, WEFT
 WEFT_KERNEL void many_products(weft_index i, int n, WEFT_PRODUCT float p[n]) // error: logarithms
 {
 }
+
+typedef struct {
+    int n;
+} tally;
+
+static tally join(tally a, tally b)
+{
+    return (tally){a.n + b.n};
+}
+
+static tally other_way(tally a, tally b)
+{
+    return (tally){a.n - b.n};
+}
+
+WEFT_REDUCER(tally, join, {0});
+
+WEFT_KERNEL void users(weft_index i, const tally *a, WEFT_REDUCE_BY(join) tally *r)
+{
+    r->n += 1; // error: 'r' is a WEFT_REDUCE_BY reduction
+    *r = other_way(*r, a[i]); // error: '*r = join(*r, x)'
+    *r = join(a[i], a[0]); // error: not an accumulation
+    *r = join(*r, *r); // error: not an accumulation
+}
