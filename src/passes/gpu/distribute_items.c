@@ -51,7 +51,9 @@ static void distribute_constant(gpu_builder b, loop_nest nest, int64_t items)
 {
     const int64_t threads = setting(b.kernel, "threads"), passes = (items + threads - 1) / threads;
     const int64_t unroll = ir_attribute_integer(nest.items[0]->attributes, "unroll");
-    ir_var *pass = gpu_count(&b, "pass", &ir_u32, passes, unroll ? unroll : 1);
+    /* A loop of one pass is unrolled in full, not once. Its pragma would otherwise pass to a loop
+     * that ends the item, as NVIDIA's compiler merges their last branches, and keep that rolled. */
+    ir_var *pass = gpu_count(&b, "pass", &ir_u32, passes, passes == 1 ? 0 : unroll ? unroll : 1);
     if (items % threads) {
         ir_expr *is_last = with(&b, use(&b, pass), OP_GREATER_EQUAL, passes - 1);
         ir_expr *is_beyond = with(&b, item_of_pass(&b, pass), OP_GREATER_EQUAL, items);
