@@ -4,13 +4,6 @@
 #include "scan.h"
 #include "tile.h"
 
-/* The widest word that the elements can be moved in. */
-static int word_bytes(size_t element_bytes, const void *in, const void *out)
-{
-    const uintptr_t bits = element_bytes | (uintptr_t)in | (uintptr_t)out;
-    return bits % 8 == 0 ? 8 : bits % 4 == 0 ? 4 : 1;
-}
-
 static weft_status compact(weft_queue *queue, size_t element_bytes, const void *in,
                            const void *flags, void *out, int64_t n, int64_t *kept, int64_t *scratch)
 {
@@ -32,14 +25,15 @@ weft_status weft_compact(weft_queue *queue, size_t element_bytes, const void *in
     const size_t bytes = count * element_bytes;
     const struct array arrays[] = {
         {"in", in, bytes}, {"flags", flags, count}, {"out", out, bytes}, {0}};
-    TRY(check_arrays("weft_compact", arrays, count, scratch));
+    const struct scratch needed = scan_scratch(scratch, count);
+    TRY(check_arrays("weft_compact", arrays, needed));
     if (overlap(out, bytes, in, bytes) || overlap(out, bytes, flags, count))
         return weft_error_set(
             WEFT_ERROR_INVALID,
             "weft_compact: `out` overlaps `in` or `flags`; give it its own array");
 
     void *own;
-    TRY(take_scratch("weft_compact", queue, count, scratch, &own));
+    TRY(take_scratch("weft_compact", queue, needed, &own));
     const weft_status status =
         compact(queue, element_bytes, in, flags, out, count, kept, own ? own : scratch);
     weft_buffer_free(own);

@@ -16,11 +16,6 @@ enum { SLAB_BYTES_A_THREAD = 256 << 10 };
      : type_bytes(type) == 8   ? kernel##_u64_launch(__VA_ARGS__) \
                                : kernel##_u32_launch(__VA_ARGS__))
 
-static size_t type_bytes(int32_t type)
-{
-    return type == WEFT_TYPE_I32 || type == WEFT_TYPE_U32 || type == WEFT_TYPE_F32 ? 4 : 8;
-}
-
 /* The scratch holds the tiles' sums, then the sums of tiles of those, and so on. */
 static weft_status scan_by_levels(weft_queue *queue, int32_t type, bool is_inclusive,
                                   const void *in, void *out, int64_t n, void *scratch)
@@ -58,7 +53,7 @@ weft_status scan_unchecked(weft_queue *queue, int32_t type, bool is_inclusive, c
 {
     weft_device_properties device = {.size = sizeof device};
     TRY(weft_device_get_properties(weft_queue_device(queue), &device));
-    if (device.type == WEFT_DEVICE_CPU && device.host_memory)
+    if (is_host_cpu(&device))
         return scan_by_slabs(queue, type, is_inclusive, in, out, n, scratch, device.compute_units);
     return scan_by_levels(queue, type, is_inclusive, in, out, n, scratch);
 }
@@ -71,12 +66,16 @@ size_t weft_scan_scratch_bytes(size_t count)
     return (sums + 1) * sizeof(int64_t);
 }
 
+struct scratch scan_scratch(void *start, size_t count)
+{
+    const size_t bytes = weft_scan_scratch_bytes(count);
+    return (struct scratch){start, bytes, "weft_scan_scratch_bytes(count)", bytes};
+}
+
 weft_status weft_scan(weft_queue *queue, int32_t type, int32_t kind, const void *in, void *out,
                       size_t count, void *scratch)
 {
-    if (type < WEFT_TYPE_I32 || type > WEFT_TYPE_F64)
-        return weft_error_set(WEFT_ERROR_INVALID, "weft_scan: %d is not a WEFT_TYPE_ constant",
-                              type);
+    TRY(check_type("weft_scan", type));
     if (kind != WEFT_SCAN_EXCLUSIVE && kind != WEFT_SCAN_INCLUSIVE)
         return weft_error_set(
             WEFT_ERROR_INVALID,
@@ -84,7 +83,8 @@ weft_status weft_scan(weft_queue *queue, int32_t type, int32_t kind, const void 
     TRY(check_call("weft_scan", queue, count, type_bytes(type)));
     const size_t bytes = count * type_bytes(type);
     const struct array arrays[] = {{"in", in, bytes}, {"out", out, bytes}, {0}};
-    TRY(check_arrays("weft_scan", arrays, count, scratch));
+    const struct scratch needed = scan_scratch(scratch, count);
+    TRY(check_arrays("weft_scan", arrays, needed));
     if (in != out && overlap(in, bytes, out, bytes))
         return weft_error_set(
             WEFT_ERROR_INVALID,
@@ -92,7 +92,7 @@ weft_status weft_scan(weft_queue *queue, int32_t type, int32_t kind, const void 
     if (!count) return WEFT_OK;
 
     void *own;
-    TRY(take_scratch("weft_scan", queue, count, scratch, &own));
+    TRY(take_scratch("weft_scan", queue, needed, &own));
     const weft_status status =
         scan_unchecked(queue, type, kind, in, out, count, own ? own : scratch);
     weft_buffer_free(own);
