@@ -8,7 +8,7 @@ add_compile_options(-O0 "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-g;-fcheck=all;-Wn
 add_library(fortran_checks STATIC checks.f90)
 weft_add_kernels(fortran_checks kernels.c)
 
-add_executable(fortran_interface interface.f90 launches.f90 logicals.f90 runtime.f90)
+add_executable(fortran_interface interface.f90 algorithms.f90 launches.f90 logicals.f90 runtime.f90)
 target_link_libraries(fortran_interface PRIVATE fortran_checks)
 weft_test_on_devices(fortran_interface DEVICES serial openmp opencl cuda hip
                      COMMAND skip_without_device $<TARGET_FILE:fortran_interface>)

@@ -1,5 +1,6 @@
-! Runs the tests of launches.f90, logicals.f90 and runtime.f90 on $WEFT_DEVICE.
+! Runs the tests of algorithms.f90, launches.f90, logicals.f90 and runtime.f90 on $WEFT_DEVICE.
 program interface
+  use algorithms
   use checks
   use launches
   use logicals
@@ -25,6 +26,12 @@ program interface
   call a_result_may_be_a_logical()
   call logicals_may_be_buffers()
   call what_is_no_logical_is_refused()
+
+  call scans_take_their_type_from_the_array()
+  call compaction_keeps_whole_columns()
+  call sorts_carry_values_of_any_type()
+  call a_graph_records_a_sort_and_a_scan()
+  call bad_sorts_and_scans_are_refused()
 
   call buffers_are_arrays_with_bounds()
   call bad_buffer_calls_are_refused()

@@ -58,10 +58,11 @@ function(_weft_add_binding target name)
   install(FILES ${ARGN} DESTINATION share/weft/fortran COMPONENT development)
 endfunction()
 
-_weft_add_binding(weft_fortran fortran weft.f90 weft_buffers.f90 weft_device_lists.f90 weft_errors.f90
-                  weft_interop.f90 weft_profiler.f90 weft_queues.f90 weft_support.f90 weft_types.f90
-                  arrays.h buffers.c launch.c logicals.c support.c)
-target_link_libraries(weft_fortran PUBLIC weft)
+_weft_add_binding(weft_fortran fortran weft.f90 weft_algorithms.f90 weft_buffers.f90
+                  weft_device_lists.f90 weft_errors.f90 weft_interop.f90 weft_profiler.f90
+                  weft_queues.f90 weft_support.f90 weft_types.f90
+                  algorithms.c arrays.h buffers.c launch.c logicals.c support.c)
+target_link_libraries(weft_fortran PUBLIC weft PRIVATE weft_algorithms)
 # Threads may call it, so no local variable may be static, nor a second entry be taken for recursion.
 target_compile_options(weft_fortran PRIVATE $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive>)
 

@@ -93,4 +93,16 @@ static inline weft_status check_counted(const char *call, const char *name,
                           "%s: \"%s\" has no known size; pass a section, as a(1:n)", call, name);
 }
 
+static inline weft_status check_sized(const char *call, const char *name, const CFI_cdesc_t *array)
+{
+    if (!array->base_addr)
+        return weft_error_set(WEFT_ERROR_INVALID, "%s: \"%s\" is not allocated", call, name);
+    return check_counted(call, name, array);
+}
+
+static inline size_t bytes_of(const CFI_cdesc_t *array)
+{
+    return element_count(array) * array->elem_len;
+}
+
 #endif

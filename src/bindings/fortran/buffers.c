@@ -5,18 +5,6 @@
 
 #include "arrays.h"
 
-static weft_status check_sized(const char *call, const char *name, const CFI_cdesc_t *array)
-{
-    if (!array->base_addr)
-        return weft_error_set(WEFT_ERROR_INVALID, "%s: \"%s\" is not allocated", call, name);
-    return check_counted(call, name, array);
-}
-
-static size_t bytes_of(const CFI_cdesc_t *array)
-{
-    return element_count(array) * array->elem_len;
-}
-
 /* ---- Allocating ---- */
 
 /* One integer stands for every dimension. */
