@@ -12,7 +12,7 @@ weft_add_kernels(weft_bench_kernels
   ${examples}/transpose/transpose.c)
 target_compile_options(weft_bench_kernels PRIVATE -O2)
 target_include_directories(weft_bench_kernels PUBLIC kernels ports ${examples})
-target_link_libraries(weft_bench_kernels PUBLIC weft weft_bench_frame)
+target_link_libraries(weft_bench_kernels PUBLIC weft weft_algorithms weft_bench_frame)
 
 foreach(part fortran cpu gpu opencl target)
   add_subdirectory(${part})

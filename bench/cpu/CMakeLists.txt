@@ -19,6 +19,17 @@ foreach(target weft-bench-cpu weft_bench_fast_math)
   target_link_libraries(${target} PRIVATE weft_algorithms weft_bench_kernels OpenMP::OpenMP_C)
 endforeach()
 
+# The sort's baseline is libstdc++'s, and must share the C compiler's OpenMP.
+_weft_check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+endif()
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_sources(weft-bench-cpu PRIVATE sort.c gnu_sort.cpp)
+  target_compile_definitions(weft-bench-cpu PRIVATE BENCH_HAS_GNU_SORT)
+  set_source_files_properties(gnu_sort.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
+endif()
+
 add_test(NAME bench_cpu_agrees_with_its_baselines COMMAND weft-bench-cpu --small --samples 1)
 set_tests_properties(bench_cpu_agrees_with_its_baselines PROPERTIES
                      ENVIRONMENT OMP_WAIT_POLICY=passive)

@@ -39,6 +39,7 @@ void bench_same_source(void);
 void bench_ordinary(void);
 void bench_tiled(void);
 void bench_scan(void);
+void bench_sort(void);
 void bench_ports(void);
 
 #endif

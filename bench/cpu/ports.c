@@ -38,7 +38,7 @@ static void bench_lbm(void)
     free_arrays();
 }
 
-/* The versions share all but the list, which they lay out differently. */
+/* The versions share all but the cells and the list, which they lay out differently. */
 typedef struct {
     lj_system weft, openmp;
     double *results; /* the forces, and then the energy */
@@ -79,6 +79,11 @@ static void bench_lj(void)
     s.force = new_array(atoms * sizeof *s.force + sizeof(double));
     s.cell_count = new_array(cells * sizeof(int));
     s.cell_atom = new_array(cells * sizeof(int[LJ_CELL_ATOMS]));
+    s.cell = new_array(atoms * sizeof(int));
+    s.atom = new_array(atoms * sizeof(int));
+    s.placed = new_array(atoms * sizeof *s.placed);
+    s.first = new_array((cells + 1) * sizeof(int));
+    s.scratch = new_array(lj_scratch_bytes(s));
     s.count = new_array(atoms * sizeof(int));
     lj_start(side, s);
     crystal c = {s, s, &s.force->x};

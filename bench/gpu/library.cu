@@ -1,4 +1,5 @@
-// Reductions and the scan, against CUB. Every result stays on the GPU.
+// Reductions, the scan and the sort, against CUB. Every result stays on the GPU.
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <weft/algorithms.h>
@@ -74,8 +75,47 @@ static void bench_scan(const twin<double> &a, int n)
     if (time_row("scan", "CUB", 0.6, 16.0 * n, weft, std::ref(cub))) sums.check("scan", 1e-11);
 }
 
+// Weft sorts in place, so each side first copies the unsorted arrays. CUB then has the two arrays
+// to swap between that suit it best. The copy is about an eighth of its time, so the target of 0.82
+// stands for 0.8 between the sorts themselves.
+static void bench_sort(const char *name, bool has_values)
+{
+    if (!bench_wants(name)) return;
+    const int n = bench_size(1 << 28, 1 << 16), value_count = has_values ? n : 1;
+    const size_t bytes = n * sizeof(float), value_bytes = has_values ? sizeof(float) : 0;
+    const twin<float> old_keys(n, 1), old_values(value_count, 2);
+    twin<float> keys(n), values(value_count), spare_keys(n), spare_values(value_count);
+    twin<char> scratch(weft_sort_scratch_bytes(WEFT_TYPE_F32, value_bytes, n));
+    const auto weft = [&] {
+        WEFT_CHECK(weft_copy(queue, keys.weft, old_keys.weft, bytes));
+        if (!has_values) return weft_sort(queue, WEFT_TYPE_F32, keys.weft, n, scratch.weft);
+        WEFT_CHECK(weft_copy(queue, values.weft, old_values.weft, bytes));
+        return weft_sort_by_key(queue, WEFT_TYPE_F32, keys.weft, value_bytes, values.weft, n,
+                                scratch.weft);
+    };
+    cub::DoubleBuffer<float> k, v;
+    cub_call cub([&](void *memory, size_t &size) {
+        k = {keys.cuda, spare_keys.cuda}, v = {values.cuda, spare_values.cuda};
+        return has_values ? cub::DeviceRadixSort::SortPairs(memory, size, k, v, n, 0, 32, stream)
+                          : cub::DeviceRadixSort::SortKeys(memory, size, k, n, 0, 32, stream);
+    });
+    time_row(name, "CUB", 0.82, 0, weft, [&] {
+        CUDA_CHECK(cudaMemcpyAsync(keys.cuda, old_keys.cuda, bytes, cudaMemcpyDefault, stream));
+        if (has_values)
+            CUDA_CHECK(
+                cudaMemcpyAsync(values.cuda, old_values.cuda, bytes, cudaMemcpyDefault, stream));
+        cub();
+    });
+    if (k.selector) std::swap(keys.cuda, spare_keys.cuda);
+    if (v.selector) std::swap(values.cuda, spare_values.cuda);
+    keys.check(name);
+    if (has_values) values.check(name);
+}
+
 void bench_library()
 {
+    bench_sort("sort", false);
+    bench_sort("sort-pairs", true);
     if (!wants_any({"sum", "exact-sum", "min-loc", "scan"})) return;
     const int n = bench_size(1 << 28, 1 << 16);
     const twin<double> a(n, 1);

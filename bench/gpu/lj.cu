@@ -84,8 +84,8 @@ static __global__ void forces(int n, double edge, const lj_vector *__restrict__ 
     if (threadIdx.x == 0) partials[blockIdx.x] = energy;
 }
 
-// The forces check the lists too, so the two rows go together. Atomics decide the order of a list,
-// and so the last bits of a force.
+// The forces check the lists too, so the two rows go together. Atomics decide the order of the
+// baseline's lists, and so the last bits of a force.
 void bench_lj()
 {
     if (!wants_any({"lj-list", "lj-forces"})) return;
@@ -100,11 +100,15 @@ void bench_lj()
     twin<lj_vector> position(crystal);
     twin<double> force(3 * atoms), partials(blocks), energy(1);
     twin<int> cell_count(cells), cell_atom(cells * LJ_CELL_ATOMS);
+    twin<int> cell(atoms), atom(atoms), first(cells + 1);
+    twin<lj_vector> placed(atoms);
+    twin<char> scratch(lj_scratch_bytes(w));
     twin<int> count(atoms), neighbour(atoms * LJ_NEIGHBOURS);
     w.position = position.weft, c.position = position.cuda;
     w.force = (lj_vector *)force.weft, c.force = (lj_vector *)force.cuda;
-    w.cell_count = cell_count.weft, c.cell_count = cell_count.cuda;
-    w.cell_atom = cell_atom.weft, c.cell_atom = cell_atom.cuda;
+    c.cell_count = cell_count.cuda, c.cell_atom = cell_atom.cuda;
+    w.cell = cell.weft, w.atom = atom.weft, w.first = first.weft;
+    w.placed = placed.weft, w.scratch = scratch.weft;
     w.count = count.weft, w.neighbour = neighbour.weft;
 
     const auto weft_list = [&] { return lj_list_weft(queue, w), WEFT_OK; };

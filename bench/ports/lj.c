@@ -1,26 +1,35 @@
-/* The Lennard-Jones forces in Weft. The list is stored as neighbour[k][i], so that neighbouring
- * items read neighbouring elements. */
+/* The Lennard-Jones forces in Weft. A stable sort groups the atoms by cell, so a cell has no limit,
+ * and lists and forces are the same on every device. The list is stored as neighbour[k][i], so that
+ * neighbouring items read neighbouring elements. */
 #include <assert.h>
 
+#include <weft/algorithms.h>
 #include <weft/kernel.h>
 
 #include "lj.h"
 
-WEFT_KERNEL void sort_into_cells(weft_index i, int n, int m, double edge,
-                                 const lj_vector position[n], int cell_count[m][m][m],
-                                 int cell_atom[m][m][m][LJ_CELL_ATOMS])
+WEFT_KERNEL void find_cells(weft_index i, int n, int m, double edge, const lj_vector position[n],
+                            int cell[n], int atom[n])
 {
     const double scale = m / edge;
     const lj_vector p = position[i];
-    const int x = (int)(p.x * scale), y = (int)(p.y * scale), z = (int)(p.z * scale);
-    const int slot = weft_atomic_add(&cell_count[z][y][x], 1);
-    assert(slot < LJ_CELL_ATOMS);
-    cell_atom[z][y][x][slot] = (int)i;
+    cell[i] = ((int)(p.z * scale) * m + (int)(p.y * scale)) * m + (int)(p.x * scale);
+    atom[i] = (int)i;
+}
+
+/* Cell c has the slots from first[c] up to first[c + 1]. The range has one slot past the last. */
+WEFT_KERNEL void fill_cells(weft_index slot, int n, int m, const lj_vector position[n],
+                            const int cell[n], const int atom[n], int first[m * m * m + 1],
+                            lj_vector placed[n])
+{
+    const int last = slot < n ? cell[slot] : m * m * m;
+    for (int c = slot > 0 ? cell[slot - 1] + 1 : 0; c <= last; c++) first[c] = (int)slot;
+    if (slot < n) placed[slot] = position[atom[slot]];
 }
 
 WEFT_KERNEL void list_neighbours(weft_index i, int n, int m, double edge,
-                                 const lj_vector position[n], const int cell_count[m][m][m],
-                                 const int cell_atom[m][m][m][LJ_CELL_ATOMS], int count[n],
+                                 const lj_vector position[n], const int first[m * m * m + 1],
+                                 const int atom[n], const lj_vector placed[n], int count[n],
                                  int neighbour[LJ_NEIGHBOURS][n])
 {
     const double scale = m / edge;
@@ -31,9 +40,10 @@ WEFT_KERNEL void list_neighbours(weft_index i, int n, int m, double edge,
         for (int dy = -1; dy <= 1; dy++)
             for (int dx = -1; dx <= 1; dx++) {
                 const int x = (cx + dx + m) % m, y = (cy + dy + m) % m, z = (cz + dz + m) % m;
-                for (int slot = 0; slot < cell_count[z][y][x]; slot++) {
-                    const int j = cell_atom[z][y][x][slot];
-                    const lj_vector d = lj_separation(p, position[j], edge);
+                const int c = (z * m + y) * m + x, end = first[c + 1];
+                for (int slot = first[c]; slot < end; slot++) {
+                    const int j = atom[slot];
+                    const lj_vector d = lj_separation(p, placed[slot], edge);
                     if (j != i && d.x * d.x + d.y * d.y + d.z * d.z < LJ_REACH * LJ_REACH) {
                         assert(found < LJ_NEIGHBOURS);
                         neighbour[found++][i] = j;
@@ -66,16 +76,21 @@ WEFT_KERNEL void pair_forces(weft_index i, int n, double edge, const lj_vector p
 
 #include "lj.weft.h"
 
+size_t lj_scratch_bytes(lj_system s)
+{
+    return weft_sort_scratch_bytes(WEFT_TYPE_I32, sizeof *s.atom, s.atoms);
+}
+
 void lj_list_weft(weft_queue *q, lj_system s)
 {
     const weft_range all = weft_range1(0, s.atoms);
-    const int zero = 0;
+    WEFT_CHECK(find_cells_launch(q, all, s.atoms, s.cells, s.edge, s.position, s.cell, s.atom));
     WEFT_CHECK(
-        weft_fill(q, s.cell_count, sizeof(int[s.cells][s.cells][s.cells]), &zero, sizeof zero));
-    WEFT_CHECK(sort_into_cells_launch(q, all, s.atoms, s.cells, s.edge, s.position, s.cell_count,
-                                      s.cell_atom));
-    WEFT_CHECK(list_neighbours_launch(q, all, s.atoms, s.cells, s.edge, s.position, s.cell_count,
-                                      s.cell_atom, s.count, s.neighbour));
+        weft_sort_by_key(q, WEFT_TYPE_I32, s.cell, sizeof *s.atom, s.atom, s.atoms, s.scratch));
+    WEFT_CHECK(fill_cells_launch(q, weft_range1(0, s.atoms + 1), s.atoms, s.cells, s.position,
+                                 s.cell, s.atom, s.first, s.placed));
+    WEFT_CHECK(list_neighbours_launch(q, all, s.atoms, s.cells, s.edge, s.position, s.first, s.atom,
+                                      s.placed, s.count, s.neighbour));
 }
 
 void lj_forces_weft(weft_queue *q, lj_system s, double *energy)

@@ -22,8 +22,16 @@ typedef struct lj_system {
     int cells; /* along an edge: at least 3 */
     double edge;
     lj_vector *position, *force; /* [atoms] */
-    int *cell_count, *cell_atom; /* [cells^3], and LJ_CELL_ATOMS for each */
     int *count, *neighbour;      /* [atoms], and LJ_NEIGHBOURS for each */
+
+    /* The versions by hand fill cells through atomics. */
+    int *cell_count, *cell_atom; /* [cells^3], and LJ_CELL_ATOMS for each */
+
+    /* Weft's sorts the atoms by cell. */
+    int *cell, *atom;  /* [atoms], in that order */
+    lj_vector *placed; /* [atoms]: their positions */
+    int *first;        /* [cells^3 + 1] */
+    void *scratch;     /* lj_scratch_bytes */
 } lj_system;
 
 /* From b to the nearest image of a. */
@@ -49,6 +57,7 @@ void lj_start(int side, lj_system s);
 void lj_list_openmp(lj_system s);
 double lj_forces_openmp(lj_system s);
 
+size_t lj_scratch_bytes(lj_system s);
 void lj_list_weft(weft_queue *q, lj_system s);
 void lj_forces_weft(weft_queue *q, lj_system s, double *energy);
 
