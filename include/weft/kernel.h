@@ -95,6 +95,7 @@ WEFT_MARK_("exact_add") static inline void weft_exact_add(weft_exact *r, double 
  * three take integers alone. Each returns the old value. Min and max are weft_min and weft_max.
  * Compare-exchange stores x if the old value has the bits of `expected`. They are atomic within a
  * launch; a direct call is an ordinary update. */
+#define weft_atomic_load(p) WEFT_ATOMIC_(WEFT_ATOMIC_LOAD_, p, 0, 0)
 #define weft_atomic_add(p, x) WEFT_ATOMIC_(WEFT_ATOMIC_ADD_, p, x, 0)
 #define weft_atomic_sub(p, x) WEFT_ATOMIC_(WEFT_ATOMIC_SUB_, p, x, 0)
 #define weft_atomic_min(p, x) WEFT_ATOMIC_(WEFT_ATOMIC_MIN_, p, x, 0)

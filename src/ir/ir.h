@@ -161,7 +161,8 @@ typedef enum {
     ATOMIC_OR,
     ATOMIC_XOR,
     ATOMIC_EXCHANGE,
-    ATOMIC_COMPARE_EXCHANGE
+    ATOMIC_COMPARE_EXCHANGE,
+    ATOMIC_LOAD /* x gives only its type */
 } ir_atomic;
 
 /* A kernel's reduction, or a group variable during one item loop. Each thread accumulates into a

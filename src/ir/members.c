@@ -7,7 +7,7 @@ static const char *const reductions[] = {"none", "sum", "exact_sum", "min",    "
                                          "and",  "or",  "xor",       "minmax", "user", NULL};
 static const char *const linkages[] = {"helper", "entry", "external", NULL};
 static const char *const atomics[] = {
-    "add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange", NULL};
+    "add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange", "load", NULL};
 const char *const ir_space_names[] = {"generic", "private", "global", "local", "constant", NULL};
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member's name takes none. */

@@ -1,9 +1,10 @@
 /* Every atomic on every type: the old value that it returns, and that no update is lost. */
 #include <weft/kernel.h>
 
-enum { ADD, SUBTRACT, MIN, MAX, EXCHANGE, SWAP_HIT, SWAP_MISS, AND, OR, XOR, OPERATIONS };
+enum { ADD, SUBTRACT, MIN, MAX, EXCHANGE, SWAP_HIT, SWAP_MISS, LOAD, AND, OR, XOR, OPERATIONS };
 
 #define ARITHMETIC(p, x, old)                                                         \
+    (old)[LOAD] = weft_atomic_load(&(p)[LOAD]);                                       \
     (old)[ADD] = weft_atomic_add(&(p)[ADD], x);                                       \
     (old)[SUBTRACT] = weft_atomic_sub(&(p)[SUBTRACT], x);                             \
     (old)[MIN] = weft_atomic_min(&(p)[MIN], x);                                       \
@@ -41,7 +42,7 @@ WEFT_KERNEL void each_floating_atomic(weft_index i, float (*f32)[ROW], double (*
 
 static void multiply_atomically(unsigned *p, unsigned factor)
 {
-    for (unsigned seen = 1, expected = 0; seen != expected;) {
+    for (unsigned seen = weft_atomic_load(p), expected = ~seen; seen != expected;) {
         expected = seen;
         seen = weft_atomic_compare_exchange(p, expected, expected * factor);
     }

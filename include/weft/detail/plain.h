@@ -26,7 +26,8 @@ enum {
     WEFT_ATOMIC_OR_,
     WEFT_ATOMIC_XOR_,
     WEFT_ATOMIC_EXCHANGE_,
-    WEFT_ATOMIC_COMPARE_EXCHANGE_
+    WEFT_ATOMIC_COMPARE_EXCHANGE_,
+    WEFT_ATOMIC_LOAD_
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
@@ -46,6 +47,7 @@ enum {
         case WEFT_ATOMIC_AND_: *p = old & x; break;                                               \
         case WEFT_ATOMIC_OR_: *p = old | x; break;                                                \
         case WEFT_ATOMIC_XOR_: *p = old ^ x; break;                                               \
+        case WEFT_ATOMIC_LOAD_: break;                                                            \
         case WEFT_ATOMIC_EXCHANGE_: *p = x; break;                                                \
         default: *p = old == expected ? x : old; break;                                           \
         }                                                                                         \
@@ -66,6 +68,7 @@ enum {
         case WEFT_ATOMIC_SUB_: *p = old - x; break;                                               \
         case WEFT_ATOMIC_MIN_: *p = weft_pick_##name(WEFT_PICK_MIN_, old, x); break;              \
         case WEFT_ATOMIC_MAX_: *p = weft_pick_##name(WEFT_PICK_MAX_, old, x); break;              \
+        case WEFT_ATOMIC_LOAD_: break;                                                            \
         case WEFT_ATOMIC_EXCHANGE_: *p = x; break;                                                \
         default: *p = weft_same_bytes_(&old, &expected, sizeof old) ? x : old; break;             \
         }                                                                                         \

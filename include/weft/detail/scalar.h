@@ -60,6 +60,11 @@
 #define WEFT_COMMON_ATOMICS(T, t)                                                               \
     WEFT_ATOMIC_LOOP(T, min_##t, weft_min_##t(old, x))                                          \
     WEFT_ATOMIC_LOOP(T, max_##t, weft_max_##t(old, x))                                          \
+    WEFT_INLINE T weft_atomic_load_##t(T *p, T x)                                               \
+    {                                                                                           \
+        __atomic_load(p, &x, __ATOMIC_RELAXED);                                                 \
+        return x;                                                                               \
+    }                                                                                           \
     WEFT_ATOMIC_LOOP(T, exchange_##t, x)                                                        \
     WEFT_INLINE T weft_atomic_compare_exchange_##t(T *p, T x, T expected)                       \
     {                                                                                           \

@@ -110,7 +110,7 @@ static void print_loop(printer *p, const ir_stmt *stmt)
 const char *print_atomic_name(printer *p, const ir_stmt *stmt)
 {
     static const char *const names[] = {
-        "add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"};
+        "add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange", "load"};
     return print_format(p, "weft_atomic_%s_%s", names[stmt->atomic],
                         ir_type_suffix(stmt->arguments.items[1]->type));
 }

@@ -82,6 +82,7 @@ static const char *updated(printer *p, const ir_stmt *stmt, const ir_type *type)
     case ATOMIC_MIN: return print_format(p, "weft_min_%s(weft_old, weft_x)", ir_type_suffix(type));
     case ATOMIC_MAX: return print_format(p, "weft_max_%s(weft_old, weft_x)", ir_type_suffix(type));
     case ATOMIC_EXCHANGE: return "weft_x";
+    case ATOMIC_LOAD: return "weft_old";
     case ATOMIC_COMPARE_EXCHANGE:
         return print_format(p, "as_%s(weft_old) == as_%s((%s)%s) ? weft_x : weft_old", word, word,
                             number_name(type), print_operand(p, stmt->arguments.items[2]));
@@ -103,6 +104,9 @@ static void print_update(printer *p, const ir_stmt *stmt, const ir_type *type)
     } else if (stmt->atomic == ATOMIC_COMPARE_EXCHANGE) {
         print_line(p, "weft_old = weft_atomic_swap_if(%s, weft_p, weft_x, %s);", kinds,
                    print_expr(p, stmt->arguments.items[2]));
+    } else if (stmt->atomic == ATOMIC_LOAD) {
+        /* OpenCL 1.2 has no such load, and swapping x for x changes nothing. */
+        print_line(p, "weft_old = weft_atomic_swap_if(%s, weft_p, weft_x, weft_x);", kinds);
     } else if (type->kind == TYPE_INT) {
         print_line(p, "weft_old = weft_atomic_native(%s, %s, weft_p, weft_x);", kinds,
                    natives[stmt->atomic]);

@@ -91,6 +91,7 @@ template <int bytes> WEFT_INLINE void weft_copy_few(void *to, const void *from)
     }
 
 #define WEFT_EXCHANGES(T, t, W, to_word, from_word)                               \
+    WEFT_ATOMIC(T, load_##t, old, from_word(*(volatile W *)p))                    \
     WEFT_ATOMIC(T, exchange_##t, x, from_word(atomicExch((W *)p, (W)to_word(x)))) \
     WEFT_INLINE T weft_atomic_compare_exchange_##t(T *p, T x, T expected)         \
     {                                                                             \
