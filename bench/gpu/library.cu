@@ -72,7 +72,7 @@ static void bench_scan(const twin<double> &a, int n)
         return weft_scan(queue, WEFT_TYPE_F64, WEFT_SCAN_EXCLUSIVE, a.weft, sums.weft, n,
                          scratch.weft);
     };
-    if (time_row("scan", "CUB", 0.6, 16.0 * n, weft, std::ref(cub))) sums.check("scan", 1e-11);
+    if (time_row("scan", "CUB", 0.95, 16.0 * n, weft, std::ref(cub))) sums.check("scan", 1e-11);
 }
 
 // Weft sorts in place, so each side first copies the unsorted arrays. CUB then has the two arrays

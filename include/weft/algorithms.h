@@ -25,12 +25,12 @@ enum {
 
 enum { WEFT_SCAN_EXCLUSIVE = 0, WEFT_SCAN_INCLUSIVE = 1 };
 
-/* About one byte for every 288 elements. */
+/* About one byte for every 200 elements. */
 WEFT_API size_t weft_scan_scratch_bytes(size_t count);
 
 /* out[k] becomes the sum of in[0] up to in[k - 1], or up to in[k] if the scan is inclusive. `out`
- * may be `in`, but may not overlap it otherwise. Integer sums wrap, and are the same on every
- * device. The order of a floating-point sum depends on the count and the back end alone. */
+ * may be `in`, but may not overlap it otherwise. Integer sums wrap. Floating-point sums have the
+ * one order that docs/algorithms.md gives, so every device gives the same bits. */
 WEFT_API weft_status weft_scan(weft_queue *queue, int32_t type, int32_t kind, const void *in,
                                void *out, size_t count, void *scratch);
 

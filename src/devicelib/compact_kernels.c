@@ -27,20 +27,20 @@ WEFT_KERNEL WEFT_GROUP_SIZE(RUNS) void compact_tiles(weft_index tile, int64_t n,
                                                      uint8_t out[n * words * word_bytes],
                                                      const int64_t *offsets, WEFT_SUM int64_t *kept)
 {
-    int runs[RUNS], rows[ROW], sources[TILE];
+    int runs[RUNS], rows[ROWS], sources[TILE];
     const int length = tile_length(tile, n);
     WEFT_FOR_ITEMS(t, 0, RUNS) {
         int count = 0;
         for (int x = RUN * t; x < RUN * (t + 1); x++) count += x < length && flags[TILE * tile + x];
         runs[t] = count;
     }
-    WEFT_FOR_ITEMS(t, 0, ROW) rows[t] = sum_of(&runs[ROW * t], ROW);
+    WEFT_FOR_ITEMS(t, 0, ROWS) rows[t] = sum_of(&runs[ROW * t], ROW);
     WEFT_FOR_ITEMS(t, 0, RUNS) {
         int place = sum_of(rows, t / ROW) + sum_of(&runs[t - t % ROW], t % ROW);
         for (int x = RUN * t; x < RUN * (t + 1); x++)
             if (x < length && flags[TILE * tile + x]) sources[place++] = x;
     }
-    const int count = sum_of(rows, ROW);
+    const int count = sum_of(rows, ROWS);
     const int64_t offset = offsets[tile];
     *kept += count;
     WEFT_FOR_ITEMS(k, 0, count) {

@@ -1,14 +1,16 @@
-/* A scan in three steps: sum each tile, scan those sums into offsets, and add each offset to its
- * tile's own scan. No group waits for another, so this runs on any device and always adds in one
- * order. */
+/* A scan adds to each tile's own scan the sum of the earlier tiles in its band, and then that of
+ * the earlier bands. There are three ways to come by those sums, which all add in the one order. */
 #include "scan.h"
+
+#include <string.h>
 
 #include "checks.h"
 #include "scan_kernels.weft.h"
+#include "slot.h"
 #include "tile.h"
 
 /* What one CPU thread writes in the first step and reads in the last. It should stay in L2. */
-enum { SLAB_BYTES_A_THREAD = 256 << 10 };
+enum { SLAB_BYTES_A_THREAD = 384 << 10 };
 
 #define LAUNCH(type, kernel, ...)                                 \
     ((type) == WEFT_TYPE_F64   ? kernel##_f64_launch(__VA_ARGS__) \
@@ -16,36 +18,59 @@ enum { SLAB_BYTES_A_THREAD = 256 << 10 };
      : type_bytes(type) == 8   ? kernel##_u64_launch(__VA_ARGS__) \
                                : kernel##_u32_launch(__VA_ARGS__))
 
-/* The scratch holds the tiles' sums, then the sums of tiles of those, and so on. */
-static weft_status scan_by_levels(weft_queue *queue, int32_t type, bool is_inclusive,
-                                  const void *in, void *out, int64_t n, void *scratch)
+/* The scratch holds the ticket, a slot for each tile, and two for each band. */
+static size_t bytes_of_slots(int64_t tiles)
+{
+    return (1 + tiles + 2 * band_count(tiles)) * sizeof(slot);
+}
+
+static weft_status scan_in_one_pass(weft_queue *queue, int32_t type, bool is_inclusive,
+                                    const void *in, void *out, int64_t n, void *scratch)
+{
+    const int64_t tiles = tile_count(n), bands = band_count(tiles), zero = 0;
+    slot *sums = (slot *)scratch + 1;
+    TRY(weft_fill(queue, scratch, bytes_of_slots(tiles), &zero, sizeof zero));
+    return LAUNCH(type, scan_looking_back, queue, weft_range1(0, tiles), n, in, out, is_inclusive,
+                  scratch, tiles, bands, sums[0], sums[tiles], sums[tiles + bands]);
+}
+
+static weft_status scan_in_two_passes(weft_queue *queue, int32_t type, bool is_inclusive,
+                                      const void *in, void *out, int64_t n, void *scratch)
 {
     const int64_t tiles = tile_count(n);
     const weft_range range = weft_range1(0, tiles);
+    void *offsets = (int64_t *)scratch + tiles;
     if (tiles > 1) {
         TRY(LAUNCH(type, sum_tiles, queue, range, n, in, scratch));
-        TRY(scan_by_levels(queue, type, false, scratch, scratch, tiles,
-                           (int64_t *)scratch + tiles));
+        TRY(LAUNCH(type, carry_sums, queue, weft_range1(0, 1), 0, tiles, scratch, offsets));
     }
-    return LAUNCH(type, scan_tiles, queue, range, n, in, out, scratch, is_inclusive);
+    return LAUNCH(type, scan_tiles, queue, range, n, in, out, is_inclusive, scratch, offsets);
 }
 
-/* Takes a slab of tiles through all three steps while it is in cache. The offsets are one running
- * sum, so the slab's size, and with it the number of threads, does not change a bit. */
+/* Takes a slab of tiles through all three steps while it is in cache. The sums carry on from slab
+ * to slab, so its size, and with it the number of threads, does not change a bit. */
 static weft_status scan_by_slabs(weft_queue *queue, int32_t type, bool is_inclusive, const void *in,
                                  void *out, int64_t n, void *scratch, int threads)
 {
     const int64_t tiles = tile_count(n);
     const int64_t slab = threads * (SLAB_BYTES_A_THREAD / (TILE * type_bytes(type)));
-    void *carry = (int64_t *)scratch + tiles;
+    void *offsets = (int64_t *)scratch + tiles;
     for (int64_t first = 0; first < tiles; first += slab) {
         const int64_t end = first + slab < tiles ? first + slab : tiles;
         const weft_range range = weft_range1(first, end);
-        TRY(LAUNCH(type, scan_from_zero, queue, range, n, in, out, scratch, is_inclusive));
-        TRY(LAUNCH(type, carry_sums, queue, weft_range1(0, 1), first, end, scratch, carry));
-        TRY(LAUNCH(type, add_offsets, queue, range, n, out, scratch));
+        TRY(LAUNCH(type, scan_from_zero, queue, range, n, in, out, is_inclusive, scratch));
+        TRY(LAUNCH(type, carry_sums, queue, weft_range1(0, 1), first, end, scratch, offsets));
+        TRY(LAUNCH(type, add_offsets, queue, range, n, out, scratch, offsets));
     }
     return WEFT_OK;
+}
+
+/* Whether a group that has started is sure to finish while others wait for it. OpenCL and OpenMP
+ * do not promise that. `check` finishes each group before it starts the next. */
+static bool may_wait(const weft_device_properties *device)
+{
+    return !strcmp(device->backend, "cuda") || !strcmp(device->backend, "hip") ||
+           !strcmp(device->backend, "check");
 }
 
 weft_status scan_unchecked(weft_queue *queue, int32_t type, bool is_inclusive, const void *in,
@@ -55,15 +80,15 @@ weft_status scan_unchecked(weft_queue *queue, int32_t type, bool is_inclusive, c
     TRY(weft_device_get_properties(weft_queue_device(queue), &device));
     if (is_host_cpu(&device))
         return scan_by_slabs(queue, type, is_inclusive, in, out, n, scratch, device.compute_units);
-    return scan_by_levels(queue, type, is_inclusive, in, out, n, scratch);
+    if (n > TILE && may_wait(&device))
+        return scan_in_one_pass(queue, type, is_inclusive, in, out, n, scratch);
+    return scan_in_two_passes(queue, type, is_inclusive, in, out, n, scratch);
 }
 
-/* There is one level more than a scan needs, since compaction scans its tiles' counts. */
+/* It is enough for compaction too, which keeps a count for each tile and scans those. */
 size_t weft_scan_scratch_bytes(size_t count)
 {
-    size_t sums = 2;
-    for (; count > 1; sums += count) count = (count - 1) / TILE + 1;
-    return (sums + 1) * sizeof(int64_t);
+    return bytes_of_slots((int64_t)(count / TILE) + 2);
 }
 
 struct scratch scan_scratch(void *start, size_t count)

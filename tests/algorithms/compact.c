@@ -3,6 +3,7 @@
 
 #include <weft/algorithms.h>
 
+#include "devicelib/tile.h"
 #include "harness.h"
 
 /* The input starts `shift` bytes into its buffer. */
@@ -29,7 +30,7 @@ static void assert_compacts(size_t n, size_t element_bytes, size_t shift, double
 
 static void kept_elements_stay_in_order(void **state)
 {
-    const size_t counts[] = {0, 1, 10, 2303, 2304, 2305, 100003};
+    const size_t counts[] = {0, 1, 10, TILE - 1, TILE, TILE + 1, 100003};
     const double shares[] = {0, 0.001, 0.5, 1};
     for (size_t c = 0; c < sizeof counts / sizeof *counts; c++)
         for (size_t s = 0; s < sizeof shares / sizeof *shares; s++)

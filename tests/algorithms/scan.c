@@ -1,12 +1,15 @@
-/* Scans against a running sum. The counts lie about the edges of a tile of 2304 elements. */
+/* Scans against a running sum, and against the order that docs/algorithms.md gives. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <weft/algorithms.h>
 
 #include "harness.h"
 
-static const size_t counts[] = {0, 1, 2, 9, 143, 2303, 2304, 2305, 4608, 250001};
+enum { RUN = 29, ROW = 16 * RUN, TILE = 8 * ROW, BAND = 32 * TILE };
+
+static const size_t counts[] = {0, 1, RUN, ROW + 1, TILE - 1, TILE, TILE + 1, BAND + 1};
 
 /* Scans in each way into `out`, which is one element longer than the count. */
 #define ASSERT_SCANS(T, Sum, in, n)                                                           \
@@ -48,16 +51,58 @@ static void floating_scans_of_small_integers_are_exact(void **state)
     }
 }
 
-static void a_scan_of_three_levels_works_in_place(void **state)
+/* It gives n + 1 sums: the exclusive scan starts at the first, and the inclusive at the second. */
+#define DOCUMENTED_ORDER(T, in, sums, n)                   \
+    T run = 0, row = 0, tile = 0, band = 0, whole = 0;     \
+    for (size_t k = 0; k <= (n); k++) {                    \
+        if (k % RUN == 0) row += run, run = 0;             \
+        if (k % ROW == 0) tile += row, row = 0;            \
+        if (k % TILE == 0) band += tile, tile = 0;         \
+        if (k % BAND == 0) whole += band, band = 0;        \
+        (sums)[k] = whole + (band + (tile + (row + run))); \
+        if (k < (n)) run += (in)[k];                       \
+    }
+
+/* Scans in each way, the second time in place. */
+#define ASSERT_ORDER(T, in, n)                                        \
+    do {                                                              \
+        T(*sums) = TEST_ARRAY(T, (n) + 1), (*out) = TEST_ARRAY(T, n); \
+        DOCUMENTED_ORDER(T, in, sums, n)                              \
+        assert_ok(weft_scan_exclusive(test_queue, in, out, n));       \
+        assert_ok(weft_scan_inclusive(test_queue, in, in, n));        \
+        test_sync();                                                  \
+        assert_memory_equal(out, sums, (n) * sizeof(T));              \
+        assert_memory_equal(in, sums + 1, (n) * sizeof(T));           \
+    } while (0)
+
+static void floating_scans_add_in_the_documented_order(void **state)
 {
-    const uint32_t n = 2304 * 2304 + 5, three = 3;
-    uint32_t *values = TEST_ARRAY(uint32_t, n);
-    assert_ok(weft_fill(test_queue, values, n * sizeof three, &three, sizeof three));
-    assert_ok(weft_scan_exclusive(test_queue, values, values, n));
-    test_sync();
-    uint32_t right = 0;
-    while (right < n && values[right] == 3 * right) right++;
-    assert_int_equal(right, n);
+    for (size_t c = 1; c < sizeof counts / sizeof *counts; c++) {
+        float *floats = random_floats(counts[c], -1, 1);
+        double *doubles = random_doubles(counts[c], -1, 1);
+        for (size_t k = 0; k < counts[c]; k++) doubles[k] *= floats[k];
+        ASSERT_ORDER(float, floats, counts[c]);
+        ASSERT_ORDER(double, doubles, counts[c]);
+        test_free_buffers();
+    }
+}
+
+/* These are more bands than a tile looks back over. Set $SCAN_BANDS higher to keep a GPU full. */
+static void the_order_holds_over_many_bands(void **state)
+{
+    const char *bands = getenv("SCAN_BANDS");
+    const size_t n = (bands ? strtoul(bands, NULL, 10) : 18) * BAND + TILE + 5;
+    float *floats = random_floats(n, -1, 1);
+    ASSERT_ORDER(float, floats, n);
+}
+
+/* These bits are the ones that groups hand to each other in a way of their own. */
+static void a_sum_may_be_the_sign_bit_alone(void **state)
+{
+    enum { N = BAND + TILE };
+    uint64_t *in = TEST_ARRAY(uint64_t, N);
+    in[5] = (uint64_t)1 << 63;
+    ASSERT_SCANS(uint64_t, uint64_t, in, N)
 }
 
 static void a_floating_scan_is_accurate(void **state)
@@ -74,17 +119,21 @@ static void a_floating_scan_is_accurate(void **state)
     }
 }
 
-static void an_infinity_reaches_only_later_sums(void **state)
+static void zeros_infinities_and_nans_are_as_in_a_plain_loop(void **state)
 {
-    double values[5000];
-    for (int k = 0; k < 5000; k++) values[k] = k == 3000 ? INFINITY : 1;
-    assert_ok(weft_scan_exclusive(test_queue, values, values, 5000));
-    for (int k = 0; k < 5000; k++) assert_same_real(values[k], k <= 3000 ? k : INFINITY);
+    enum { N = 4 * TILE };
+    double *in = TEST_ARRAY(double, N);
+    for (int k = 0; k < N; k++) in[k] = k < TILE + RUN ? -0.0 : 1;
+    in[2 * TILE + 7] = INFINITY;
+    in[3 * TILE - 1] = -INFINITY;
+    ASSERT_SCANS(double, double, in, N)
+    in[2 * TILE - ROW] = NAN;
+    ASSERT_SCANS(double, double, in, N)
 }
 
 static void a_graph_records_a_scan_that_is_given_scratch(void **state)
 {
-    enum { N = 7000 };
+    enum { N = 2 * TILE + 100 };
     int *values = TEST_ARRAY(int, N);
     void *scratch = TEST_ARRAY(char, weft_scan_scratch_bytes(N));
     values[0] = 1;
@@ -130,9 +179,11 @@ static void a_wrong_scan_is_refused_and_changes_nothing(void **state)
 
 TEST_MAIN(cmocka_unit_test(integer_scans_are_exact_and_wrap),
           cmocka_unit_test(floating_scans_of_small_integers_are_exact),
-          cmocka_unit_test(a_scan_of_three_levels_works_in_place),
+          cmocka_unit_test(floating_scans_add_in_the_documented_order),
+          cmocka_unit_test(the_order_holds_over_many_bands),
+          cmocka_unit_test(a_sum_may_be_the_sign_bit_alone),
           cmocka_unit_test(a_floating_scan_is_accurate),
-          cmocka_unit_test(an_infinity_reaches_only_later_sums),
+          cmocka_unit_test(zeros_infinities_and_nans_are_as_in_a_plain_loop),
           cmocka_unit_test(a_graph_records_a_scan_that_is_given_scratch),
           cmocka_unit_test(scratch_is_under_one_percent),
           cmocka_unit_test(a_wrong_scan_is_refused_and_changes_nothing))
