@@ -295,18 +295,21 @@ WEFT_KERNEL WEFT_GROUP_SIZE(SORT_THREADS) void sort_tiles_gpu(
     }
     scan_threads(&s);
     WEFT_FOR_ITEMS(d, 0, DIGITS) origins[d] -= sum_before(&s, d);
-    for (int shift = SOURCE_BITS; shift < ENTRY_BITS; shift += 4) split(low, shift, high, &s);
+    /* The two splits and the two moves are written out. As loops, they keep their addresses in
+     * twice the registers, which halves the groups that a compute unit holds. */
+    split(low, SOURCE_BITS, high, &s);
+    split(low, SOURCE_BITS + 4, high, &s);
     WEFT_FOR_ITEMS(x, 0, SORT_TILE) sorted[x] = low[x];
 
     const bool are_values_words = p.value_words == 1 && p.word_bytes >= 4;
-    for (int is_value = 0; is_value <= are_values_words; is_value++) {
-        const uint8_t *in = is_value ? values : keys;
-        uint8_t *out = is_value ? new_values : new_keys;
-        if ((is_value ? p.word_bytes : p.key_bytes) == 4)
-            move_words(p, tile, sorted, origins, low, high, 4, in, out);
-        else
-            move_words(p, tile, sorted, origins, low, high, 8, in, out);
-    }
+    if (p.key_bytes == 4)
+        move_words(p, tile, sorted, origins, low, high, 4, keys, new_keys);
+    else
+        move_words(p, tile, sorted, origins, low, high, 8, keys, new_keys);
+    if (are_values_words && p.word_bytes == 4)
+        move_words(p, tile, sorted, origins, low, high, 4, values, new_values);
+    else if (are_values_words)
+        move_words(p, tile, sorted, origins, low, high, 8, values, new_values);
     if (are_values_words || !p.value_words) return;
     WEFT_FOR_ITEMS(x, 0, SORT_TILE) low[x] = sorted[x];
     WEFT_FOR_ITEMS(x, 0, sort_tile_length(p, tile))
