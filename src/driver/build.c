@@ -170,12 +170,24 @@ static void add_libraries(const options *given, words *command)
     WORDS_ADD(memory, command, "-lm"); /* glibc's brings libmvec with it */
 }
 
+/* They come first, to be found before the libraries that they wrap, and nothing need name them. */
+static void add_wrappers(const options *given, words *command)
+{
+    const char *path = arena_format(given->memory, "%s/libweft_loops.so", library_folder(given));
+    if (given->has_loops && !options_link_statically(given) && is_regular_file(path))
+        WORDS_ADD(given->memory, command, "-Wl,--push-state,--no-as-needed", path,
+                  "-Wl,--pop-state");
+}
+
 static int run_rest(const run *r)
 {
     const options *given = r->given;
     arena *memory = given->memory;
     words command = {0};
     words_join(memory, &command, given->compiler);
+    const bool has_inputs = given->input_count || options_find(given, "-l");
+    const bool links = given->mode == MODE_LINK && has_inputs && !options_find(given, "-r");
+    if (links) add_wrappers(given, &command);
     bool has_sources = !given->input_count && given->mode == MODE_PREPROCESS;
     FOR_EACH(each, given->arguments) {
         const kernel_file *file = file_of(r, each);
@@ -193,9 +205,7 @@ static int run_rest(const run *r)
         options_add_weft_headers(given, &command);
         add_header_flags(r, given->input_count == 1 ? r->files.items : NULL, &command);
     }
-    const bool has_inputs = given->input_count || options_find(given, "-l");
-    if (given->mode == MODE_LINK && has_inputs && !options_find(given, "-r"))
-        add_libraries(given, &command);
+    if (links) add_libraries(given, &command);
     return workspace_run(r->space, command);
 }
 

@@ -49,6 +49,7 @@ typedef struct {
     const char *emit_target; /* --emit */
     int input_count;
     bool debugging, contracts;
+    bool has_loops; /* -fweft-loops */
     pass_options passes;
 } options;
 
