@@ -71,6 +71,11 @@ struct buffer *buffer_holding(const void *pointer)
     return buffer && buffer_bytes_from(buffer, pointer) ? buffer : NULL;
 }
 
+struct buffer *buffer_for(const void *pointer)
+{
+    return buffer_holding(pointer);
+}
+
 struct buffer *buffer_overlapping(const void *start, size_t bytes)
 {
     if (bytes == 0) return NULL;

@@ -22,7 +22,8 @@ struct buffer {
     char *base;
     size_t bytes;
     uint64_t number; /* in order of creation, from 1 */
-    bool wrapped;
+    bool wrapped;     /* it is the program's own memory */
+    bool is_implicit; /* and the program did not ask for it */
     struct pages pages;
     weft_device *adopted_on; /* where its copy is the program's own memory, or NULL */
     struct adopted_memory adopted;
@@ -61,6 +62,10 @@ struct buffer *buffer_holding(const void *pointer);
 
 /* The same, or failing that the buffer that ends just before it. */
 struct buffer *buffer_near(const void *pointer);
+
+/* As buffer_holding, but makes an implicit buffer of the allocation that holds the byte, if there
+ * is one that may stay on a device. It never waits. */
+struct buffer *buffer_for(const void *pointer);
 
 /* A buffer that has any of these bytes, or NULL. */
 struct buffer *buffer_overlapping(const void *start, size_t bytes);
