@@ -7,6 +7,7 @@ programs compile in: the headers' structs, constants, inline functions and the n
 """
 
 import argparse
+import ctypes
 import re
 import shutil
 import subprocess
@@ -22,6 +23,8 @@ OF_FORTRAN = re.compile(r"__weft\w*_MOD_|weft_(mpi_)?fortran_")
 PRIVATE = re.compile(r"_H$|^WEFT_API$")
 OF_GENERATED_CODE = re.compile(r"weft_(abi_|check_|fortran_launch)")
 LINKERS_OWN = {"_init", "_fini", "_edata", "_end", "__bss_start"}
+# What wraps a function of the C library has that library's interface, and not one of Weft's.
+LIBC = ctypes.CDLL("libc.so.6")
 SKIPPED = 77
 
 
@@ -66,7 +69,7 @@ class Workshop:
     def describe_library(self, library: Path) -> str:
         code = ""
         for name in exports_of(library):
-            if OF_GENERATED_CODE.match(name):
+            if OF_GENERATED_CODE.match(name) or hasattr(LIBC, name):
                 continue
             if name.startswith("weft_") and name in self.prototypes:
                 code += f"{self.prototypes[name]} {{ __builtin_trap(); }}\n"
