@@ -28,3 +28,5 @@ foreach(list_file ${backends})
   get_filename_component(backend ${folder} NAME)
   add_subdirectory(${folder} ${PROJECT_BINARY_DIR}/src/backends/${backend})
 endforeach()
+
+add_subdirectory(interpose/allocator)

@@ -1,12 +1,23 @@
 /* Where libweft meets libweft_loops. */
 #include "runtime/memory/allocations.h"
 
-#include <stdatomic.h>
+#include <errno.h>
+
+#include "runtime/memory/host.h"
 
 static allocation_finder *_Atomic attached;
 
 bool allocation_find(const void *pointer, struct allocation *found)
 {
     allocation_finder *finder = atomic_load(&attached);
-    return finder && finder(pointer, found);
+    const int error = errno;
+    const bool is_found = finder && finder(pointer, found);
+    errno = error;
+    return is_found;
+}
+
+allocation_retirer *weft_abi_allocations_attach(allocation_finder *finder)
+{
+    atomic_store(&attached, finder);
+    return host_retire;
 }

@@ -18,7 +18,7 @@ struct allocation {
      * reach it unseen, as with a shared mapping. Then it must be copied for each launch and
      * forgotten, and it may be wider than the program's object. */
     bool may_stay;
-    /* It starts a page, and nothing else is in its last page, so all of them may be protected. */
+    /* Nothing else is in its first and last pages, so they may be protected too. */
     bool owns_pages;
 };
 

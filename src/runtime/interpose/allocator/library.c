@@ -1,0 +1,94 @@
+/* Starts the library, and asks each kind of memory in turn who holds an address. */
+#include "runtime/interpose/allocator/library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+static allocation_retirer *retirer;
+
+/* Blocks are not seen if dlopen brought this library, or if another allocator comes first, as
+ * valgrind's does. Unless they and libc's other calls are seen, nothing may stay on a device. */
+static bool sees_heap, sees_ends;
+
+void *next_function(void *_Atomic *known, const char *name)
+{
+    void *function = LOAD(known);
+    if (function) return function;
+    function = dlsym(RTLD_NEXT, name);
+    STORE(known, function);
+    return function;
+}
+
+void retire(const void *start, size_t bytes, bool keeps)
+{
+    if (retirer) retirer(start, bytes, keeps);
+}
+
+void *own_pages_map(size_t bytes)
+{
+    const int error = errno;
+    void *start = (void *)syscall(SYS_mmap, NULL, bytes, (long)(PROT_READ | PROT_WRITE),
+                                  (long)(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE), -1L, 0L);
+    errno = error;
+    return start == MAP_FAILED ? NULL : start;
+}
+
+void own_pages_unmap(void *start, size_t bytes)
+{
+    syscall(SYS_munmap, start, bytes);
+}
+
+void allocation_exclude(struct allocation *allocation, uintptr_t address, uintptr_t low,
+                        uintptr_t high)
+{
+    uintptr_t start = (uintptr_t)allocation->start, end = allocation_end(allocation);
+    if (high <= address && high > start) start = high;
+    if (low > address && low < end) end = low;
+    allocation->start = (char *)start;
+    allocation->bytes = end - start;
+}
+
+/* A thread's stack may lie in a block or a mapping, so its marks come first. */
+static bool find_owner(uintptr_t address, struct allocation *found)
+{
+    if (stack_find_marked(address, found) || (sees_heap && heap_find(address, found))) return true;
+    /* An unseen allocator's blocks may straddle its mappings. */
+    if (sees_ends && mapping_find(address, found)) return true;
+    if (static_find(address, found) || stack_find_unmarked(address, found))
+        return sanitizer_exclude_redzones(address, found);
+    return memcheck_find(address, found);
+}
+
+static bool find(const void *pointer, struct allocation *found)
+{
+    const uintptr_t address = (uintptr_t)pointer, frame = (uintptr_t)__builtin_frame_address(0);
+    if (!find_owner(address, found) || !protections_apply(address, found)) return false;
+    const bool is_coroutines_stack = frame - (uintptr_t)found->start < found->bytes;
+    found->may_stay &= sees_ends && !is_coroutines_stack;
+    return true;
+}
+
+/* Tries the malloc that the program calls, whosever it is. */
+static bool is_malloc_wrapped(void *program)
+{
+    void *(*allocate)(size_t) = (void *(*)(size_t))dlsym(program, "malloc");
+    void (*release)(void *) = (void (*)(void *))dlsym(program, "free");
+    void *block = allocate(64);
+    struct allocation found;
+    const bool is_wrapped = heap_find((uintptr_t)block, &found);
+    release(block);
+    return is_wrapped;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    const int error = errno;
+    void *program = dlopen(NULL, RTLD_LAZY);
+    sees_heap = program && (is_malloc_wrapped(program) || sanitizer_watch_heap());
+    sees_ends = sees_heap && dlsym(program, "weft_abi_stack_begin");
+    dlerror();
+    retirer = weft_abi_allocations_attach(find);
+    errno = error;
+}
