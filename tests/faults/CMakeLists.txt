@@ -11,9 +11,10 @@ target_include_directories(faults_inject SYSTEM PRIVATE ${WEFT_OPENCL_INCLUDE_DI
 target_compile_options(faults_inject PRIVATE -fno-builtin)
 
 add_executable(faults_tour)
+# Ahead of libweft, whose wrappers would hide who called.
+target_link_libraries(faults_tour PRIVATE faults_inject)
 weft_add_kernels(faults_tour tour.c)
 target_compile_options(faults_tour PRIVATE -O0 -UNDEBUG)
-target_link_libraries(faults_tour PRIVATE faults_inject)
 
 # Where a run is slow, only some calls are tried. FAULT_STRIDE=1 tries all.
 set(tour ${here}/tour.sh $<TARGET_FILE:faults_tour>)

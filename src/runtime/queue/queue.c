@@ -3,6 +3,7 @@
 #include "runtime/queue/queue.h"
 
 #include "runtime/core/lock.h"
+#include "runtime/interpose/interpose.h"
 #include "runtime/plan/graph.h"
 #include "runtime/profile/profile.h"
 
@@ -68,6 +69,7 @@ weft_status weft_queue_create(const char *selector, uint32_t flags, weft_queue *
 {
     TRY(check_result(__func__, out));
     TRY(queue_check_flags(__func__, flags));
+    interpose_refresh();
     weft_device *device;
     struct lane lane;
     TRY(device_select(selector, true, &device));
