@@ -22,7 +22,7 @@ PUBLIC = sorted(set(INCLUDE.glob("weft/*.h")) - set(INCLUDE.glob("weft/abi*.h"))
 OF_FORTRAN = re.compile(r"__weft\w*_MOD_|weft_(mpi_)?fortran_")
 PRIVATE = re.compile(r"_H$|^WEFT_API$")
 OF_GENERATED_CODE = re.compile(r"weft_(abi_|check_|fortran_launch)")
-LINKERS_OWN = {"_init", "_fini", "_edata", "_end", "__bss_start"}
+LINKERS_OWN = re.compile(r"_init|_fini|_edata|_end|__bss_start|__(start|stop)_weft_\w+")
 # What wraps a function of the C library has that library's interface, and not one of Weft's.
 LIBC = ctypes.CDLL("libc.so.6")
 SKIPPED = 77
@@ -34,7 +34,7 @@ def output(*command: str | Path) -> str:
 
 def exports_of(library: Path) -> list[str]:
     symbols = output("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
-    return sorted(set(symbols.split()) - LINKERS_OWN)
+    return sorted({name for name in symbols.split() if not LINKERS_OWN.fullmatch(name)})
 
 
 class Workshop:

@@ -10,7 +10,6 @@
 #include <poll.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -27,15 +26,13 @@
 #define WRITES(start, bytes) holds_add(holds, start, bytes, true)
 #define READS_ONE(pointer) READS(pointer, sizeof *(pointer))
 #define WRITES_ONE(pointer) WRITES(pointer, sizeof *(pointer))
-#define TEXT(text) READS(text, (text) ? strlen(text) + 1 : 0)
-/* It is not measured, so that a wild pointer gets its EFAULT. */
-#define PATH(path) READS(path, PATH_MAX)
+#define TEXT(text) READS(text, text_bytes(text))
 #define ADDRESS(address, length) \
     WRITES_ONE(length), WRITES(address, sizeof(struct sockaddr_storage))
 
 static void hold_vector(struct holds *holds, const struct iovec *parts, size_t count, bool writes)
 {
-    if (!parts || count > IOV_MAX) return;
+    if (is_null(parts) || count > IOV_MAX) return;
     READS(parts, count * sizeof *parts);
     for (size_t p = 0; p < count; p++)
         holds_add(holds, parts[p].iov_base, parts[p].iov_len, writes);
@@ -43,7 +40,7 @@ static void hold_vector(struct holds *holds, const struct iovec *parts, size_t c
 
 static void hold_message(struct holds *holds, const struct msghdr *message, bool writes)
 {
-    if (!message) return;
+    if (is_null(message)) return;
     holds_add(holds, message, sizeof *message, writes);
     holds_add(holds, message->msg_name, message->msg_namelen, writes);
     holds_add(holds, message->msg_control, message->msg_controllen, writes);
@@ -54,7 +51,7 @@ static void hold_messages(struct holds *holds, struct mmsghdr *messages, size_t 
 {
     if (count > IOV_MAX) count = IOV_MAX;
     WRITES(messages, count * sizeof *messages);
-    for (size_t m = 0; messages && m < count; m++)
+    for (size_t m = 0; !is_null(messages) && m < count; m++)
         hold_message(holds, &messages[m].msg_hdr, writes);
 }
 
@@ -200,39 +197,39 @@ HOLDING(int, mlock2, (const void *p, size_t n, unsigned flags), (p, n, flags), R
 
 /* ---- Paths. An optional mode is passed as any argument is, so it is always passed on. ---- */
 
-HOLDING_64(int, open, (const char *path, int flags, mode_t mode), (path, flags, mode), PATH(path))
+HOLDING_64(int, open, (const char *path, int flags, mode_t mode), (path, flags, mode), TEXT(path))
 HOLDING_64(int, openat, (int at, const char *path, int flags, mode_t mode), (at, path, flags, mode),
-           PATH(path))
-HOLDING(int, __open_2, (const char *path, int flags), (path, flags), PATH(path))
-HOLDING(int, __open64_2, (const char *path, int flags), (path, flags), PATH(path))
-HOLDING(int, __openat_2, (int at, const char *path, int flags), (at, path, flags), PATH(path))
-HOLDING(int, __openat64_2, (int at, const char *path, int flags), (at, path, flags), PATH(path))
-HOLDING_64(int, creat, (const char *path, mode_t mode), (path, mode), PATH(path))
-HOLDING_64(FILE *, fopen, (const char *path, const char *mode), (path, mode), PATH(path))
-HOLDING_64(FILE *, freopen, (const char *path, const char *mode, FILE *f), (path, mode, f), PATH(path))
-HOLDING(void *, opendir, (const char *path), (path), PATH(path))
-HOLDING_64(int, stat, (const char *path, struct stat *s), (path, s), PATH(path), WRITES_ONE(s))
-HOLDING_64(int, lstat, (const char *path, struct stat *s), (path, s), PATH(path), WRITES_ONE(s))
+           TEXT(path))
+HOLDING(int, __open_2, (const char *path, int flags), (path, flags), TEXT(path))
+HOLDING(int, __open64_2, (const char *path, int flags), (path, flags), TEXT(path))
+HOLDING(int, __openat_2, (int at, const char *path, int flags), (at, path, flags), TEXT(path))
+HOLDING(int, __openat64_2, (int at, const char *path, int flags), (at, path, flags), TEXT(path))
+HOLDING_64(int, creat, (const char *path, mode_t mode), (path, mode), TEXT(path))
+HOLDING_64(FILE *, fopen, (const char *path, const char *mode), (path, mode), TEXT(path))
+HOLDING_64(FILE *, freopen, (const char *path, const char *mode, FILE *f), (path, mode, f), TEXT(path))
+HOLDING(void *, opendir, (const char *path), (path), TEXT(path))
+HOLDING_64(int, stat, (const char *path, struct stat *s), (path, s), TEXT(path), WRITES_ONE(s))
+HOLDING_64(int, lstat, (const char *path, struct stat *s), (path, s), TEXT(path), WRITES_ONE(s))
 HOLDING_64(int, fstat, (int f, struct stat *s), (f, s), WRITES_ONE(s))
 HOLDING_64(int, fstatat, (int at, const char *path, struct stat *s, int flags), (at, path, s, flags),
-           PATH(path), WRITES_ONE(s))
-HOLDING_64(int, truncate, (const char *path, off_t bytes), (path, bytes), PATH(path))
-HOLDING(int, access, (const char *path, int mode), (path, mode), PATH(path))
-HOLDING(int, chmod, (const char *path, mode_t mode), (path, mode), PATH(path))
-HOLDING(int, chdir, (const char *path), (path), PATH(path))
-HOLDING(int, mkdir, (const char *path, mode_t mode), (path, mode), PATH(path))
-HOLDING(int, mkfifo, (const char *path, mode_t mode), (path, mode), PATH(path))
-HOLDING(int, rmdir, (const char *path), (path), PATH(path))
-HOLDING(int, remove, (const char *path), (path), PATH(path))
-HOLDING(int, unlink, (const char *path), (path), PATH(path))
-HOLDING(int, unlinkat, (int at, const char *path, int flags), (at, path, flags), PATH(path))
-HOLDING(int, rename, (const char *from, const char *to), (from, to), PATH(from), PATH(to))
-HOLDING(int, link, (const char *from, const char *to), (from, to), PATH(from), PATH(to))
-HOLDING(int, symlink, (const char *from, const char *to), (from, to), PATH(from), PATH(to))
-HOLDING(ssize_t, readlink, (const char *path, char *p, size_t n), (path, p, n), PATH(path),
+           TEXT(path), WRITES_ONE(s))
+HOLDING_64(int, truncate, (const char *path, off_t bytes), (path, bytes), TEXT(path))
+HOLDING(int, access, (const char *path, int mode), (path, mode), TEXT(path))
+HOLDING(int, chmod, (const char *path, mode_t mode), (path, mode), TEXT(path))
+HOLDING(int, chdir, (const char *path), (path), TEXT(path))
+HOLDING(int, mkdir, (const char *path, mode_t mode), (path, mode), TEXT(path))
+HOLDING(int, mkfifo, (const char *path, mode_t mode), (path, mode), TEXT(path))
+HOLDING(int, rmdir, (const char *path), (path), TEXT(path))
+HOLDING(int, remove, (const char *path), (path), TEXT(path))
+HOLDING(int, unlink, (const char *path), (path), TEXT(path))
+HOLDING(int, unlinkat, (int at, const char *path, int flags), (at, path, flags), TEXT(path))
+HOLDING(int, rename, (const char *from, const char *to), (from, to), TEXT(from), TEXT(to))
+HOLDING(int, link, (const char *from, const char *to), (from, to), TEXT(from), TEXT(to))
+HOLDING(int, symlink, (const char *from, const char *to), (from, to), TEXT(from), TEXT(to))
+HOLDING(ssize_t, readlink, (const char *path, char *p, size_t n), (path, p, n), TEXT(path),
         WRITES(p, n))
 HOLDING(ssize_t, __readlink_chk, (const char *path, char *p, size_t n, size_t room),
-        (path, p, n, room), PATH(path), WRITES(p, n))
+        (path, p, n, room), TEXT(path), WRITES(p, n))
 HOLDING(char *, getcwd, (char *p, size_t n), (p, n), WRITES(p, n))
 HOLDING(char *, __getcwd_chk, (char *p, size_t n, size_t room), (p, n, room), WRITES(p, n))
 

@@ -1,6 +1,4 @@
 /* Starting another program, whose path, arguments and environment the kernel reads. */
-#include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "runtime/interpose/wrapper.h"
@@ -17,8 +15,8 @@ static void keep(struct holds *holds, const void *start, size_t bytes)
 static void keep_list(struct holds *holds, char *const *list)
 {
     size_t count = 0;
-    if (!list) return;
-    for (; list[count]; count++) keep(holds, list[count], strlen(list[count]) + 1);
+    if (is_null(list)) return;
+    for (; list[count]; count++) keep(holds, list[count], text_bytes(list[count]));
     keep(holds, list, (count + 1) * sizeof *list);
 }
 
@@ -26,7 +24,7 @@ static void keep_program(struct holds *holds, const char *path, char *const *arg
                          char *const *environment)
 {
     if (!host_is_guarded()) return;
-    keep(holds, path, PATH_MAX);
+    keep(holds, path, text_bytes(path));
     keep_list(holds, arguments);
     keep_list(holds, environment);
 }

@@ -4,6 +4,8 @@
 #define WEFT_RUNTIME_INTERPOSE_WRAPPER_H
 
 #include <stdatomic.h>
+#include <stdint.h>
+#include <string.h>
 
 #include "runtime/interpose/holds.h"
 #include "runtime/interpose/rebind.h"
@@ -21,6 +23,17 @@ static inline any_function wrapper_next(struct wrapper *wrapper)
 {
     const any_function next = atomic_load_explicit(&wrapper->next, memory_order_relaxed);
     return next ? next : wrapper_find_next(wrapper);
+}
+
+/* NULL, or a member of it. A wrapper leaves such a pointer unread, to get its EFAULT. */
+static inline bool is_null(const void *pointer)
+{
+    return (uintptr_t)pointer < 4096;
+}
+
+static inline size_t text_bytes(const char *text)
+{
+    return is_null(text) ? 0 : strlen(text) + 1;
 }
 
 /* The C names are our own, since libc's headers make macros and inline functions of theirs. */
