@@ -1,44 +1,133 @@
 /* The program's signal handlers and their stacks. Its action for SIGSEGV is only recorded, for
- * Weft's handler to call, and no other handler's mask blocks that signal. */
+ * Weft's handler to call, and no other handler's mask blocks that signal. A handler that can wait
+ * is called through a relay, which puts it off while the thread is in the middle of Weft's work. */
 #include <errno.h>
 
 #include "runtime/interpose/interpose.h"
 #include "runtime/interpose/wrapper.h"
+#include "support/deferral.h"
+#include "support/shield.h"
 #include "support/signals.h"
 
-/* A child of vfork resets handlers before its exec, which resets them anyway. The record is its
- * parent's, so it is left alone. */
-WRAPPER(int, sigaction, (int number, const struct sigaction *action, struct sigaction *old))
+/* ---- The relay ---- */
+
+typedef void (*full_handler)(int, siginfo_t *, void *);
+
+/* A handler of one parameter ignores the other two, so a signal never needs the flags. */
+static struct relayed {
+    _Atomic full_handler handler;
+    atomic_int flags;
+} relayed[NSIG];
+
+static void relay(int number, siginfo_t *info, void *context);
+
+/* The kernel has spent a one-shot action on the signal that was put off. */
+static void rearm(int number)
+{
+    struct sigaction action;
+    if (__sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return;
+    action.sa_sigaction = relay;
+    __sigaction(number, &action, NULL);
+}
+
+static void relay(int number, siginfo_t *info, void *context)
+{
+    if (!deferral_puts_off(number, info, context))
+        relayed[number].handler(number, info, context);
+    else if (relayed[number].flags & SA_RESETHAND)
+        rearm(number);
+}
+
+/* abort does not wait for its handler. */
+static bool needs_relay(int number, const struct sigaction *action)
+{
+    sigset_t deferrable;
+    signals_fill_deferrable(&deferrable);
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN &&
+           action->sa_sigaction != relay && sigismember(&deferrable, number) == 1 &&
+           number != SIGABRT && interpose_owns_process();
+}
+
+/* ---- sigaction ---- */
+
+DECLARE_WRAPPER(int, sigaction,
+                (int number, const struct sigaction *action, struct sigaction *old));
+
+static int change_relayed(int number, struct sigaction *action, struct sigaction *old)
+{
+    const full_handler handler = relayed[number].handler;
+    const int flags = relayed[number].flags;
+    if (action && needs_relay(number, action)) {
+        relayed[number].handler = action->sa_sigaction;
+        relayed[number].flags = action->sa_flags;
+        action->sa_sigaction = relay;
+        action->sa_flags |= SA_SIGINFO;
+    }
+    const int result = NEXT(sigaction)(number, action, old);
+    if (result == 0 && old && old->sa_sigaction == relay) {
+        old->sa_sigaction = handler;
+        if (!(flags & SA_SIGINFO)) old->sa_flags &= ~SA_SIGINFO;
+    }
+    return result;
+}
+
+/* A child of vfork resets handlers before its exec, which resets them anyway. The records are its
+ * parent's, so they are left alone. */
+static int change_action(int number, struct sigaction *action, struct sigaction *old)
+{
+    if (!interpose_has_started() || number <= 0 || number >= NSIG)
+        return NEXT(sigaction)(number, action, old);
+    if (number == SIGSEGV) return host_fault_action(interpose_owns_process() ? action : NULL, old);
+    return change_relayed(number, action, old);
+}
+
+static int wrap_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction kernels;
     if (action) {
         kernels = *action;
         signals_to_kernel(&kernels.sa_mask);
-        action = &kernels;
     }
-    const int result = number == SIGSEGV && interpose_has_started()
-                           ? host_fault_action(interpose_owns_process() ? action : NULL, old)
-                           : NEXT(sigaction)(number, action, old);
+    const int result = change_action(number, action ? &kernels : NULL, old);
     if (result == 0 && old) signals_to_program(&old->sa_mask);
     return result;
 }
 
 /* ---- Older ways to set a handler, which call glibc's own sigaction directly ---- */
 
-static sighandler_t handle_faults(sighandler_t handler, int flags)
+static _Atomic uint64_t interrupting;
+
+static uint64_t bit_of(int number)
+{
+    return UINT64_C(1) << (number - 1U) % 64;
+}
+
+WRAPPER(int, siginterrupt, (int number, int interrupts))
+{
+    if (NEXT(siginterrupt)(number, interrupts) != 0) return -1;
+    if (interrupts)
+        interrupting |= bit_of(number);
+    else
+        interrupting &= ~bit_of(number);
+    return 0;
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
     if (handler == SIG_ERR) {
         errno = EINVAL;
         return SIG_ERR;
     }
-    return wrap_sigaction(SIGSEGV, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+    if (flags & SA_RESTART) sigaddset(&action.sa_mask, number);
+    if (interrupting & bit_of(number)) action.sa_flags &= ~SA_RESTART;
+    return wrap_sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-#define SIGNAL(name, flags)                                                                     \
-    WRAPPER(sighandler_t, name, (int number, sighandler_t handler))                             \
-    {                                                                                           \
-        return number == SIGSEGV ? handle_faults(handler, flags) : NEXT(name)(number, handler); \
+#define SIGNAL(name, flags)                                         \
+    WRAPPER(sighandler_t, name, (int number, sighandler_t handler)) \
+    {                                                               \
+        return set_handler(number, handler, flags);                 \
     }
 
 SIGNAL(signal, SA_RESTART)
@@ -49,21 +138,19 @@ SIGNAL(__sysv_signal, (int)(SA_RESETHAND | SA_NODEFER)) /* `signal`, in strict I
 
 WRAPPER(int, sigignore, (int number))
 {
-    if (number != SIGSEGV) return NEXT(sigignore)(number);
-    return handle_faults(SIG_IGN, 0) == SIG_ERR ? -1 : 0;
+    return set_handler(number, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
 }
 
 WRAPPER(sighandler_t, sigset, (int number, sighandler_t handler))
 {
-    if (number != SIGSEGV) return NEXT(sigset)(number, handler);
     struct sigaction old;
-    sigset_t faults, before;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    wrap_sigaction(SIGSEGV, NULL, &old);
-    if (handler != SIG_HOLD && handle_faults(handler, 0) == SIG_ERR) return SIG_ERR;
-    pthread_sigmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &faults, &before);
-    return sigismember(&before, SIGSEGV) ? SIG_HOLD : old.sa_handler;
+    sigset_t one, before;
+    sigemptyset(&one);
+    if (sigaddset(&one, number) != 0 || wrap_sigaction(number, NULL, &old) != 0 ||
+        (handler != SIG_HOLD && set_handler(number, handler, 0) == SIG_ERR))
+        return SIG_ERR;
+    pthread_sigmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &one, &before);
+    return sigismember(&before, number) ? SIG_HOLD : old.sa_handler;
 }
 
 /* ---- The alternate stack, where the kernel writes a handler's frame ---- */
