@@ -49,13 +49,10 @@ struct launch {
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
 };
 
-/* The host's copy of a buffer, and what the program may now do with it. */
+/* A throwaway copy of an array, with its pointer at `offset`. `start` is NULL for none. */
 struct host_copy {
     char *start;
-    size_t bytes;
-    size_t offset;   /* of the same bytes in the device's memory */
-    bool owns_pages; /* nothing else lies in its first and last */
-    int32_t rights;  /* 0, WEFT_READ or WEFT_READ_WRITE */
+    size_t bytes, offset;
 };
 
 /* Memory of the program's own that serves as a buffer's copy. */
@@ -139,7 +136,8 @@ struct backend {
     weft_status (*alloc_mapped)(void *device, size_t bytes, void **memory, void **host);
     void (*free_mapped)(void *device, void *memory, void *host);
 
-    /* Optional. Page-locks host memory, which need not be aligned, for faster transfers. */
+    /* Optional. Page-locks host memory, which need not be aligned, for faster transfers. A
+     * large download must then reach it even while its pages are protected. */
     weft_status (*pin)(void *device, void *host, size_t bytes);
     void (*unpin)(void *device, void *host);
 
@@ -181,14 +179,13 @@ struct backend {
     void (*graph_destroy)(void *device, void *graph);
     bool (*captures)(void *device); /* optional, if only some devices can */
 
-    /* For the check device alone, and called under the runtime's lock. `watch` follows the memory
-     * of each buffer from its alloc on; `forgets` says that the coming work finds it discarded.
-     * `audit` fails, once, if the host has exceeded its rights. Its memory may be NULL. */
-    void (*watch)(void *memory, const struct host_copy *copy, bool forgets);
-    weft_status (*audit)(void *memory);
+    /* For the check device alone, and called under the runtime's lock. They say which bytes of new
+     * memory are a buffer's, and which bytes the coming work finds discarded. */
+    void (*describe)(struct place start, size_t bytes);
+    void (*forget)(struct place start, size_t bytes);
 
     /* Likewise, but without the lock. Runs a launch that was refused, to say where it goes wrong.
-     * Each array has a throwaway copy, with its pointer at `offset`; `start` is NULL for none. */
+     */
     weft_status (*dry_run)(void *queue, const struct launch *launch,
                            const struct host_copy *copies);
 

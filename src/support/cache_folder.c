@@ -3,7 +3,6 @@
  * add and remove files meanwhile, so one that has vanished is never an error. */
 #include "support/cache_folder.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +14,8 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "support/text.h"
 
 #define SUFFIX ".weft"
 #define HEX_DIGITS "0123456789abcdef"
@@ -48,18 +49,9 @@ bool cache_folder_path(char path[PATH_MAX])
 
 bool cache_folder_limit(uint64_t *bytes)
 {
-    static const char units[] = "KMG";
     const char *text = setting("WEFT_CACHE_LIMIT");
     *bytes = DEFAULT_LIMIT_BYTES;
-    if (!text) return true;
-    char *end;
-    const uint64_t count = strtoull(text, &end, 10);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    const int shift = unit ? 10 * (int)(unit - units + 1) : 0;
-    if (!isdigit((unsigned char)*text) || end[unit != NULL] || count > (uint64_t)INT64_MAX >> shift)
-        return false;
-    *bytes = count << shift;
-    return true;
+    return !text || text_to_bytes(text, bytes);
 }
 
 /* ---- Names ---- */

@@ -2,6 +2,7 @@
 #ifndef WEFT_SUPPORT_TEXT_H
 #define WEFT_SUPPORT_TEXT_H
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
@@ -34,6 +35,20 @@ static inline bool text_has_word(const char *list, const char *word)
     for (size_t length; (length = strcspn(list += strspn(list, " "), " ")); list += length)
         if (strncmp(list, word, length) == 0 && !word[length]) return true;
     return false;
+}
+
+/* Reads a size such as 4096, 200M or 2G. Anything else changes nothing. */
+static inline bool text_to_bytes(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "KMG";
+    char *end;
+    const uint64_t count = strtoull(text, &end, 10);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    const int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    if (!isdigit((unsigned char)*text) || end[unit != NULL] || count > (uint64_t)INT64_MAX >> shift)
+        return false;
+    *bytes = count << shift;
+    return true;
 }
 
 #endif

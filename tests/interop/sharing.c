@@ -365,20 +365,37 @@ static void a_wrong_api_selector_or_argument_is_refused(void **state)
     weft_queue_release(cpu);
 }
 
-static void a_child_of_fork_is_refused_a_lent_buffer_at_once(void **state)
+static void a_child_of_fork_gets_the_librarys_write_and_the_loan_goes_on(void **state)
 {
     begin();
     uint32_t *x = TEST_ARRAY(uint32_t, N);
-    write_late(x, 1);
+    void *memory = borrow(test_queue, x, WEFT_READ_WRITE);
+    hold(native);
+    library->fill(native, memory, 0, 1, N);
     const pid_t child = fork();
     if (child == 0) {
         alarm(30);
-        _exit(weft_buffer_access(x, WEFT_READ));
+        _exit(x[N - 1] != 1);
     }
     int outcome;
     waitpid(child, &outcome, 0);
-    assert_true(WIFEXITED(outcome));
-    assert_int_equal(WEXITSTATUS(outcome), WEFT_ERROR_DEVICE);
+    assert_int_equal(outcome, 0);
+    library->fill(native, memory, 0, 2, N);
+    assert_int_equal(x[N - 1], 2);
+}
+
+static void a_wait_brings_home_what_the_library_wrote_to_unprotected_memory(void **state)
+{
+    begin();
+    _Alignas(256) uint32_t x[N] = {0};
+    assert_ok(weft_buffer_wrap(x, BYTES));
+    void *memory = borrow(test_queue, x, WEFT_READ_WRITE);
+    for (uint32_t word = 1; word <= 2; word++) {
+        library->fill(native, memory, 0, word, N);
+        assert_ok(weft_queue_wait(test_queue));
+        assert_int_equal(x[N - 1], word);
+    }
+    assert_ok(weft_buffer_unwrap(x));
 }
 
 TEST_MAIN(cmocka_unit_test(a_library_runs_between_two_kernels_with_no_wait_and_no_copy),
@@ -395,4 +412,5 @@ TEST_MAIN(cmocka_unit_test(a_library_runs_between_two_kernels_with_no_wait_and_n
           cmocka_unit_test(adopted_memory_is_read_late_and_gets_the_last_write_back),
           cmocka_unit_test(memory_that_cannot_be_a_buffer_is_refused),
           cmocka_unit_test(a_wrong_api_selector_or_argument_is_refused),
-          cmocka_unit_test(a_child_of_fork_is_refused_a_lent_buffer_at_once))
+          cmocka_unit_test(a_child_of_fork_gets_the_librarys_write_and_the_loan_goes_on),
+          cmocka_unit_test(a_wait_brings_home_what_the_library_wrote_to_unprotected_memory))

@@ -38,6 +38,7 @@ endfunction()
 
 set(all serial openmp opencl cuda hip mock)
 runtime_test(buffers ${all})
+runtime_test(coherence serial check opencl cuda hip mock)
 runtime_test(copies ${all})
 runtime_test(checks ${all})
 runtime_test(queues ${all})

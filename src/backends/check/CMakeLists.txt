@@ -1,1 +1,1 @@
-target_sources(weft PRIVATE access.c clock.c device.c guard.c launch.c memory.c objects.c report.c)
+target_sources(weft PRIVATE access.c clock.c device.c launch.c memory.c objects.c report.c)

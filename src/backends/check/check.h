@@ -16,29 +16,14 @@
 #include "support/pages.h"
 #include "support/text.h"
 
-/* ---- guard.c: the host's copy of a buffer ---- */
-
-enum { NAME_BYTES = 96 };
-
-struct guard {
-    struct host_copy copy;
-    struct guard *next, **link; /* among those that are armed */
-    int32_t enforced;           /* the rights that its pages now give */
-    char *edges;                /* what the bytes that share a page with other data should hold */
-    char kernel[NAME_BYTES], parameter[NAME_BYTES]; /* its last user, if that was a launch */
-};
-
-void guard_set(struct guard *guard, const struct host_copy *copy);
-weft_status guard_audit(struct guard *guard);
-void guard_name_user(struct guard *guard, const char *kernel, const char *parameter);
-
 /* ---- memory.c ---- */
 
 struct memory {
     char *data;
     size_t bytes;
     struct pages pages;
-    struct guard guard; /* all zeros if it is not a buffer's */
+    bool is_buffers;
+    size_t buffer_offset, buffer_bytes;
     /* After a discard, 1 for each byte that has been written since. NULL once all have been. */
     unsigned char *written;
     size_t unwritten_bytes;
@@ -52,8 +37,8 @@ weft_status memory_download(void *queue, void *to, struct place from, size_t byt
 weft_status memory_copy(void *queue, struct place to, struct place from, size_t bytes);
 weft_status memory_fill(void *queue, struct place to, size_t bytes, const void *pattern,
                         size_t pattern_bytes);
-void memory_watch(void *memory, const struct host_copy *copy, bool forgets);
-weft_status memory_audit(void *memory);
+void memory_describe(struct place start, size_t bytes);
+void memory_forget(struct place start, size_t bytes);
 
 /* The memory must have a map of what is written. The second drops one that is full. */
 void memory_mark_written(struct memory *memory, size_t offset, size_t bytes);

@@ -77,7 +77,7 @@ const struct backend check_backend = {
     .wait = wait_for,
     .follow = event_follow,
     .elapsed = event_elapsed,
-    .watch = memory_watch,
-    .audit = memory_audit,
+    .describe = memory_describe,
+    .forget = memory_forget,
     .dry_run = check_dry_run,
 };

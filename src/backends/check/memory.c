@@ -84,13 +84,13 @@ weft_status memory_download(void *queue, void *to, struct place from, size_t byt
     return WEFT_OK;
 }
 
-/* Gives the memory a map in which all of its buffer is written, or none of it. */
-static bool start_map(struct memory *memory, bool is_written)
+/* Gives the memory a map, in which all is written, unless it has one. */
+static bool start_map(struct memory *memory)
 {
-    free(memory->written);
-    memory->written = calloc(memory->bytes, 1);
-    if (memory->written && is_written) memset(memory->written, 1, memory->bytes);
-    memory->unwritten_bytes = is_written ? 0 : memory->guard.copy.bytes;
+    if (memory->written) return true;
+    memory->written = malloc(memory->bytes);
+    if (memory->written) memset(memory->written, 1, memory->bytes);
+    memory->unwritten_bytes = 0;
     return memory->written != NULL;
 }
 
@@ -100,7 +100,7 @@ weft_status memory_copy(void *queue, struct place to, struct place from, size_t 
     struct memory *target = to.memory;
     const struct memory *source = from.memory;
     if (!source->written) return memory_upload(queue, to, data_at(from), bytes);
-    if (!target->written && !start_map(target, true)) return fail_out_of_memory();
+    if (!start_map(target)) return fail_out_of_memory();
     memcpy(data_at(to), data_at(from), bytes);
     target->unwritten_bytes += count_written(target, to.offset, bytes);
     target->unwritten_bytes -= count_written(source, from.offset, bytes);
@@ -129,18 +129,21 @@ weft_status memory_fill(void *queue, struct place to, size_t bytes, const void *
     return WEFT_OK;
 }
 
-void memory_watch(void *memory, const struct host_copy *copy, bool forgets)
+void memory_describe(struct place start, size_t bytes)
 {
-    struct memory *watched = memory;
-    guard_set(&watched->guard, copy);
-    const bool is_forgotten = watched->written && watched->unwritten_bytes == copy->bytes;
-    if (forgets && !is_forgotten && !start_map(watched, false))
-        log_warning("check: there is no memory to track what is written of the discarded buffer "
-                    "at %p",
-                    (void *)copy->start);
+    struct memory *memory = start.memory;
+    memory->is_buffers = true;
+    memory->buffer_offset = start.offset;
+    memory->buffer_bytes = bytes;
 }
 
-weft_status memory_audit(void *memory)
+void memory_forget(struct place start, size_t bytes)
 {
-    return guard_audit(memory ? &((struct memory *)memory)->guard : NULL);
+    struct memory *memory = start.memory;
+    if (!start_map(memory)) {
+        log_warning("check: there is no memory to track what is written of a discarded buffer");
+        return;
+    }
+    memory->unwritten_bytes += count_written(memory, start.offset, bytes);
+    memset(memory->written + start.offset, 0, bytes);
 }

@@ -117,9 +117,9 @@ static struct object array_object(const struct check_run *run, size_t index)
     if (array->rank) {
         object.bytes = array->element_bytes;
         for (int d = 0; d < array->rank; d++) object.bytes *= (size_t)object.extents[d];
-    } else if (object.memory->guard.copy.start) {
-        object.low = (uintptr_t)object.memory->data + object.memory->guard.copy.offset;
-        object.bytes = object.memory->guard.copy.bytes;
+    } else if (object.memory->is_buffers) {
+        object.low = (uintptr_t)object.memory->data + object.memory->buffer_offset;
+        object.bytes = object.memory->buffer_bytes;
     }
     return object;
 }
@@ -158,8 +158,6 @@ void objects_bind_arrays(struct check_run *run)
         measure_words(object);
         if (object->bytes && !object->shadow && !object->memory->written)
             run->settled[object - run->arrays] = all_of(object);
-        if (object->memory && (object->bytes || object->array->reduction))
-            guard_name_user(&object->memory->guard, kernel->name, object->array->name);
     }
 }
 

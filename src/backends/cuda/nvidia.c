@@ -125,4 +125,10 @@ static void discover(struct discovery *discovery)
     cuda_discover(&nvidia_api, discovery);
 }
 
-const struct backend cuda_backend = {.name = "cuda", .discover = discover, CUDA_BACKEND_MEMBERS};
+/* HIP has no pin. AMD's driver follows a locked page's protection, and stops every queue of the
+ * process while one cannot be reached. */
+const struct backend cuda_backend = {.name = "cuda",
+                                     .discover = discover,
+                                     .pin = cuda_pin,
+                                     .unpin = cuda_unpin,
+                                     CUDA_BACKEND_MEMBERS};

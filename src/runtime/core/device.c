@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "runtime/core/lock.h"
+#include "runtime/memory/host.h"
 #include "runtime/queue/queue.h"
 #include "support/shield.h"
 #include "support/text.h"
@@ -136,6 +137,17 @@ weft_status device_check_alive(const weft_device *device)
                 device->properties.selector);
 }
 
+static weft_status reserve_transit(weft_device *device)
+{
+    void *memory, *host;
+    if (device->backend->alloc_mapped)
+        TRY(device->backend->alloc_mapped(device->native, TRANSIT_BYTES, &memory, &host));
+    else if (!(host = malloc(TRANSIT_BYTES)))
+        return fail_out_of_memory();
+    device->transit = host;
+    return WEFT_OK;
+}
+
 static weft_status start_driver(weft_device *device)
 {
     const struct backend *backend = device->backend;
@@ -147,6 +159,7 @@ static weft_status start_driver(weft_device *device)
         TRY(backend->queue_create(device->native, &made));
         device->mover = made;
     }
+    if (!device->transit) TRY(reserve_transit(device));
     if (!device->nowhere) {
         TRY(backend->alloc(device->native, NOWHERE_BYTES, &made));
         device->nowhere = made;
@@ -164,6 +177,8 @@ static weft_status open_once(weft_device *device)
     if (device->nowhere) return WEFT_OK;
     if (!device_is_on_cpu(device))
         TRY(process_check_running(device->properties.selector, "open the device"));
+    host_may_be_guarded = true;
+    process_drain_at_exit(queues_drain_for_exit);
     struct shield shield;
     shield_raise(&shield);
     const weft_status status = start_driver(device);

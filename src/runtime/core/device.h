@@ -20,10 +20,13 @@ struct weft_device {
     pthread_mutex_t lock; /* over opening, and the use of `mover` */
     bool open;
     void *mover;   /* a queue for the copies that keep buffers current */
+    char *transit; /* TRANSIT_BYTES that the mover fills quickly, on the way to protected pages */
     void *nowhere; /* memory for pointers that are not NULL but are never followed */
+
+    size_t mirrored_bytes; /* that buffers have there, under the runtime's lock */
 };
 
-enum { NOWHERE_BYTES = 16 * WEFT_ABI_MAX_ARRAYS };
+enum { NOWHERE_BYTES = 16 * WEFT_ABI_MAX_ARRAYS, TRANSIT_BYTES = 256 << 10 };
 
 struct refusal {
     struct refusal *next;
@@ -68,7 +71,7 @@ static inline bool device_is_host(const weft_device *device)
 /* The check device has memory of its own, but no driver. */
 static inline bool device_is_on_cpu(const weft_device *device)
 {
-    return device_is_host(device) || device->backend->watch;
+    return device_is_host(device) || device->backend->dry_run;
 }
 
 #endif

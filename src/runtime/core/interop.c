@@ -9,7 +9,6 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/memory/buffer.h"
-#include "runtime/memory/watch.h"
 #include "runtime/queue/queue.h"
 
 static weft_status check_api(const char *call, const weft_device *device, const char *api)
@@ -123,8 +122,8 @@ static void lend(struct buffer *buffer, bool writes, weft_queue *queue)
 {
     const struct mark open = {queue, TICKET_OPEN};
     queue->is_shared = true;
-    if (writes) uses_commit(&(struct use){buffer, .writes = true}, 1, open);
-    uses_commit(&(struct use){.buffer = buffer}, 1, open);
+    const struct use uses[] = {use_of_whole(buffer, true), use_of_whole(buffer, false)};
+    uses_commit(uses + !writes, 1 + writes, open);
 }
 
 static weft_status borrow_buffer(weft_queue *queue, const void *pointer, int32_t mode,
@@ -134,7 +133,7 @@ static weft_status borrow_buffer(weft_queue *queue, const void *pointer, int32_t
     weft_device *device = queue->lane.device;
     struct use use;
     TRY(use_find(call, pointer, mode, &use));
-    TRY(mirror_reserve(use.buffer, device));
+    TRY(mirror_lend(use.buffer, device));
     struct place place = mirror_place(use.buffer, device, pointer);
     if (device->backend->address) place = (struct place){device->backend->address(place), 0};
     if (place.offset && !offset)
@@ -143,7 +142,6 @@ static weft_status borrow_buffer(weft_queue *queue, const void *pointer, int32_t
                     "offset",
                     call, place.offset);
 
-    TRY(watch_audit(use.buffer));
     TRY(uses_settle(&use, 1, queue));
     TRY(uses_follow(&use, 1, queue));
     lend(use.buffer, use.writes, queue);

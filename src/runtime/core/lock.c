@@ -2,6 +2,9 @@
 #include "runtime/core/lock.h"
 
 #include "runtime/memory/buffer.h"
+#include "runtime/memory/fault.h"
+#include "runtime/memory/host.h"
+#include "runtime/memory/service.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
 #include "support/shield.h"
@@ -9,27 +12,42 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static int sleepers;
+static void *_Atomic owner; /* its thread pointer, which takes no call to read */
+
+static void set_owner(void *thread)
+{
+    atomic_store_explicit(&owner, thread, memory_order_relaxed);
+}
 
 void runtime_lock(void)
 {
     pthread_mutex_lock(&lock);
+    set_owner(__builtin_thread_pointer());
 }
 
 void runtime_unlock(void)
 {
+    set_owner(NULL);
     pthread_mutex_unlock(&lock);
+}
+
+bool runtime_is_locked_by_caller(void)
+{
+    return atomic_load_explicit(&owner, memory_order_relaxed) == __builtin_thread_pointer();
 }
 
 void runtime_sleep(void)
 {
     sleepers++;
-    pthread_cond_wait(&changed, &lock);
+    runtime_sleep_on(&changed);
     sleepers--;
 }
 
 void runtime_sleep_on(pthread_cond_t *condition)
 {
+    set_owner(NULL);
     pthread_cond_wait(condition, &lock);
+    set_owner(__builtin_thread_pointer());
 }
 
 void runtime_announce(void)
@@ -46,14 +64,18 @@ static void after_fork_in_child(void)
     log_after_fork();
     shield_after_fork();
     devices_after_fork();
+    host_may_be_guarded = false;
+    faults_after_fork();
+    service_after_fork();
     buffers_after_fork();
+    uses_after_fork();
     queues_after_fork();
     runtime_unlock();
 }
 
 static void start(void)
 {
-    pthread_atfork(runtime_lock, runtime_unlock, after_fork_in_child);
+    pthread_atfork(uses_stop_for_fork, runtime_unlock, after_fork_in_child);
     profile_start();
 }
 

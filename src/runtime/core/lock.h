@@ -13,6 +13,10 @@ void runtime_start(void);
 void runtime_lock(void);
 void runtime_unlock(void);
 
+/* It is safe in a signal handler. A thread that faults with the lock drops it while it waits, so
+ * touching the program's memory "may wait". */
+bool runtime_is_locked_by_caller(void);
+
 /* Sleeps until some thread announces a change. Both need the lock. */
 void runtime_sleep(void);
 void runtime_announce(void);

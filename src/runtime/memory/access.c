@@ -1,7 +1,7 @@
 /* The calls by which a program says what it will do with a buffer outside any queue. */
 #include "runtime/core/lock.h"
-#include "runtime/memory/buffer.h"
-#include "runtime/memory/watch.h"
+#include "runtime/memory/blocks.h"
+#include "runtime/memory/host.h"
 #include "runtime/queue/queue.h"
 
 weft_status use_find(const char *call, const void *pointer, int32_t mode, struct use *use)
@@ -9,8 +9,10 @@ weft_status use_find(const char *call, const void *pointer, int32_t mode, struct
     if (mode != WEFT_READ && mode != WEFT_READ_WRITE)
         return fail(WEFT_ERROR_INVALID, "%s: the mode is %d; use WEFT_READ or WEFT_READ_WRITE",
                     call, mode);
-    *use = (struct use){.writes = mode == WEFT_READ_WRITE};
-    return buffer_find(call, pointer, &use->buffer);
+    struct buffer *buffer;
+    TRY(buffer_find(call, pointer, &buffer));
+    *use = use_of_whole(buffer, mode == WEFT_READ_WRITE);
+    return WEFT_OK;
 }
 
 weft_status weft_buffer_access(const void *pointer, int32_t mode)
@@ -18,7 +20,6 @@ weft_status weft_buffer_access(const void *pointer, int32_t mode)
     struct use use;
     runtime_lock();
     weft_status status = use_find(__func__, pointer, mode, &use);
-    if (status == WEFT_OK) status = watch_audit(use.buffer);
     if (status == WEFT_OK) status = use_grant(&use, NULL);
     runtime_unlock();
     return status;
@@ -38,7 +39,7 @@ static weft_status access_native(weft_queue *queue, const void *pointer, int32_t
                     device->backend->interop ? ", or weft_buffer_borrow" : "");
     struct use use;
     TRY(use_find(call, pointer, mode, &use));
-    TRY(mirror_reserve(use.buffer, device));
+    TRY(mirror_lend(use.buffer, device));
     TRY(use_grant(&use, queue));
     *out = device_is_host(device)
                ? (void *)pointer
@@ -62,9 +63,16 @@ static weft_status pin(weft_device *device, void *base)
     struct buffer *buffer;
     TRY(buffer_find_by_base("weft_buffer_pin", base, &buffer));
     if (buffer->pinned_by || buffer->bytes == 0 || !device->backend->pin) return WEFT_OK;
-    TRY(device->backend->pin(device->native, base, buffer->bytes));
-    buffer->pinned_by = device;
-    return WEFT_OK;
+    /* A driver can lock only pages that it may write. */
+    buffer_claim(buffer);
+    weft_status status = buffer_check_live(buffer);
+    if (status == WEFT_OK && !buffer->pinned_by) {
+        status = buffer_pull(buffer, buffer_span(buffer), RIGHTS_ALL);
+        if (status == WEFT_OK) status = device->backend->pin(device->native, base, buffer->bytes);
+        if (status == WEFT_OK) buffer->pinned_by = device;
+    }
+    buffer_unclaim(buffer);
+    return status;
 }
 
 weft_status weft_buffer_pin(weft_queue *queue, void *base)
@@ -81,11 +89,16 @@ static weft_status discard(void *base)
 {
     struct buffer *buffer;
     TRY(buffer_find_by_base("weft_buffer_discard", base, &buffer));
-    while (buffer->moving) runtime_sleep();
-    buffer->dead = true;
-    watch_discard(buffer);
-    failure_clear(&buffer->failure);
-    return WEFT_OK;
+    buffer_claim(buffer);
+    const weft_status status =
+        host_is_guarded() && !buffer->freed ? blocks_create(buffer) : WEFT_OK;
+    if (status == WEFT_OK) {
+        if (buffer->blocks) blocks_discard(buffer);
+        buffer->dead = true;
+        failure_clear(&buffer->failure);
+    }
+    buffer_unclaim(buffer);
+    return status;
 }
 
 weft_status weft_buffer_discard(void *base)

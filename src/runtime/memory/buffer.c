@@ -8,7 +8,8 @@
 #include <string.h>
 
 #include "runtime/core/lock.h"
-#include "runtime/memory/watch.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/blocks.h"
 
 enum { GRAVES = 32, GRAVEYARD_BYTES = 256 << 20 };
 
@@ -71,11 +72,6 @@ struct buffer *buffer_holding(const void *pointer)
     return buffer && buffer_bytes_from(buffer, pointer) ? buffer : NULL;
 }
 
-struct buffer *buffer_for(const void *pointer)
-{
-    return buffer_holding(pointer);
-}
-
 struct buffer *buffer_overlapping(const void *start, size_t bytes)
 {
     if (bytes == 0) return NULL;
@@ -85,9 +81,21 @@ struct buffer *buffer_overlapping(const void *start, size_t bytes)
     return buffer && (uintptr_t)buffer->base + buffer->bytes > (uintptr_t)start ? buffer : NULL;
 }
 
+struct buffer *buffers_next(struct span *left)
+{
+    struct buffer *buffer = buffer_overlapping((void *)left->low, span_bytes(*left));
+    if (buffer)
+        left->high = (uintptr_t)buffer->base > left->low ? (uintptr_t)buffer->base : left->low;
+    return buffer;
+}
+
 weft_status buffer_find(const char *call, const void *pointer, struct buffer **out)
 {
     *out = buffer_near(pointer);
+    if (!*out || (*out)->is_implicit) {
+        struct buffer *holder = buffer_for(pointer);
+        if (holder) *out = holder;
+    }
     if (!*out)
         return fail(WEFT_ERROR_INVALID,
                     "%s: %p is not in a buffer; use weft_buffer_alloc or weft_buffer_wrap", call,
@@ -127,9 +135,9 @@ static weft_status table_add(char *base, size_t bytes, struct pages pages)
                               .bytes = bytes,
                               .number = ++buffers_made,
                               .wrapped = !pages.start,
+                              .owns_pages = pages.start != NULL,
                               .pages = pages,
-                              .references = 1,
-                              .host_current = true};
+                              .references = 1};
     if (is_empty_wrap) {
         empties[empty_count++] = buffer;
         return WEFT_OK;
@@ -138,6 +146,37 @@ static weft_status table_add(char *base, size_t bytes, struct pages pages)
     memmove(&table[index + 1], &table[index], (table_count++ - index) * sizeof *table);
     table[index] = buffer;
     return WEFT_OK;
+}
+
+/* The part of a span about this address that no buffer has. It is empty where one of no bytes, or
+ * the slack in the pages of one, is in the way. */
+static struct span gap_around(uintptr_t address, struct span span)
+{
+    const size_t index = table_search(address);
+    const struct buffer *below = table_at(index), *above = index ? table[index - 1] : NULL;
+    struct span gap = {0, UINTPTR_MAX};
+    if (below)
+        gap.low = below->wrapped ? buffer_span(below).high
+                                 : (uintptr_t)below->pages.start + below->pages.bytes;
+    if (above) gap.high = (uintptr_t)(above->wrapped ? above->base : above->pages.start);
+    return gap.low <= address && address < gap.high ? spans_intersect(gap, span) : (struct span){0};
+}
+
+struct buffer *buffer_for(const void *pointer)
+{
+    struct buffer *buffer = buffer_holding(pointer);
+    struct allocation found;
+    if (buffer || !allocation_find(pointer, &found) || !found.may_stay) return buffer;
+    const struct span span = gap_around((uintptr_t)pointer, span_at(found.start, found.bytes));
+    if (!span_bytes(span) || !guard_reserve(span) ||
+        table_add((char *)span.low, span_bytes(span), (struct pages){0}) != WEFT_OK)
+        return NULL;
+    buffer = buffer_holding(pointer);
+    buffer->is_implicit = true;
+    buffer->owns_pages = found.owns_pages && buffer->bytes == found.bytes;
+    buffer->is_constant = found.is_read_only;
+    guard_count_implicit(span, 1);
+    return buffer;
 }
 
 void buffer_unreference(struct buffer *buffer)
@@ -158,6 +197,7 @@ static void table_remove(struct buffer *buffer)
         const size_t index = table_search((uintptr_t)buffer->base);
         memmove(&table[index], &table[index + 1], (--table_count - index) * sizeof *table);
     }
+    if (buffer->is_implicit) guard_count_implicit(buffer_span(buffer), -1);
     pages_unmap(&buffer->pages);
     buffer_unreference(buffer);
 }
@@ -231,7 +271,9 @@ weft_status buffer_adopt(weft_device *device, const struct adopted_memory *memor
     (*out)->adopted = *memory;
     weft_status status = buffer_reserve_reader(*out);
     if (status == WEFT_OK) status = mirror_adopt(*out);
-    if (status != WEFT_OK) table_remove(*out);
+    if (status == WEFT_OK) return WEFT_OK;
+    blocks_destroy(*out);
+    table_remove(*out);
     return status;
 }
 
@@ -249,6 +291,8 @@ static weft_status free_buffer(void *base)
 {
     struct buffer *buffer;
     TRY(buffer_find_by_base("weft_buffer_free", base, &buffer));
+    if (buffer->is_implicit)
+        return fail(WEFT_ERROR_INVALID, "weft_buffer_free: %p is not from weft_buffer_alloc", base);
     if (buffer->wrapped || buffer->adopted_on)
         return fail(WEFT_ERROR_INVALID, "weft_buffer_free: %p is %s; use weft_buffer_unwrap", base,
                     buffer->wrapped ? "wrapped" : "adopted");
@@ -265,6 +309,66 @@ void weft_buffer_free(void *base)
     if (status != WEFT_OK) log_warning("%s", weft_error_message());
 }
 
+/* ---- The program's own memory ---- */
+
+/* No work can take the buffer while its data comes home, so none is lost. */
+static weft_status end_implicit(struct buffer *buffer, bool keeps)
+{
+    buffer->freed = true;
+    buffer_await_idle(buffer);
+    buffer_claim(buffer);
+    const weft_status status =
+        keeps ? buffer_pull(buffer, buffer_span(buffer), RIGHTS_ALL) : WEFT_OK;
+    buffer_unclaim(buffer);
+    retire(buffer);
+    table_remove(buffer);
+    runtime_announce();
+    return status;
+}
+
+/* Wrapped pages may now get rights that are not Weft's to change, so they are protected no more. */
+static weft_status release_explicit(struct buffer *buffer)
+{
+    buffer_await_idle(buffer);
+    buffer_claim(buffer);
+    const weft_status status = buffer_pull(buffer, buffer_span(buffer), RIGHTS_ALL);
+    if (status == WEFT_OK && buffer->wrapped && buffer->blocks) blocks_expose_all(buffer);
+    buffer_unclaim(buffer);
+    return status;
+}
+
+static weft_status retire_within(struct span span, bool keeps, bool is_only_implicit)
+{
+    weft_status first = WEFT_OK;
+    struct span left = span;
+    for (struct buffer *buffer; (buffer = buffers_next(&left));) {
+        weft_status status = WEFT_OK;
+        buffer->references++;
+        if (buffer->is_implicit && !buffer->freed)
+            status = end_implicit(buffer, keeps || !span_is_within(buffer_span(buffer), span));
+        else if (buffer->is_implicit)
+            while (buffer_holding(buffer->base) == buffer) runtime_sleep();
+        else if (!is_only_implicit && buffer->blocks)
+            status = release_explicit(buffer);
+        buffer_unreference(buffer);
+        if (first == WEFT_OK) first = status;
+    }
+    return first;
+}
+
+weft_status buffers_retire(struct span span, bool keeps)
+{
+    return retire_within(span, keeps, false);
+}
+
+/* A whole block of the heap may have pages to itself, so that it has no edges. */
+static bool owns_its_pages(const char *memory, size_t bytes)
+{
+    struct allocation found;
+    return allocation_find(memory, &found) && found.may_stay && found.owns_pages &&
+           found.start == memory && found.bytes == bytes;
+}
+
 static weft_status wrap(char *memory, size_t bytes)
 {
     if (!bytes) return table_add(memory, 0, (struct pages){0});
@@ -272,13 +376,16 @@ static weft_status wrap(char *memory, size_t bytes)
     if (bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)memory)
         return fail(WEFT_ERROR_INVALID, "weft_buffer_wrap: %zu bytes cannot be at %p", bytes,
                     (void *)memory);
+    TRY(retire_within(span_at(memory, bytes), true, true));
     const struct buffer *other = table_at(table_search((uintptr_t)memory + bytes - 1));
     if (other && (other->base >= memory || other->base + other->bytes > memory))
         return fail(WEFT_ERROR_INVALID,
                     "weft_buffer_wrap: the %zu bytes at %p overlap the %sbuffer of %zu bytes at %p",
                     bytes, (void *)memory, other->freed ? "freed " : "", other->bytes,
                     (void *)other->base);
-    return table_add(memory, bytes, (struct pages){0});
+    TRY(table_add(memory, bytes, (struct pages){0}));
+    buffer_holding(memory)->owns_pages = owns_its_pages(memory, bytes);
+    return WEFT_OK;
 }
 
 weft_status weft_buffer_wrap(void *memory, size_t bytes)
@@ -297,9 +404,7 @@ static weft_status return_to_device(struct buffer *buffer)
     buffer_await_idle(buffer);
     TRY(buffer_check_live(buffer));
     TRY(buffer_check_sound(buffer));
-    if (buffer->dead || mirror_is_current(buffer, device)) return WEFT_OK;
-    TRY(device_check_alive(device));
-    return mirror_refresh(buffer, device);
+    return buffer_push(buffer, device);
 }
 
 /* If other wrapped memory starts at the same address, the caller may mean that. So its data comes
@@ -311,7 +416,8 @@ static weft_status unwrap_empty(struct buffer *empty)
     table_remove(empty);
     struct buffer *other = buffer_holding(base);
     if (!other || !other->wrapped || other->base != base) return WEFT_OK;
-    return use_grant(&(struct use){other, .writes = true}, NULL);
+    const struct use use = use_of_whole(other, true);
+    return use_grant(&use, NULL);
 }
 
 static weft_status unwrap(void *base)
@@ -319,14 +425,16 @@ static weft_status unwrap(void *base)
     struct buffer *buffer = empty_at(base);
     if (buffer) return unwrap_empty(buffer);
     TRY(buffer_find_by_base("weft_buffer_unwrap", base, &buffer));
+    if (buffer->is_implicit)
+        return fail(WEFT_ERROR_INVALID,
+                    "weft_buffer_unwrap: %p is not in a buffer that was wrapped", base);
     if (!buffer->wrapped && !buffer->adopted_on)
         return fail(WEFT_ERROR_INVALID,
                     "weft_buffer_unwrap: %p is from weft_buffer_alloc; use weft_buffer_free", base);
-    weft_status status = buffer->adopted_on
-                             ? return_to_device(buffer)
-                             : uses_settle(&(struct use){buffer, .writes = true}, 1, NULL);
+    const struct use use = use_of_whole(buffer, true);
+    const weft_status status =
+        buffer->adopted_on ? return_to_device(buffer) : uses_settle(&use, 1, NULL);
     if (buffer->freed) return status;
-    if (status == WEFT_OK) status = watch_audit(buffer);
     if (buffer->adopted_on) {
         destroy(buffer);
     } else {
@@ -347,5 +455,5 @@ weft_status weft_buffer_unwrap(void *base)
 void buffers_after_fork(void)
 {
     struct buffer *buffer;
-    for (size_t index = 0; (buffer = buffer_at(index)); index++) buffer->moving = false;
+    for (size_t index = 0; (buffer = buffer_at(index)); index++) mirrors_after_fork(buffer);
 }

@@ -4,39 +4,47 @@
 #define WEFT_RUNTIME_MEMORY_BUFFER_H
 
 #include "runtime/core/device.h"
+#include "runtime/memory/guard.h"
 #include "runtime/queue/timeline.h"
 #include "support/pages.h"
 
 /* A device's copy lies as far from a multiple of this as the host's does. */
 enum { BUFFER_ALIGNMENT = 256 };
 
-/* A buffer's copy on one device. It stays where it is until the buffer is freed. */
+struct site;
+
+/* A buffer's copy on one device. It stays where it is until the buffer is freed or evicted. */
 struct mirror {
     struct mirror *next;
     weft_device *device;
     struct place place; /* of the buffer's first byte */
-    bool current;
+    bool is_lent;       /* the program has its address, so it cannot be evicted */
+    uint64_t last_use;
+    struct span ready, owned; /* bytes that work is known to be free to read, and to write */
+    uint64_t current[];       /* a bit for each block */
 };
 
 struct buffer {
     char *base;
     size_t bytes;
-    uint64_t number; /* in order of creation, from 1 */
+    uint64_t number;  /* in order of creation, from 1 */
     bool wrapped;     /* it is the program's own memory */
     bool is_implicit; /* and the program did not ask for it */
+    bool owns_pages;  /* nothing else lies in its first and last */
+    bool is_constant; /* nothing can change it while it is a buffer */
     struct pages pages;
     weft_device *adopted_on; /* where its copy is the program's own memory, or NULL */
     struct adopted_memory adopted;
-    size_t references; /* to this struct: the table's, and those of graphs */
+    size_t references; /* to this struct: the table's, and those of graphs and waiting threads */
     bool freed;
-    size_t place_in_graph; /* a hint, for the graph that is listing its buffers */
+    size_t place_in_uses; /* a hint, for the work or graph that is listing its buffers */
 
-    bool host_current;
-    bool dead;   /* discarded, and not written since: any copy will do */
-    bool moving; /* a thread is copying it with the lock dropped */
+    bool dead;             /* discarded, and not written since */
+    bool moving;           /* a thread has claimed it, to change its blocks with the lock dropped */
+    struct blocks *blocks; /* NULL while all is the host's alone; see blocks.h */
     struct mirror *mirrors;
-    const struct mirror *watcher; /* its copy on the check device; see watch.h */
-    int32_t host_rights;          /* while it is watched: 0, WEFT_READ or WEFT_READ_WRITE */
+    size_t binders;     /* work that is on its way to a device, so that it cannot be evicted */
+    uint64_t evictions; /* the times that a mirror was */
     weft_device *pinned_by;
 
     struct mark writer;
@@ -45,15 +53,44 @@ struct buffer {
     struct failure failure;
 
     weft_transfers transfers;
-    char name[64]; /* for the profile, after its number */
+    const struct site *puller; /* the code that it is coming home for, if not this thread's */
+    char name[64];             /* for the profile, after its number */
 };
 
 /* What a piece of work does to a buffer. */
 struct use {
     struct buffer *buffer;
     bool writes;
-    bool overwrites; /* writes every byte and reads none */
+    bool overwrites;              /* writes every byte and reads none */
+    struct span touched, written; /* what it may touch, and the part of that which it may write */
+    struct span overwritten;      /* the part of that which it writes before it reads any */
 };
+
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+    return (struct span){(uintptr_t)buffer->base, (uintptr_t)buffer->base + buffer->bytes};
+}
+
+static inline struct use use_of_whole(struct buffer *buffer, bool writes)
+{
+    const struct span all = buffer_span(buffer);
+    return (struct use){buffer, writes, .touched = all, .written = writes ? all : (struct span){0}};
+}
+
+/* The buffer's use in a list that is being made, which sets `place_in_uses` as it grows. */
+static inline struct use *uses_find(struct use *uses, size_t count, const struct buffer *buffer)
+{
+    const size_t place = buffer->place_in_uses;
+    return place < count && uses[place].buffer == buffer ? &uses[place] : NULL;
+}
+
+/* Adds a later use of the same buffer. */
+static inline void use_extend(struct use *use, const struct use *later)
+{
+    use->writes |= later->writes;
+    use->touched = spans_join(use->touched, later->touched);
+    use->written = spans_join(use->written, later->written);
+}
 
 /* ---- The table (buffer.c). It also lists the buffers that were freed most recently. ---- */
 
@@ -70,6 +107,9 @@ struct buffer *buffer_for(const void *pointer);
 /* A buffer that has any of these bytes, or NULL. */
 struct buffer *buffer_overlapping(const void *start, size_t bytes);
 
+/* For a walk that may wait: gives the last buffer in the span, and cuts the span short of it. */
+struct buffer *buffers_next(struct span *left);
+
 /* Like buffer_near, but a pointer that names no live buffer is a failure of `call`. */
 weft_status buffer_find(const char *call, const void *pointer, struct buffer **out);
 
@@ -84,15 +124,27 @@ struct buffer *buffer_at(size_t index); /* NULL past the last */
 void buffer_unreference(struct buffer *buffer);
 void buffers_after_fork(void);
 
+/* As host_retire. May wait. */
+weft_status buffers_retire(struct span span, bool keeps);
+
 static inline size_t buffer_bytes_from(const struct buffer *buffer, const void *pointer)
 {
     return (size_t)(buffer->base + buffer->bytes - (const char *)pointer);
 }
 
-/* ---- Copies on devices (mirror.c). A NULL device, or one with host memory, is the host. ---- */
+/* ---- Copies on devices (mirror.c) ---- */
 
-/* Gives the buffer memory on the device, if it has none there yet. */
+static inline struct mirror *mirror_on(const struct buffer *buffer, const weft_device *device)
+{
+    struct mirror *mirror = buffer->mirrors;
+    while (mirror && mirror->device != device) mirror = mirror->next;
+    return mirror;
+}
+
+/* Gives the buffer memory on the device, if that needs any and has none yet. The second also fixes
+ * it there for good. Both may wait. */
 weft_status mirror_reserve(struct buffer *buffer, weft_device *device);
+weft_status mirror_lend(struct buffer *buffer, weft_device *device);
 
 /* Gives an adopted buffer its first copy, unless another buffer has some of the same memory. */
 weft_status mirror_adopt(struct buffer *buffer);
@@ -103,26 +155,79 @@ struct place mirror_place(const struct buffer *buffer, const weft_device *device
                           const void *pointer);
 size_t mirror_bytes(const struct buffer *buffer);
 
-bool mirror_is_current(const struct buffer *buffer, const weft_device *device);
+static inline struct place mirror_place_in(const struct buffer *buffer, const struct mirror *mirror,
+                                           uintptr_t address)
+{
+    return (struct place){mirror->place.memory,
+                          mirror->place.offset + (address - (uintptr_t)buffer->base)};
+}
 
-/* Declares this copy current and all others stale. */
-void mirror_make_only(struct buffer *buffer, const weft_device *device);
-
-/* Brings a stale copy up to date. The buffer must have no unfinished writer. May wait. */
-weft_status mirror_refresh(struct buffer *buffer, weft_device *device);
-
-/* Reads part of such a buffer from wherever it is current. May wait. */
-weft_status mirror_read(struct buffer *buffer, void *to, const void *from, size_t bytes);
-
-/* The buffer must be out of use. This may drop the lock. */
+/* The buffer must be out of use, and for the first, claimed. The second leaves the host's pages
+ * open, whatever they hold. Both may wait. */
+void mirror_free(struct buffer *buffer, struct mirror *mirror);
 void mirrors_free(struct buffer *buffer);
+
+void mirrors_after_fork(struct buffer *buffer);
+
+/* Allocates on a device, and evicts buffers if it must (eviction.c). May wait. */
+weft_status device_alloc(weft_device *device, size_t bytes, void **memory);
+
+/* ---- Transfers (staleness.c and transfer.c) ---- */
+
+/* Whether these bytes are known to be current there. A NULL device is the host. */
+bool mirror_is_current(const struct buffer *buffer, const weft_device *device, struct span span);
+
+/* Reads part of a buffer that has no unfinished writer, from wherever it is current. May wait. */
+weft_status mirror_read(struct buffer *buffer, void *to, const void *from, size_t bytes);
 
 /* `buffer` is NULL for memory that is not one. `start` is from transfer_clock. */
 void transfer_count(struct buffer *buffer, weft_device *device, bool to_device, size_t bytes,
                     double start);
 double transfer_clock(void);
 
-/* ---- Order and staleness (coherence.c) ---- */
+/* ---- What comes home unasked (pull.c). All may wait. ---- */
+
+/* Brings bytes of a buffer that the caller has claimed home, as transfer_home does. */
+weft_status buffer_pull(struct buffer *buffer, struct span span, enum rights rights);
+
+/* Serves a fault or a hold. */
+weft_status pull_for_host(struct span span, bool writes, bool is_fault, const struct site *site);
+
+/* Brings home what a device has written to exposed blocks: of these bytes, or of all the buffers
+ * that were last written through a shared queue. */
+weft_status pull_exposed(struct buffer *buffer, struct span span);
+weft_status pull_lent(const weft_queue *queue);
+
+void pull_before_fork(void);
+void pull_before_exit(void);
+
+/* ---- Order (coherence.c) ---- */
+
+/* Waits until no other thread is moving the buffer, and keeps them all from it and from starting
+ * work on it. The buffer may have been freed meanwhile, but its struct lasts. */
+void buffer_claim(struct buffer *buffer);
+void buffer_unclaim(struct buffer *buffer);
+
+/* Between these two, the buffers are not evicted, and their structs last. */
+static inline void uses_bind(const struct use *uses, size_t count)
+{
+    for (const struct use *use = uses; use < uses + count; use++) {
+        use->buffer->references++;
+        use->buffer->binders++;
+    }
+}
+
+static inline void uses_unbind(const struct use *uses, size_t count)
+{
+    for (const struct use *use = uses; use < uses + count; use++) {
+        use->buffer->binders--;
+        buffer_unreference(use->buffer);
+    }
+}
+
+/* Brings all data home, and returns with the lock, which a fork needs. May wait. */
+void uses_stop_for_fork(void);
+void uses_after_fork(void);
 
 /* Returns once the uses could be handed to the queue, or to the host if that is NULL: their copies
  * there are current, and earlier work that the queue cannot itself wait for is done. May wait. */
@@ -131,8 +236,9 @@ weft_status uses_settle(const struct use *uses, size_t count, weft_queue *queue)
 /* Has a device's queue wait for the rest of that earlier work. */
 weft_status uses_follow(const struct use *uses, size_t count, weft_queue *queue);
 
-/* Notes settled uses as those of the work with this mark. */
-void uses_commit(const struct use *uses, size_t count, struct mark mark);
+/* Notes settled uses as those of the work with this mark. Returns whether it may write exposed
+ * blocks, which its caller must then bring home. */
+bool uses_commit(const struct use *uses, size_t count, struct mark mark);
 
 /* The use that a program's call asks for with a pointer and a mode (access.c). */
 weft_status use_find(const char *call, const void *pointer, int32_t mode, struct use *use);
@@ -140,6 +246,9 @@ weft_status use_find(const char *call, const void *pointer, int32_t mode, struct
 /* Settles a use that the program makes by itself, of the copy on the queue's device or on the host.
  * It is as uses_settle and uses_commit, but leaves nothing for the queue to wait for. */
 weft_status use_grant(const struct use *use, weft_queue *queue);
+
+/* Makes all of an idle buffer current on a device that has a copy of it. May wait. */
+weft_status buffer_push(struct buffer *buffer, weft_device *device);
 
 /* Returns once no work or move uses the buffer. May wait. */
 void buffer_await_idle(struct buffer *buffer);

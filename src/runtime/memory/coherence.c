@@ -2,22 +2,26 @@
  * the readers too, and the copy in use is current.
  *
  * Every wait drops the lock, and lets other threads change buffers that were already seen to. So
- * uses are settled in passes, until one pass finds nothing to do; the caller then commits them
- * before it lets go of the lock. The first pass moves nothing, so that work which is refused for
- * one buffer leaves the others with the host, which may go on writing them. */
+ * uses are settled in passes, until one pass finds nothing to wait for. Only then does anything
+ * move, with all the buffers claimed at once, so that a host thread that is busy with them cannot
+ * undo one while the next is sent. The caller commits the uses before it lets go of the lock. */
 #include <string.h>
 
 #include "runtime/core/lock.h"
 #include "runtime/memory/buffer.h"
-#include "runtime/memory/watch.h"
+#include "runtime/memory/staleness.h"
 #include "runtime/queue/queue.h"
+
+static int forks_waiting;
 
 weft_status buffer_check_live(const struct buffer *buffer)
 {
     if (!buffer->freed) return WEFT_OK;
     return fail(WEFT_ERROR_INVALID, "it uses the buffer of %zu bytes at %p, which has been %s",
                 buffer->bytes, (void *)buffer->base,
-                buffer->wrapped || buffer->adopted_on ? "freed by unwrapping" : "freed");
+                (buffer->wrapped && !buffer->is_implicit) || buffer->adopted_on
+                    ? "freed by unwrapping"
+                    : "freed");
 }
 
 weft_status buffer_check_sound(const struct buffer *buffer)
@@ -31,17 +35,63 @@ weft_status buffer_check_sound(const struct buffer *buffer)
                 (void *)buffer->base, failure_message(&buffer->failure));
 }
 
+void buffer_claim(struct buffer *buffer)
+{
+    buffer->references++;
+    while (buffer->moving) runtime_sleep();
+    buffer->moving = true;
+}
+
+void buffer_unclaim(struct buffer *buffer)
+{
+    buffer->moving = false;
+    runtime_announce();
+    buffer_unreference(buffer);
+}
+
+void uses_stop_for_fork(void)
+{
+    runtime_lock();
+    forks_waiting++;
+    pull_before_fork();
+    forks_waiting--;
+    runtime_announce();
+}
+
+void uses_after_fork(void)
+{
+    forks_waiting = 0;
+}
+
+static bool is_on(struct mark mark, const weft_queue *queue)
+{
+    return queue && !mark_is_done(mark) && mark.queue->lane.device == queue->lane.device;
+}
+
+/* A fault does not wait for a writer on the CPU, so that must not hide one on a device. */
+static bool hides_device(const struct use *use, const weft_queue *queue)
+{
+    const struct mark writer = use->buffer->writer;
+    return use->buffer->blocks && use->writes && queue && queue->worker && !mark_is_done(writer) &&
+           !device_is_host(writer.queue->lane.device);
+}
+
 /* Earlier work that this use must follow, and that `queue` cannot be left to wait for. The
- * program's turn with a borrowed buffer ends here, unless the one queue orders both. */
+ * program's turn with a borrowed buffer ends here, unless the one queue orders both. A transfer is
+ * on no queue, and must not change what work on its device is still reading. */
 static const struct mark *obstacle(const struct use *use, const weft_queue *queue, bool stale)
 {
     struct buffer *buffer = use->buffer;
     if (stale || buffer->writer.queue != queue) mark_close(&buffer->writer);
-    for (size_t r = 0; use->writes && r < buffer->reader_count; r++)
-        if (buffer->readers[r].queue != queue) mark_close(&buffer->readers[r]);
-    if (!timeline_can_follow(stale ? NULL : queue, buffer->writer)) return &buffer->writer;
-    for (size_t r = 0; use->writes && r < buffer->reader_count; r++)
-        if (!timeline_can_follow(queue, buffer->readers[r])) return &buffer->readers[r];
+    if (!timeline_can_follow(stale || hides_device(use, queue) ? NULL : queue, buffer->writer))
+        return &buffer->writer;
+    for (size_t r = 0; (use->writes || stale) && r < buffer->reader_count; r++) {
+        struct mark *reader = &buffer->readers[r];
+        const bool is_disturbed = stale && is_on(*reader, queue);
+        if (!is_disturbed && !use->writes) continue;
+        if (is_disturbed || reader->queue != queue) mark_close(reader);
+        if (!timeline_can_follow(is_disturbed ? NULL : queue, *reader)) return reader;
+    }
     return NULL;
 }
 
@@ -56,35 +106,63 @@ weft_status buffer_reserve_reader(struct buffer *buffer)
     return WEFT_OK;
 }
 
-static weft_status settle(const struct use *use, weft_queue *queue, bool may_move, bool *again)
+struct pass {
+    weft_queue *queue;
+    weft_device *device;
+    bool inspects; /* not once data has moved, or a thread that keeps writing would hold work up */
+    bool has_waited, has_needs;
+};
+
+static weft_status settle(const struct use *use, struct pass *pass)
 {
     struct buffer *buffer = use->buffer;
-    weft_device *device = queue ? queue->lane.device : NULL;
-    for (;; *again = true) {
+    for (;; pass->has_waited = true) {
         TRY(buffer_check_live(buffer));
-        const bool stale = !buffer->dead && !use->overwrites && !mirror_is_current(buffer, device);
-        const struct mark *earlier = obstacle(use, queue, stale);
-        if (buffer->moving) {
+        if (buffer->moving || (buffer->blocks && forks_waiting)) {
             runtime_sleep();
-        } else if (earlier) {
-            timeline_await(*earlier);
-        } else {
-            if (!use->overwrites) TRY(buffer_check_sound(buffer));
-            if (!stale) return buffer_reserve_reader(buffer);
-            *again = true;
-            if (!may_move) return WEFT_OK;
-            TRY(mirror_refresh(buffer, device));
+            continue;
         }
+        const enum need need =
+            buffer->blocks ? use_need(use, pass->device, pass->inspects) : NEEDS_NOTHING;
+        const struct mark *earlier = obstacle(use, pass->queue, need == NEEDS_DATA);
+        if (!earlier) {
+            pass->has_needs |= need != NEEDS_NOTHING;
+            if (!use->overwrites) TRY(buffer_check_sound(buffer));
+            return buffer_reserve_reader(buffer);
+        }
+        timeline_await(*earlier);
     }
+}
+
+static weft_status refresh_all(const struct use *uses, size_t count, const weft_device *device)
+{
+    weft_status status = WEFT_OK;
+    for (size_t u = 0; u < count; u++) buffer_claim(uses[u].buffer);
+    for (const struct use *use = uses; use < uses + count && status == WEFT_OK; use++)
+        if (use->buffer->blocks && use_need(use, device, false)) status = use_refresh(use, device);
+    for (size_t u = 0; u < count; u++) buffer_unclaim(uses[u].buffer);
+    return status;
 }
 
 weft_status uses_settle(const struct use *uses, size_t count, weft_queue *queue)
 {
-    for (bool again = true, may_move = false; again; may_move = true) {
-        again = false;
-        for (size_t u = 0; u < count; u++) TRY(settle(&uses[u], queue, may_move, &again));
-    }
+    struct pass pass = {queue, queue ? queue->lane.device : NULL, .inspects = true};
+    do {
+        pass.has_waited = pass.has_needs = false;
+        for (size_t u = 0; u < count; u++) TRY(settle(&uses[u], &pass));
+        if (pass.has_waited || !pass.has_needs) continue;
+        TRY(refresh_all(uses, count, pass.device));
+        pass.inspects = false;
+    } while (pass.has_waited || pass.has_needs);
     return WEFT_OK;
+}
+
+weft_status buffer_push(struct buffer *buffer, weft_device *device)
+{
+    const struct use use = use_of_whole(buffer, false);
+    if (mirror_on(buffer, device) && use_need(&use, device, true) != NEEDS_DATA) return WEFT_OK;
+    TRY(device_check_alive(device));
+    return refresh_all(&use, 1, device);
 }
 
 weft_status uses_follow(const struct use *uses, size_t count, weft_queue *queue)
@@ -117,19 +195,21 @@ static void set_writer(struct buffer *buffer, struct mark mark)
     buffer->reader_count = kept;
 }
 
-void uses_commit(const struct use *uses, size_t count, struct mark mark)
+bool uses_commit(const struct use *uses, size_t count, struct mark mark)
 {
+    bool writes_exposed = false;
     for (size_t u = 0; u < count; u++) {
         struct buffer *buffer = uses[u].buffer;
-        if (buffer->watcher) watch_use(&uses[u], mark.queue->lane.device);
+        if (buffer->blocks) writes_exposed |= use_take(&uses[u], mark.queue->lane.device);
         if (uses[u].writes) {
-            mirror_make_only(buffer, mark.queue->lane.device);
+            buffer->dead = false;
             set_writer(buffer, mark);
         } else {
             add_reader(buffer, mark);
         }
         if (uses[u].overwrites) failure_clear(&buffer->failure);
     }
+    return writes_exposed;
 }
 
 void buffer_await_idle(struct buffer *buffer)
@@ -151,7 +231,7 @@ weft_status use_grant(const struct use *use, weft_queue *queue)
         if (!earlier) break;
         timeline_await(*earlier);
     }
-    watch_grant(use, queue ? queue->lane.device : NULL);
-    if (use->writes) mirror_make_only(use->buffer, queue ? queue->lane.device : NULL);
+    if (use->buffer->blocks) use_take(use, queue ? queue->lane.device : NULL);
+    if (use->writes) use->buffer->dead = false;
     return WEFT_OK;
 }

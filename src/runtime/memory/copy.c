@@ -75,6 +75,10 @@ static weft_status read_from_elsewhere(weft_queue *queue, const struct operand *
 static weft_status resolve_sides(struct operand *sides, void *destination, const void *source,
                                  size_t bytes)
 {
+    if (!buffer_holding(destination) && !buffer_holding(source)) {
+        buffer_for(destination);
+        buffer_for(source);
+    }
     TRY(side_resolve("weft_copy", "destination", destination, bytes, &sides[0]));
     TRY(side_resolve("weft_copy", "source", source, bytes, &sides[1]));
     sides[0].writes = sides[1].reads = true;
@@ -89,7 +93,7 @@ static weft_status submit(weft_queue *queue, void *destination, const void *sour
     struct operand sides[2];
     TRY(resolve_sides(sides, destination, source, bytes));
     if (!sides[0].buffer && !queue->recording &&
-        !mirror_is_current(sides[1].buffer, queue->lane.device))
+        !mirror_is_current(sides[1].buffer, queue->lane.device, sides[1].touched))
         return read_from_elsewhere(queue, sides);
 
     struct use uses[2];

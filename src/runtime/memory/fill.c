@@ -110,20 +110,26 @@ static weft_status submit(weft_queue *queue, void *destination, size_t bytes, co
     if (bytes == 0) return WEFT_OK;
 
     struct operand operand;
+    buffer_for(destination);
     TRY(side_resolve("weft_fill", "destination", destination, bytes, &operand));
     if (!operand.buffer)
         return fail(WEFT_ERROR_INVALID, "weft_fill: the destination is not in a buffer; use "
                                         "weft_buffer_alloc or weft_buffer_wrap");
 
-    /* A pattern in the buffer that is about to be written is read first. */
-    const struct span read = {(uintptr_t)pattern, (uintptr_t)pattern + pattern_bytes};
-    void *copy = NULL;
-    const uintptr_t base = (uintptr_t)operand.buffer->base;
-    if (spans_overlap(read, (struct span){base, base + operand.buffer->bytes})) {
-        if (!(copy = malloc(pattern_bytes))) return fail_out_of_memory();
-        pattern = memcpy(copy, pattern, pattern_bytes);
-    }
-    const weft_status status = fill_submit(queue, "weft_fill", &operand, pattern, pattern_bytes);
+    return fill_submit(queue, "weft_fill", &operand, pattern, pattern_bytes);
+}
+
+/* A pattern may be in a buffer, where the fill could change it, or a driver be unable to read it.
+ */
+static weft_status submit_copy(weft_queue *queue, void *destination, size_t bytes,
+                               const void *pattern, size_t pattern_bytes)
+{
+    if (!pattern || pattern_bytes > bytes || !buffer_overlapping(pattern, pattern_bytes))
+        return submit(queue, destination, bytes, pattern, pattern_bytes);
+    void *copy = malloc(pattern_bytes);
+    if (!copy) return fail_out_of_memory();
+    memcpy(copy, pattern, pattern_bytes);
+    const weft_status status = submit(queue, destination, bytes, copy, pattern_bytes);
     free(copy);
     return status;
 }
@@ -133,7 +139,7 @@ weft_status weft_fill(weft_queue *queue, void *destination, size_t bytes, const 
 {
     TRY(queue_enter(__func__, queue));
     runtime_lock();
-    const weft_status status = submit(queue, destination, bytes, pattern, pattern_bytes);
+    const weft_status status = submit_copy(queue, destination, bytes, pattern, pattern_bytes);
     runtime_unlock();
     queue_leave(queue);
     return status;

@@ -1,10 +1,13 @@
 /* Memory that is not a buffer, lent to one launch on a device with its own memory.
  *
  * Arrays that overlap on the host share a region of the lane's staging memory, so that they overlap
- * on the device too. What a kernel may write is sent as well as fetched, since it may skip some of
- * it. Small results go through mapped memory where there is some, which saves a download. */
+ * on the device too. What a kernel may write is sent from a snapshot, and only the bytes that come
+ * back different are stored: the rest may be read-only, or another thread's. Small results go
+ * through mapped memory where there is some, which saves a download. */
 #include <string.h>
 
+#include "runtime/core/lock.h"
+#include "runtime/memory/merge.h"
 #include "runtime/queue/work.h"
 
 static bool is_result(const struct work *work, size_t index)
@@ -96,41 +99,73 @@ static bool is_fetched(const struct work *work, size_t index, const struct lane 
            work->bindings[index].place.memory == lane->staging;
 }
 
-weft_status staging_send(const struct work *work, const struct lane *lane)
+static char *snapshot_of(const struct work *work, size_t index, const struct lane *lane)
 {
-    for (size_t a = 0; a < work->operand_count; a++) {
-        const struct span touched = work->operands[a].touched;
-        if (is_sent(work, a))
-            TRY(lane->device->backend->upload(lane->native, touched_place(work, a),
-                                              (const void *)touched.low, span_bytes(touched)));
-    }
-    return WEFT_OK;
+    return lane->snapshots + touched_place(work, index).offset;
 }
 
-/* Results come last, in case one lies within an array. */
-weft_status staging_fetch(const struct work *work, const struct lane *lane)
+static char *fetched_of(const struct work *work, size_t index, const struct lane *lane)
 {
-    for (int results = 0; results <= 1; results++)
+    return snapshot_of(work, index, lane) + lane->snapshot_bytes;
+}
+
+/* Written arrays go last, so that the device has just their snapshots where others overlap them. */
+weft_status staging_send(const struct work *work, const struct lane *lane)
+{
+    const struct operand *operands = work->operands;
+    for (size_t a = 0; a < work->operand_count; a++)
+        if (is_sent(work, a) && operands[a].writes)
+            memcpy(snapshot_of(work, a, lane), (void *)operands[a].touched.low,
+                   span_bytes(operands[a].touched));
+    for (int writes = 0; writes <= 1; writes++)
         for (size_t a = 0; a < work->operand_count; a++) {
-            const struct span touched = work->operands[a].touched;
-            if (is_fetched(work, a, lane) && is_result(work, a) == results)
-                TRY(lane->device->backend->download(lane->native, (void *)touched.low,
-                                                    touched_place(work, a), span_bytes(touched)));
+            if (!is_sent(work, a) || operands[a].writes != writes) continue;
+            const void *from =
+                writes ? snapshot_of(work, a, lane) : (void *)operands[a].touched.low;
+            TRY(lane->device->backend->upload(lane->native, touched_place(work, a), from,
+                                              span_bytes(operands[a].touched)));
         }
     return WEFT_OK;
 }
 
-/* The transfers are not timed apart, so the whole call's time is booked to the first kind. */
+weft_status staging_fetch(const struct work *work, const struct lane *lane)
+{
+    for (size_t a = 0; a < work->operand_count; a++)
+        if (is_fetched(work, a, lane))
+            TRY(lane->device->backend->download(lane->native, fetched_of(work, a, lane),
+                                                touched_place(work, a),
+                                                span_bytes(work->operands[a].touched)));
+    return WEFT_OK;
+}
+
+static void merge_array(const struct work *work, size_t index, const struct lane *lane)
+{
+    const struct span touched = work->operands[index].touched;
+    runtime_unlock();
+    merge_changes((char *)touched.low, snapshot_of(work, index, lane),
+                  fetched_of(work, index, lane), span_bytes(touched));
+    runtime_lock();
+}
+
+/* Results come last, in case one lies within an array. The transfers are not timed apart, so the
+ * whole call's time is booked to the first kind. */
 void staging_conclude(const struct work *work, const struct lane *lane, double start)
 {
     size_t sent = 0, fetched = 0;
     for (size_t a = 0; a < work->operand_count; a++) {
+        if (!is_sent(work, a)) continue;
+        sent += span_bytes(work->operands[a].touched);
+        if (!work->operands[a].writes) continue;
+        fetched += span_bytes(work->operands[a].touched);
+        merge_array(work, a, lane);
+    }
+    for (size_t a = 0; a < work->operand_count; a++) {
         const struct operand *operand = &work->operands[a];
-        const size_t bytes = span_bytes(operand->touched);
-        if (is_sent(work, a)) sent += bytes;
-        if (is_sent(work, a) && operand->writes) fetched += bytes;
-        if (operand_is_borrowed(operand) && is_result(work, a) && !is_fetched(work, a, lane))
-            memcpy(operand->pointer, lane->results_on_host + work->bindings[a].place.offset, bytes);
+        if (!operand_is_borrowed(operand) || !is_result(work, a)) continue;
+        memcpy(operand->pointer,
+               is_fetched(work, a, lane) ? fetched_of(work, a, lane)
+                                         : lane->results_on_host + work->bindings[a].place.offset,
+               span_bytes(operand->touched));
     }
     transfer_count(NULL, lane->device, true, sent, start);
     transfer_count(NULL, lane->device, false, fetched, transfer_clock());

@@ -96,12 +96,12 @@ weft_status graph_record(weft_queue *queue, const struct work *work)
 static void merge_uses(weft_graph *graph, const struct work *work)
 {
     for (const struct use *use = work->uses; use < work->uses + work->use_count; use++) {
-        size_t *place = &use->buffer->place_in_graph;
-        if (*place < graph->use_count && graph->uses[*place].buffer == use->buffer) {
-            graph->uses[*place].writes |= use->writes;
+        struct use *earlier = uses_find(graph->uses, graph->use_count, use->buffer);
+        if (earlier) {
+            use_extend(earlier, use);
         } else {
-            *place = graph->use_count++;
-            graph->uses[*place] = *use;
+            use->buffer->place_in_uses = graph->use_count;
+            graph->uses[graph->use_count++] = *use;
         }
     }
 }
@@ -161,7 +161,9 @@ static void prepare_early(weft_graph *graph, struct lane *lane)
     struct saved_message message;
     message_save(&message);
     runtime_lock();
+    uses_bind(graph->uses, graph->use_count);
     if (graph_prepare(&replay, lane) == WEFT_OK) graph->described = replay.prepared;
+    uses_unbind(graph->uses, graph->use_count);
     runtime_unlock();
     message_restore(&message);
 }

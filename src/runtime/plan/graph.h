@@ -33,8 +33,8 @@ weft_status graph_record(weft_queue *queue, const struct work *work);
 /* Sets every node's `apart`. */
 weft_status fusion_plan(struct node *nodes, size_t count);
 
-/* Finds or makes the graph's instance for this lane, as the work's `prepared`. Needs the lock,
- * and may wait. */
+/* Finds or makes the graph's instance for this lane, as the work's `prepared`. Its uses must be
+ * bound. Needs the lock, and may wait. */
 weft_status graph_prepare(struct work *work, struct lane *lane);
 size_t graph_staging_bytes(const struct work *work);
 weft_status graph_perform(const struct work *work, struct lane *lane);

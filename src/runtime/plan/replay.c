@@ -16,6 +16,7 @@ struct instance {
     const struct lane *lane; /* the one that it serves, or NULL for all the device's */
     uint64_t lane_number;    /* which that lane loses when its queue's struct is reused */
     bool for_profiler;
+    uint64_t evictions; /* of the graph's buffers, when it was bound to them */
 
     size_t node_count;
     struct work **works;
@@ -139,7 +140,10 @@ static weft_status capture(struct instance *instance)
 {
     struct lane *lane = &instance->own_lane;
     const struct backend *backend = lane->device->backend;
-    TRY(lane_grow_staging(lane, instance->staging_bytes));
+    runtime_lock();
+    const weft_status grown = lane_grow_staging(lane, instance->staging_bytes);
+    runtime_unlock();
+    TRY(grown);
     instance->staging_bytes = 0;
     TRY(backend->capture_begin(lane->native));
     lane->capturing = true;
@@ -182,6 +186,13 @@ static weft_status build(struct instance *instance, const weft_graph *graph, str
     return captures ? capture(instance) : WEFT_OK;
 }
 
+static uint64_t count_evictions(const weft_graph *graph)
+{
+    uint64_t count = 0;
+    for (size_t u = 0; u < graph->use_count; u++) count += graph->uses[u].buffer->evictions;
+    return count;
+}
+
 /* The profiler cannot see inside a captured graph, so it gets an instance of the other kind. */
 static bool serves(const struct instance *instance, const struct lane *lane)
 {
@@ -191,12 +202,13 @@ static bool serves(const struct instance *instance, const struct lane *lane)
     return !instance->lane || instance->lane_number == lane->number;
 }
 
-/* Those of released queues are of no more use, and hold only host memory. */
-static void drop_orphans(weft_graph *graph)
+/* Those of released queues are of no more use, nor are those bound to memory that was evicted. No
+ * replay of either is in flight, since an eviction waits for its buffer's work. */
+static void drop_orphans(weft_graph *graph, uint64_t evictions)
 {
     for (struct instance **link = &graph->instances, *instance; (instance = *link);) {
-        if (instance->lane && instance->lane->number != instance->lane_number &&
-            instance != graph->described) {
+        const bool is_orphan = instance->lane && instance->lane->number != instance->lane_number;
+        if ((is_orphan || instance->evictions != evictions) && instance != graph->described) {
             *link = instance->next;
             instance_destroy(instance);
         } else {
@@ -227,13 +239,16 @@ weft_status graph_prepare(struct work *work, struct lane *lane)
 {
     weft_graph *graph = work->graph;
     struct instance *instance = graph->instances;
-    while (instance && !serves(instance, lane)) instance = instance->next;
+    const uint64_t evictions = count_evictions(graph);
+    while (instance && (instance->evictions != evictions || !serves(instance, lane)))
+        instance = instance->next;
     if (!instance) {
         runtime_unlock();
         const weft_status status = make_instance(graph, lane, &instance);
         runtime_lock();
         if (!instance) return status;
-        drop_orphans(graph);
+        instance->evictions = evictions;
+        drop_orphans(graph, evictions);
         instance->next = graph->instances;
         graph->instances = instance;
     }

@@ -60,6 +60,7 @@ void profile_start(void)
     if (trace && *trace) trace_path = strdup(trace);
     if (reports_at_exit || trace_path) {
         atexit(report_at_exit);
+        sites_start();
         profile_mode |= PROFILE_TIMES;
     }
     if (nvtx_start()) profile_mode |= PROFILE_MARKS;
@@ -143,7 +144,13 @@ void profile_transfer(const struct buffer *buffer, weft_device *device, bool to_
     char name[RUN_NAME_BYTES] = "memory that is not a buffer";
     if (buffer) snprintf(name, sizeof name, "buffer %" PRIu64 "%s", buffer->number, buffer->name);
     const int32_t kind = to_device ? WEFT_PROFILE_TO_DEVICE : WEFT_PROFILE_TO_HOST;
-    tally_add(tally_get(kind, device, name), start, profile_now() - start, bytes, gettid());
+    struct tally *tally = tally_get(kind, device, name);
+    tally_add(tally, start, profile_now() - start, bytes, gettid());
+    if (!tally || to_device) return;
+    struct site own;
+    const struct site *site = buffer ? buffer->puller : NULL;
+    if (!site) site_capture(&own);
+    tally_add_puller(tally, site ? site : &own, bytes);
 }
 
 void run_name(const struct launch *launches, size_t count, char name[RUN_NAME_BYTES])
@@ -210,6 +217,7 @@ weft_status weft_region_end(void)
 void weft_profile_enable(int32_t on)
 {
     runtime_start();
+    if (on) sites_start();
     if (on)
         profile_mode |= PROFILE_TIMES;
     else
@@ -247,6 +255,7 @@ void weft_profile_reset(void)
         tally->figures =
             (weft_profile_entry){.kind = old.kind, .name = old.name, .device = old.device};
         tally->listed = false;
+        tally_reset_pullers(tally);
     }
     trace_clear();
     runtime_unlock();

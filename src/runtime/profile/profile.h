@@ -34,7 +34,8 @@ double profile_now(void);
 struct tally {
     weft_profile_entry figures;
     weft_device *device;
-    struct tally *parent; /* of a region */
+    struct tally *parent;   /* of a region */
+    struct puller *pullers; /* of transfers to the host */
     bool listed;
 };
 
@@ -62,6 +63,25 @@ enum { RUN_NAME_BYTES = 256 };
 
 /* "copy+scale" for a fused run. */
 void run_name(const struct launch *launches, size_t count, char name[RUN_NAME_BYTES]);
+
+/* ---- The host code that data comes home for (sites.c) ---- */
+
+enum { SITE_FRAMES = 24 };
+
+struct site {
+    void *frames[SITE_FRAMES];
+};
+
+/* Called before the profiler is turned on. */
+void sites_start(void);
+
+/* The calling thread's, if the profiler is on. It is safe in a signal handler. */
+void site_capture(struct site *site);
+
+/* These two need the lock, and the third takes it. */
+void tally_add_puller(struct tally *tally, const struct site *site, size_t bytes);
+void tally_reset_pullers(struct tally *tally);
+void pullers_print(FILE *out, const struct tally *tally);
 
 /* ---- Timing ---- */
 

@@ -53,23 +53,32 @@ static void print_kernels(FILE *out, const struct tally *rows, size_t count)
     }
 }
 
-static void print_ping_pong(FILE *out, const weft_profile_entry *up, const struct tally *rows,
-                            size_t count)
+/* The row of the same buffer's transfers to the device, or NULL. */
+static const weft_profile_entry *way_out(const struct tally *home, const struct tally *rows,
+                                         size_t count)
 {
-    if (up->kind != WEFT_PROFILE_TO_DEVICE || up->calls < PING_PONG_TRIPS) return;
-    for (size_t r = 0; r < count; r++) {
-        const weft_profile_entry *down = &rows[r].figures;
-        if (down->kind != WEFT_PROFILE_TO_HOST || down->calls < PING_PONG_TRIPS ||
-            strcmp(down->name, up->name) != 0)
-            continue;
+    for (size_t r = 0; r < count; r++)
+        if (rows[r].figures.kind == WEFT_PROFILE_TO_DEVICE &&
+            strcmp(rows[r].figures.name, home->figures.name) == 0)
+            return &rows[r].figures;
+    return NULL;
+}
+
+static void print_hint(FILE *out, const struct tally *row, const struct tally *rows, size_t count)
+{
+    const weft_profile_entry *down = &row->figures, *up = way_out(row, rows, count);
+    if (down->kind != WEFT_PROFILE_TO_HOST || down->calls < PING_PONG_TRIPS) return;
+    if (up && up->calls >= PING_PONG_TRIPS)
         fprintf(out,
                 "  hint: %s goes back and forth, %" PRIu64 " times to the device and %" PRIu64
                 " to the host;\n        %s\n",
                 up->name, up->calls, down->calls,
                 strncmp(up->name, "buffer", strlen("buffer")) == 0
-                    ? "do the host's part in a kernel, or use WEFT_READ if the host only reads"
-                    : "weft_buffer_wrap would let it stay on the device");
-    }
+                    ? "do the host's part in a kernel"
+                    : "-fweft-loops or weft_buffer_wrap would let it stay on the device");
+    else
+        fprintf(out, "  note: %s is fetched %" PRIu64 " times\n", down->name, down->calls);
+    pullers_print(out, row);
 }
 
 static void print_transfers(FILE *out, const struct tally *rows, size_t count)
@@ -85,7 +94,7 @@ static void print_transfers(FILE *out, const struct tally *rows, size_t count)
                 gigabytes_a_second(row->bytes, row->seconds));
     }
     if (shown < count) fprintf(out, "  and %zu more that took less time\n", count - shown);
-    for (size_t r = 0; r < shown; r++) print_ping_pong(out, &rows[r].figures, rows, count);
+    for (size_t r = 0; r < shown; r++) print_hint(out, &rows[r], rows, count);
 }
 
 static void print_compilation(FILE *out, const struct tally *rows, size_t count)

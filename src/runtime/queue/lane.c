@@ -20,6 +20,7 @@ weft_status lane_adopt(struct lane *lane, weft_device *device, void *handle)
 void lane_close(struct lane *lane)
 {
     const weft_device *device = lane->device;
+    free(lane->snapshots);
     if (device->inherited) return;
     timers_destroy(lane);
     if (lane->staging) device->backend->free(device->native, lane->staging);
@@ -30,14 +31,14 @@ void lane_close(struct lane *lane)
 
 weft_status lane_grow_staging(struct lane *lane, size_t bytes)
 {
-    const weft_device *device = lane->device;
+    weft_device *device = lane->device;
     if (bytes <= lane->staging_bytes) return WEFT_OK;
     if (lane->staging) device->backend->free(device->native, lane->staging);
     lane->staging = NULL;
     lane->staging_bytes = 0;
 
     void *memory;
-    const weft_status status = device->backend->alloc(device->native, bytes, &memory);
+    const weft_status status = device_alloc(device, bytes, &memory);
     if (status == WEFT_ERROR_MEMORY)
         return fail(status, "%s has no room for a temporary copy of %zu bytes: %s",
                     device->properties.selector, bytes, weft_error_message());
@@ -45,6 +46,15 @@ weft_status lane_grow_staging(struct lane *lane, size_t bytes)
     lane->staging = memory;
     lane->staging_bytes = bytes;
     return WEFT_OK;
+}
+
+weft_status lane_grow_snapshots(struct lane *lane, size_t bytes)
+{
+    if (bytes <= lane->snapshot_bytes) return WEFT_OK;
+    free(lane->snapshots);
+    lane->snapshots = malloc(2 * bytes);
+    lane->snapshot_bytes = lane->snapshots ? bytes : 0;
+    return lane->snapshots ? WEFT_OK : fail_out_of_memory();
 }
 
 bool lane_has_results(struct lane *lane)

@@ -13,6 +13,9 @@ struct lane {
     /* Device memory that stands in for memory that is not a buffer. It only grows. */
     void *staging;
     size_t staging_bytes;
+    /* Host memory for what a launch was sent there, and then for what it left. It only grows. */
+    char *snapshots;
+    size_t snapshot_bytes; /* of each half */
     /* RESULT_BYTES that both sides can reach, if the back end has such memory. */
     void *results;
     char *results_on_host;
@@ -28,9 +31,11 @@ struct lane {
 weft_status lane_open(struct lane *lane, weft_device *device);
 weft_status lane_adopt(struct lane *lane, weft_device *device, void *handle); /* the program's */
 
-/* The lane must be idle for this, and for growing its staging memory. */
+/* The lane must be idle for this, and for growing its memory. The second needs the lock, and may
+ * wait. */
 void lane_close(struct lane *lane);
 weft_status lane_grow_staging(struct lane *lane, size_t bytes);
+weft_status lane_grow_snapshots(struct lane *lane, size_t bytes);
 
 /* Whether the lane has mapped memory for results, which is made on the first call. */
 bool lane_has_results(struct lane *lane);

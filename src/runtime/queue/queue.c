@@ -108,10 +108,9 @@ weft_status weft_queue_wait(weft_queue *queue)
         return fail(WEFT_ERROR_INVALID,
                     "%s: the queue is recording a graph; wait after weft_graph_launch", __func__);
     runtime_lock();
-    const struct backend *backend = queue->lane.device->backend;
     if (is_shared) timeline_cover_foreign_work(queue);
     weft_status status = queue_drain(queue);
-    if (status == WEFT_OK && backend->audit) status = backend->audit(NULL);
+    if (status == WEFT_OK && is_shared) status = pull_lent(queue);
     runtime_unlock();
     return status;
 }
@@ -193,6 +192,7 @@ void queues_drain_for_exit(void)
         timeline_await((struct mark){queue, last_needed_at_exit(queue)});
         if (!queue->blocking) timeline_report_failure(queue, "the process exits");
     }
+    pull_before_exit();
     runtime_unlock();
 }
 

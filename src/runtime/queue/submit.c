@@ -7,7 +7,6 @@
  * steady loop drops it only to perform the work. */
 #include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
-#include "runtime/memory/watch.h"
 #include "runtime/plan/graph.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
@@ -21,6 +20,7 @@ static weft_status bind_to_device(weft_queue *queue, struct work *work)
         TRY(queue_drain(queue));
         TRY(lane_grow_staging(lane, staging_bytes));
     }
+    if (work->kind == WORK_LAUNCH) TRY(lane_grow_snapshots(lane, staging_bytes));
     return work_bind(work, lane);
 }
 
@@ -56,15 +56,14 @@ static weft_status settle(weft_queue *queue, const struct work *work)
     return timeline_check_sound(queue);
 }
 
-/* Gives the work its ticket. */
-static weft_status admit(weft_queue *queue, const struct work *work)
+/* Gives the work its ticket, and says whether it may write exposed blocks. */
+static weft_status admit(weft_queue *queue, const struct work *work, bool *writes_exposed)
 {
     struct timeline *timeline = &queue->timeline;
     if (profile_is(PROFILE_TIMES)) {
         profile_name_buffers(work);
         timers_throttle(queue);
     }
-    for (size_t u = 0; u < work->use_count; u++) TRY(watch_audit(work->uses[u].buffer));
     TRY(settle(queue, work));
     if (queue->worker)
         worker_push(queue, work);
@@ -73,7 +72,7 @@ static weft_status admit(weft_queue *queue, const struct work *work)
 
     const struct mark mark = {queue, ++timeline->issued};
     queue->lane.ticket = mark.ticket;
-    uses_commit(work->uses, work->use_count, mark);
+    *writes_exposed = uses_commit(work->uses, work->use_count, mark);
     if (work->after) *work->after = mark;
     if (work->asserts) {
         if (timeline->last_asserting <= timeline->completed)
@@ -105,7 +104,17 @@ static bool is_waited_for(const weft_queue *queue, const struct work *work)
     return queue->blocking || work->borrows || process_is_exiting();
 }
 
-static weft_status perform_here(weft_queue *queue, const struct work *work)
+/* A failure of the work itself is left on the queue, as it would be if nothing were exposed. */
+static weft_status bring_exposed_home(weft_queue *queue, const struct work *work)
+{
+    weft_status status = WEFT_OK;
+    for (size_t u = 0; u < work->use_count && status == WEFT_OK; u++)
+        status = pull_exposed(work->uses[u].buffer, work->uses[u].written);
+    if (status != WEFT_OK) timeline_fail(queue, status, queue->lane.ticket);
+    return status;
+}
+
+static weft_status perform_here(weft_queue *queue, const struct work *work, bool writes_exposed)
 {
     struct timeline *timeline = &queue->timeline;
     const bool crosses = work->borrows && !device_is_host(queue->lane.device);
@@ -118,21 +127,44 @@ static weft_status perform_here(weft_queue *queue, const struct work *work)
     if (device_is_host(queue->lane.device)) timeline->completed = timeline->issued;
     if (status != WEFT_OK) timeline_fail(queue, status, queue->lane.ticket);
     runtime_announce();
+    const bool has_run = status == WEFT_OK;
+    if (has_run && writes_exposed) status = bring_exposed_home(queue, work);
     if (is_waited_for(queue, work))
         status = finish(queue, work);
     else if (status != WEFT_OK)
         status = timeline_check_sound(queue);
-    if (status == WEFT_OK && crosses) work_conclude(work, &queue->lane, start);
+    if (crosses && has_run && (status == WEFT_OK || status == WEFT_ERROR_ASSERT))
+        work_conclude(work, &queue->lane, start);
     return status;
+}
+
+/* Nothing is protected on the CPU, and the program knows nothing of these buffers. */
+static bool uses_implicit(const struct work *work)
+{
+    for (size_t u = 0; u < work->use_count; u++)
+        if (work->uses[u].buffer->is_implicit) return true;
+    return false;
+}
+
+static weft_status submit(weft_queue *queue, struct work *work)
+{
+    if (profile_is(PROFILE_TIMES)) work->region = profile_region();
+    TRY(prepare(queue, work));
+    bool writes_exposed;
+    const weft_status status = admit(queue, work, &writes_exposed);
+    if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
+    if (!queue->worker) return perform_here(queue, work, writes_exposed);
+    return is_waited_for(queue, work) || uses_implicit(work) ? finish(queue, work) : WEFT_OK;
 }
 
 weft_status queue_submit(weft_queue *queue, struct work *work)
 {
     if (queue->recording) return graph_record(queue, work);
-    if (profile_is(PROFILE_TIMES)) work->region = profile_region();
-    TRY(prepare(queue, work));
-    const weft_status status = admit(queue, work);
-    if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
-    if (!queue->worker) return perform_here(queue, work);
-    return is_waited_for(queue, work) ? finish(queue, work) : WEFT_OK;
+    /* A graph's instance for the CPU must outlast evictions as well. */
+    const size_t bound =
+        device_is_host(queue->lane.device) && work->kind != WORK_GRAPH ? 0 : work->use_count;
+    uses_bind(work->uses, bound);
+    const weft_status status = submit(queue, work);
+    uses_unbind(work->uses, bound);
+    return status;
 }

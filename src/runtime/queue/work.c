@@ -17,11 +17,18 @@ static struct use *use_of(const struct work *work, const struct buffer *buffer)
 }
 
 /* The analysis bounds what a kernel's stores reach, but does not prove that they leave no gap. */
-static bool overwrites_buffer(const struct work *work, size_t index)
+static struct use use_by(const struct work *work, size_t index)
 {
     const struct operand *operand = &work->operands[index];
+    const struct span none = {0}, written = operand->writes ? operand->touched : none;
     const bool dense = work->kind != WORK_LAUNCH || work->launch.kernel->arrays[index].reduction;
-    return dense && operand->writes && span_bytes(operand->touched) == operand->buffer->bytes;
+    return (struct use){operand->buffer,
+                        operand->writes,
+                        .overwrites = dense && operand->writes &&
+                                      span_bytes(written) == operand->buffer->bytes,
+                        .touched = operand->touched,
+                        .written = written,
+                        .overwritten = dense ? written : none};
 }
 
 void work_gather_uses(struct work *work)
@@ -31,12 +38,15 @@ void work_gather_uses(struct work *work)
         const struct operand *operand = &work->operands[o];
         work->borrows |= operand_is_borrowed(operand);
         if (!operand->buffer || !(operand->reads || operand->writes)) continue;
-        struct use *use = use_of(work, operand->buffer);
-        if (use)
-            *use = (struct use){use->buffer, .writes = use->writes || operand->writes};
-        else
-            work->uses[work->use_count++] =
-                (struct use){operand->buffer, operand->writes, overwrites_buffer(work, o)};
+        struct use *use = uses_find(work->uses, work->use_count, operand->buffer);
+        work->uses[work->use_count] = use_by(work, o);
+        if (use) {
+            use_extend(use, &work->uses[work->use_count]);
+            use->overwrites = false;
+            use->overwritten = (struct span){0};
+        } else {
+            operand->buffer->place_in_uses = work->use_count++;
+        }
     }
 }
 
@@ -127,6 +137,7 @@ weft_status work_bind(struct work *work, struct lane *lane)
         struct binding *binding = &work->bindings[o];
         const bool used = operand->reads || operand->writes || use_of(work, operand->buffer);
         if (operand->buffer && used) {
+            TRY(buffer_check_live(operand->buffer));
             TRY(check_allowed(work, o, lane->device));
             binding->place = mirror_place(operand->buffer, lane->device, operand->pointer);
             binding->bytes = mirror_bytes(operand->buffer);

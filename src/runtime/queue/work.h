@@ -6,21 +6,6 @@
 #include "runtime/memory/buffer.h"
 #include "runtime/queue/lane.h"
 
-/* The bytes [low, high) of the host's address space. */
-struct span {
-    uintptr_t low, high;
-};
-
-static inline size_t span_bytes(struct span span)
-{
-    return span.high - span.low;
-}
-
-static inline bool spans_overlap(struct span a, struct span b)
-{
-    return a.low < b.high && b.low < a.high && a.low < a.high && b.low < b.high;
-}
-
 /* What one pointer of a launch, or one side of a copy, turned out to be. */
 struct operand {
     char *pointer;
@@ -92,7 +77,7 @@ weft_status step_perform(const struct step *step, struct lane *lane);
 weft_status step_perform_plainly(const struct step *step, struct lane *lane); /* with no profiler */
 
 /* Once the device has finished work that borrows: hands over results and counts transfers. Needs
- * the lock. */
+ * the lock, and may wait. */
 void work_conclude(const struct work *work, const struct lane *lane, double start);
 
 /* ---- The parts of the above that differ by kind ---- */

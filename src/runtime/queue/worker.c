@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "runtime/core/lock.h"
+#include "runtime/core/thread.h"
 #include "runtime/queue/queue.h"
 #include "runtime/queue/work.h"
-#include "support/shield.h"
 
 enum { RING_BYTES = 2 << 20, JOB_ALIGNMENT = 64 };
 
@@ -87,7 +87,6 @@ static void run_job(weft_queue *queue, const struct job *job)
 static void *run_worker(void *context)
 {
     weft_queue *queue = context;
-    affinity_widen(&(struct affinity){0});
     runtime_lock();
     struct worker *worker = queue->worker;
     while (!worker->stopping) {
@@ -104,14 +103,9 @@ static void *run_worker(void *context)
     return NULL;
 }
 
-/* The program's signals are for its own threads. */
 static weft_status start_thread(weft_queue *queue)
 {
-    sigset_t blocked, before;
-    signals_fill_deferrable(&blocked);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const int error = pthread_create(&queue->worker->thread, NULL, run_worker, queue);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int error = thread_start(&queue->worker->thread, run_worker, queue);
     if (error)
         return fail(WEFT_ERROR_MEMORY, "cannot start the queue's thread: %s", strerror(error));
     queue->worker->running = true;

@@ -1,0 +1,10 @@
+/* The runtime's own threads. */
+#ifndef WEFT_RUNTIME_CORE_THREAD_H
+#define WEFT_RUNTIME_CORE_THREAD_H
+
+#include <pthread.h>
+
+/* As pthread_create. The thread may use all the program's cores, and gets none of its signals. */
+int thread_start(pthread_t *thread, void *(*function)(void *), void *context);
+
+#endif

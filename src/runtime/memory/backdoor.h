@@ -1,0 +1,25 @@
+/* Two ways to fill pages that stay protected meanwhile, so that no thread sees them half done. Both
+ * keep the very same physical pages, which a network card may know. */
+#ifndef WEFT_RUNTIME_MEMORY_BACKDOOR_H
+#define WEFT_RUNTIME_MEMORY_BACKDOOR_H
+
+#include "runtime/memory/guard.h"
+
+/* Whether this system has either way. It is called once, before all the rest. */
+bool backdoor_start(void);
+void backdoor_after_fork(void);
+
+/* For a few pages. Returns false with errno set. */
+bool backdoor_write(uintptr_t to, const void *from, size_t bytes);
+
+/* For many: moves whole pages to an address where they can be written. That fails, with NULL, on
+ * older kernels, and for pages that the kernel keeps in more than one range. */
+char *backdoor_take(struct span pages);
+
+/* Moves them back, with those rights. */
+bool backdoor_return(char *taken, struct span pages, enum rights rights);
+
+/* Whether the kernel lets the program read this page. */
+bool backdoor_is_needless(uintptr_t page);
+
+#endif

@@ -1,0 +1,86 @@
+/* Makes room on a full device, by sending home the buffers that it used longest ago. */
+#include "runtime/memory/transfer.h"
+#include "support/text.h"
+
+/* The most that buffers may take of each device, or 0 for all that it has. */
+static uint64_t memory_limit(void)
+{
+    static bool is_read;
+    static uint64_t limit;
+    const char *text = is_read ? NULL : getenv("WEFT_MEMORY_LIMIT");
+    if (text && *text && !text_to_bytes(text, &limit))
+        log_warning("ignoring WEFT_MEMORY_LIMIT=\"%s\"; use a size such as 200M or 2G", text);
+    is_read = true;
+    return limit;
+}
+
+static struct mirror *evictable_mirror(const struct buffer *buffer, const weft_device *device)
+{
+    struct mirror *mirror = mirror_on(buffer, device);
+    return mirror && !mirror->is_lent && !buffer->binders && !buffer->freed ? mirror : NULL;
+}
+
+static struct buffer *choose_victim(const weft_device *device)
+{
+    struct buffer *victim = NULL, *buffer;
+    uint64_t oldest = UINT64_MAX;
+    for (size_t b = 0; (buffer = buffer_at(b)); b++) {
+        const struct mirror *mirror = evictable_mirror(buffer, device);
+        if (!mirror || mirror->last_use >= oldest) continue;
+        oldest = mirror->last_use;
+        victim = buffer;
+    }
+    return victim;
+}
+
+/* Other threads may take the buffer up during any wait, and it is then left alone. */
+static weft_status evict_idle(struct buffer *buffer, const weft_device *device)
+{
+    struct mirror *mirror = evictable_mirror(buffer, device);
+    if (!mirror) return WEFT_OK;
+    const struct run all = blocks_all(buffer);
+    FOR_RUNS(run, buffer, mirror, blocks_away_there, all)
+        TRY(transfer_home(buffer, run, RIGHTS_ALL));
+    if (!evictable_mirror(buffer, device)) return WEFT_OK;
+    log_info("%s is full, so the buffer of %zu bytes at %p leaves it", device->properties.selector,
+             buffer->bytes, (void *)buffer->base);
+    buffer->evictions++;
+    mirror_free(buffer, mirror);
+    return WEFT_OK;
+}
+
+static weft_status evict(struct buffer *buffer, const weft_device *device)
+{
+    buffer->references++;
+    buffer_await_idle(buffer);
+    buffer_claim(buffer);
+    const weft_status status = evict_idle(buffer, device);
+    buffer_unclaim(buffer);
+    buffer_unreference(buffer);
+    return status;
+}
+
+/* Some drivers promise memory that they do not have, so what buffers have taken is counted too. */
+weft_status device_alloc(weft_device *device, size_t bytes, void **memory)
+{
+    const uint64_t limit = memory_limit();
+    const uint64_t capacity = limit ? limit : device->properties.memory_bytes;
+    struct saved_message message;
+    message_save(&message);
+    for (;;) {
+        struct buffer *victim = NULL;
+        const bool fits = device->mirrored_bytes + bytes <= capacity;
+        if (!fits && bytes <= capacity) victim = choose_victim(device);
+        if (!fits && !victim && limit)
+            return fail(WEFT_ERROR_MEMORY,
+                        "WEFT_MEMORY_LIMIT allows %zu bytes, and buffers in use have %zu",
+                        (size_t)limit, device->mirrored_bytes);
+        if (!victim) {
+            const weft_status status = device->backend->alloc(device->native, bytes, memory);
+            if (status == WEFT_OK) message_restore(&message);
+            if (status == WEFT_ERROR_MEMORY && bytes <= capacity) victim = choose_victim(device);
+            if (!victim) return status;
+        }
+        TRY(evict(victim, device));
+    }
+}
