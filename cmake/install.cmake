@@ -2,7 +2,7 @@
 # moved. The component "runtime" is all that a machine needs to run programs.
 include(CMakePackageConfigHelpers)
 
-set(libraries weft weft_algorithms)
+set(libraries weft weft_algorithms weft_loops)
 if(TARGET weft_mpi)
   list(APPEND libraries weft_mpi)
 endif()
@@ -10,6 +10,7 @@ install(TARGETS ${libraries} EXPORT weft
         LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development)
 install(TARGETS weft-cli RUNTIME DESTINATION bin COMPONENT runtime)
 install(TARGETS weftcc EXPORT weft RUNTIME DESTINATION bin COMPONENT development)
+install(TARGETS weft_link ARCHIVE DESTINATION lib COMPONENT development)
 install(DIRECTORY include/weft DESTINATION include COMPONENT development)
 install(FILES LICENSE DESTINATION share/doc/weft COMPONENT runtime)
 
@@ -17,7 +18,7 @@ install(FILES LICENSE DESTINATION share/doc/weft COMPONENT runtime)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/weft)
 set(package_files ${package}/weft-config-version.cmake)
 write_basic_package_version_file(${package_files} COMPATIBILITY SameMajorVersion)
-foreach(file weft-config.cmake kernels.cmake kernel_flags.cmake)
+foreach(file weft-config.cmake kernels.cmake kernel_flags.cmake loops.cmake)
   configure_file(cmake/${file} ${package}/${file} COPYONLY)
   list(APPEND package_files ${package}/${file})
 endforeach()
@@ -25,9 +26,11 @@ install(FILES ${package_files} DESTINATION lib/cmake/weft COMPONENT development)
 export(EXPORT weft NAMESPACE weft:: FILE ${package}/weft-targets.cmake)
 install(EXPORT weft NAMESPACE weft:: FILE weft-targets.cmake DESTINATION lib/cmake/weft
         COMPONENT development)
-configure_file(cmake/weft.pc.in lib/pkgconfig/weft.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/weft.pc DESTINATION lib/pkgconfig
-        COMPONENT development)
+foreach(file weft.pc weft-loops.pc)
+  configure_file(cmake/${file}.in lib/pkgconfig/${file} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/${file} DESTINATION lib/pkgconfig
+          COMPONENT development)
+endforeach()
 
 function(_weft_install_man_page command component)
   set(page share/man/man1/${command}.1)

@@ -77,7 +77,8 @@ function(_weft_command target folder source)
   set(launcher "$<$<BOOL:${launcher}>:\"$<JOIN:${launcher},\" \">\" >")
   set(weftcc "${CMAKE_COMMAND}" -E env
              "WEFT_CC=${launcher}\"${CMAKE_C_COMPILER}\" ${CMAKE_C_COMPILER_ARG1}"
-             "${program}" "@${flags}")
+             "${program}" "-f$<IF:$<BOOL:$<TARGET_PROPERTY:${target},WEFT_LOOPS>>,,no->weft-loops"
+             "@${flags}")
   foreach(result weftcc flags place program)
     set(${result} "${${result}}" PARENT_SCOPE)
   endforeach()
@@ -331,3 +332,5 @@ function(weft_add_kernels target)
 endfunction()
 
 cmake_policy(POP)
+
+include("${CMAKE_CURRENT_LIST_DIR}/loops.cmake")

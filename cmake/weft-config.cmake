@@ -1,5 +1,6 @@
-# find_package(weft) gives weft::weft, weft::algorithms, weft::weftcc and weft_add_kernels. If Weft
-# was built with them, it also gives weft::mpi, weft::fortran and weft::mpi_fortran.
+# find_package(weft) gives weft::weft, weft::algorithms, weft::loops, weft::weftcc, weft_add_kernels
+# and weft_use_loops. If Weft was built with them, it also gives weft::mpi, weft::fortran and
+# weft::mpi_fortran.
 if(CMAKE_VERSION VERSION_LESS 3.22)
   set(weft_FOUND FALSE)
   set(weft_NOT_FOUND_MESSAGE "Weft needs CMake 3.22 or later")

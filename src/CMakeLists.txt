@@ -37,3 +37,10 @@ add_executable(weft::weftcc ALIAS weftcc)
 target_link_libraries(weftcc PRIVATE weft_compiler)
 set_target_properties(weftcc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_definitions(weftcc PRIVATE WEFTCC_VERSION="${PROJECT_VERSION}")
+
+# It goes into users' programs, so it takes none of this build's instrumentation.
+add_library(weft_link STATIC driver/marker/marker.c)
+target_compile_options(weft_link PRIVATE -fno-sanitize=all -fno-lto -g0)
+set_target_properties(weft_link PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(weftcc weft_link)

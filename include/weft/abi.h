@@ -161,6 +161,12 @@ typedef struct weft_abi_bounds {
 typedef int64_t *weft_abi_footprint_function(void *arguments, int64_t *item, uint8_t wants_all,
                                              int64_t *values);
 
+/* A function whose code a shared library's kernel holds, and the one that the loader has bound. */
+typedef struct weft_abi_helper {
+    const char *name; /* NULL ends a list */
+    void (*address)(void);
+} weft_abi_helper;
+
 typedef struct weft_abi_kernel {
     uint32_t version; /* this and the name keep their places in every release */
     uint32_t line;
@@ -183,7 +189,8 @@ typedef struct weft_abi_kernel {
     weft_abi_locals locals;
     /* 0, or its 4 to 6 indices. The third dimension then counts through all from the third on. */
     uint32_t indices;
-    const weft_abi_bounds *bounds; /* or NULL */
+    const weft_abi_bounds *bounds;  /* or NULL */
+    const weft_abi_helper *helpers; /* or NULL */
 } weft_abi_kernel;
 
 struct weft_queue;

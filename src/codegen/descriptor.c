@@ -99,6 +99,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     fprintf(out, "static const weft_check_kernel %s_check = {%s_task, weft_%s_sites};\n", symbol,
             symbol, p->unit->tag);
     fprintf(out, "static void *%s_state;\n", symbol);
+    const char *helpers = print_helpers(p, kernel, symbol);
 
     fprintf(out, "%s const weft_abi_kernel %s_kernel = {\n", hidden, symbol);
     fputs("    .version = WEFT_ABI_VERSION,\n", out);
@@ -124,6 +125,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     if (kernel->bounds.count) fprintf(out, "    .bounds = &%s_bounds,\n", symbol);
     if (kernel->has_groups || kernel->bounds.count)
         fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
+    fprintf(out, "    .helpers = %s,\n", helpers);
     fprintf(out, "    .gpu = &%s_gpu,\n", symbol);
     fprintf(out, "    .check = &%s_check,\n", symbol);
     if (has_target) fprintf(out, "    .target = &%s_target,\n", symbol);

@@ -31,6 +31,10 @@ void emit_gpu(ir_unit *unit, FILE *out);
 void emit_cuda(ir_unit *unit, FILE *out);
 void emit_opencl(ir_unit *unit, FILE *out);
 
+/* imports.c: for a unit that still has imports, a weak weft_TAG_NAME_kernel that no launch takes,
+ * and that only weftcc can link. */
+void emit_placeholders(ir_unit *unit, FILE *out);
+
 /* descriptor.c: weft_TAG_NAME_kernel. It follows emit_gpu's and emit_check's text in one file. */
 void emit_descriptors(ir_unit *unit, int variant_count, bool has_target, FILE *out);
 

@@ -1,11 +1,12 @@
 /* Stands in for cc. Kernel files are taken out of the command and done first; what is left goes to
- * the user's compiler in one piece and in its order, with their objects in their places. */
+ * the user's compiler in one piece and in its order, with their objects in their places. Under
+ * -fweft-loops the other C files are taken out too. */
 #include "driver/build.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "driver/kernel_file.h"
+#include "driver/link.h"
+#include "driver/own_code.h"
 #include "driver/survey.h"
 #include "support/files.h"
 
@@ -61,6 +62,33 @@ static bool write_headers(const run *r)
     return true;
 }
 
+static const kernel_file *file_of(const run *r, const argument *input)
+{
+    FOR_EACH(file, r->files) {
+        if (file->input == input) return file;
+    }
+    return NULL;
+}
+
+/* A command that makes no object, or that cc may refuse, is left to cc. */
+static bool takes_other_files(const options *given)
+{
+    if (!given->has_loops || given->mode > MODE_OBJECT || options_find(given, "-###")) return false;
+    if (!given->output) return true;
+    FOR_EACH(input, given->arguments) {
+        if (input->path && is_same_file(input->path, given->output)) return false;
+    }
+    return given->mode == MODE_LINK || (given->input_count == 1 && strcmp(given->output, "-") != 0);
+}
+
+static void add_other_files(run *r)
+{
+    FOR_EACH(input, r->given->arguments) {
+        if (is_c_source(input) && is_regular_file(input->path) && !file_of(r, input))
+            LIST_PUSH(r->given->memory, r->files, (kernel_file){.input = input});
+    }
+}
+
 /* ---- Compiling them ---- */
 
 static void add_header_flags(const run *r, const kernel_file *file, words *command)
@@ -104,28 +132,32 @@ static void add_dependency_flags(const options *given, const kernel_file *file, 
         WORDS_ADD(memory, command, "-MQ", target);
 }
 
-static int compile_kernel_files(const run *r)
+static bool plan_file(const run *r, kernel_file *file, own_code *own, jobs *list)
 {
-    const char *linker = find_linker(r->given, r->space);
-    if (!linker) return 1;
+    *own = (own_code){.given = r->given, .object = object_path(r, file)};
+    add_header_flags(r, file, &own->header_flags);
+    add_dependency_flags(r->given, file, &own->dependency_flags);
+    plan_own_code(own, file, r->space, list);
+    return !file->unit.kernels.count || plan_generated_code(file, r->given, r->space, list);
+}
+
+static int compile_files(const run *r)
+{
+    own_code *owns = ARENA_ARRAY(r->given->memory, own_code, r->files.count);
     jobs list = {0};
-    FOR_EACH(file, r->files) {
-        words more = {0};
-        add_header_flags(r, file, &more);
-        add_dependency_flags(r->given, file, &more);
-        if (!plan_objects(file, r->given, r->space, object_path(r, file), more, &list)) return 1;
-    }
-    FOR_EACH(file, r->files) {
-        if (!is_special_file(file->objects.items[0]))
-            workspace_claim(r->space, file->objects.items[0]);
-    }
+    for (int k = 0; k < r->files.count; k++)
+        if (!plan_file(r, &r->files.items[k], &owns[k], &list)) return 1;
+    for (int k = 0; k < r->files.count; k++)
+        if (!is_special_file(owns[k].object)) workspace_claim(r->space, owns[k].object);
     if (!workspace_run_all(r->space, list)) return 1;
     int worst = 0;
-    FOR_EACH(file, r->files) {
+    for (int k = 0; k < r->files.count; k++) {
+        const kernel_file *file = &r->files.items[k];
         int status = judge_objects(file, list);
-        if (!status) status = !merge_objects(file, r->given, r->space, linker);
-        if (!status && r->given->mode == MODE_OBJECT)
-            workspace_keep(r->space, file->objects.items[0]);
+        if (!status)
+            status = !finish_own_code(&owns[k], r->space, list) ||
+                     !merge_objects(file, r->given, r->space);
+        if (!status && r->given->mode == MODE_OBJECT) workspace_keep(r->space, owns[k].object);
         if (status > worst) worst = status;
     }
     return worst;
@@ -133,61 +165,11 @@ static int compile_kernel_files(const run *r)
 
 /* ---- The rest of the command ---- */
 
-static const kernel_file *file_of(const run *r, const argument *input)
-{
-    FOR_EACH(file, r->files) {
-        if (file->input == input) return file;
-    }
-    return NULL;
-}
-
-/* The linker takes a libweft that -L leads to, such as another processor's, before our own. */
-static const char *library_folder(const options *given)
-{
-    FOR_EACH(flag, given->arguments) {
-        if (strcmp(flag->name, "-L") != 0) continue;
-        char *folder = realpath(flag->value, NULL);
-        const char *whole = arena_format(given->memory, "%s", folder ? folder : flag->value);
-        free(folder);
-        if (is_regular_file(arena_format(given->memory, "%s/libweft.so", whole))) return whole;
-    }
-    return arena_format(given->memory, "%s/lib", given->prefix);
-}
-
-static void add_libraries(const options *given, words *command)
-{
-    arena *memory = given->memory;
-    const char *folder = library_folder(given);
-    if (!options_link_statically(given)) {
-        WORDS_ADD(memory, command, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder,
-                  "-Wl,--push-state,--as-needed");
-        static const char *const optional[] = {"weft_mpi", "weft_algorithms"};
-        for (size_t k = 0; k < sizeof optional / sizeof *optional; k++)
-            if (is_regular_file(arena_format(memory, "%s/lib%s.so", folder, optional[k])))
-                WORDS_ADD(memory, command, arena_format(memory, "-l%s", optional[k]));
-        WORDS_ADD(memory, command, "-lweft", "-Wl,--pop-state");
-    }
-    WORDS_ADD(memory, command, "-lm"); /* glibc's brings libmvec with it */
-}
-
-/* They come first, to be found before the libraries that they wrap, and nothing need name them. */
-static void add_wrappers(const options *given, words *command)
-{
-    const char *path = arena_format(given->memory, "%s/libweft_loops.so", library_folder(given));
-    if (given->has_loops && !options_link_statically(given) && is_regular_file(path))
-        WORDS_ADD(given->memory, command, "-Wl,--push-state,--no-as-needed", path,
-                  "-Wl,--pop-state");
-}
-
 static int run_rest(const run *r)
 {
     const options *given = r->given;
     arena *memory = given->memory;
     words command = {0};
-    words_join(memory, &command, given->compiler);
-    const bool has_inputs = given->input_count || options_find(given, "-l");
-    const bool links = given->mode == MODE_LINK && has_inputs && !options_find(given, "-r");
-    if (links) add_wrappers(given, &command);
     bool has_sources = !given->input_count && given->mode == MODE_PREPROCESS;
     FOR_EACH(each, given->arguments) {
         const kernel_file *file = file_of(r, each);
@@ -205,8 +187,16 @@ static int run_rest(const run *r)
         options_add_weft_headers(given, &command);
         add_header_flags(r, given->input_count == 1 ? r->files.items : NULL, &command);
     }
-    if (links) add_libraries(given, &command);
-    return workspace_run(r->space, command);
+    /* Or Clang would remark on the flags of the files that were taken out. */
+    if (given->has_loops && r->files.count && !has_sources)
+        WORDS_ADD(memory, &command, "-Wno-unused-command-line-argument");
+    const bool has_inputs = given->input_count || options_find(given, "-l");
+    if (given->mode == MODE_LINK && has_inputs && !options_find(given, "-r"))
+        return link_program(given, r->space, command);
+    words whole = {0};
+    words_join(memory, &whole, given->compiler);
+    words_join(memory, &whole, command);
+    return workspace_run(r->space, whole);
 }
 
 static bool check_output(const options *given)
@@ -225,10 +215,10 @@ int build(const options *given, workspace *space)
 {
     run r = {.given = given, .space = space};
     if (!survey_sources(&r.found, given, space) || !read_kernel_files(&r)) return 1;
-    if (!r.files.count) return run_rest(&r);
-    if (!check_output(given) || !write_headers(&r)) return 1;
-    if (given->mode > MODE_OBJECT) return run_rest(&r);
-    const int status = compile_kernel_files(&r);
+    if (r.files.count && (!check_output(given) || !write_headers(&r))) return 1;
+    if (takes_other_files(given)) add_other_files(&r);
+    if (!r.files.count || given->mode > MODE_OBJECT) return run_rest(&r);
+    const int status = compile_files(&r);
     if (status || (given->mode == MODE_OBJECT && r.files.count == given->input_count))
         return status;
     return run_rest(&r);

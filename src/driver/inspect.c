@@ -137,6 +137,10 @@ int inspect(const options *given, workspace *space)
     } else if (given->mode == MODE_EMIT) {
         if (!file.unit.kernels.count && !file.unit.entries.count)
             return !complain("%s has no kernels", file.input->path);
+        if (file.waits && (!given->passes.prints_only || options_find(given, "--passes=")))
+            return !complain("the kernels of %s call other files, so only the link can run passes "
+                             "on them; give it --dump-after=",
+                             file.input->path);
         text = emitted_text(given, &file);
         output = "-";
     }

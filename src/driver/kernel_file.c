@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 #include "driver/preprocess.h"
-#include "ir/build.h"
+#include "ir/link.h"
 #include "ir/text.h"
 #include "support/files.h"
 
@@ -28,6 +28,17 @@ static void note_inclusions(kernel_file *file, const c_source *source, const wor
         WORDS_ADD(memory, each->is_system ? &file->system_includes : &file->includes, each->path);
     }
     file->unit.tag = arena_format(memory, "%08" PRIx32, (uint32_t)hash);
+}
+
+const char *tag_of_text(arena *memory, const argument *input, const char *text)
+{
+    const char *name = path_name(input->path);
+    uint64_t hash = XXH3_64bits(name, strlen(name));
+    for (size_t length; *text; text += length + (text[length] == '\n')) {
+        length = strcspn(text, "\n");
+        if (length && *text != '#') hash = XXH3_64bits_withSeed(text, length, hash);
+    }
+    return arena_format(memory, "%016" PRIx64, hash);
 }
 
 const char *header_folder(const options *given)
@@ -54,7 +65,7 @@ static const char *obstacle(const options *given, const reader *clang, const cha
     return clang->flags.refusal;
 }
 
-static ir_unit new_unit(const options *given, const reader *clang, const char *path)
+ir_unit new_unit(const options *given, const reader *clang, const char *path)
 {
     ir_unit unit = {.memory = given->memory,
                     .file = path,
@@ -74,28 +85,41 @@ static ir_unit new_unit(const options *given, const reader *clang, const char *p
     return unit;
 }
 
+/* Launchers depend only on the passes that settle a kernel's parameters. Those of a file that waits
+ * are written from a copy. */
+static ir_unit *settle_parameters(kernel_file *file, const options *given)
+{
+    ir_unit *unit = file->waits ? ir_copy_unit(&file->unit) : &file->unit;
+    if (!file->waits)
+        run_stage(unit, STAGE_COMMON, &given->passes);
+    else if (!unit->error_count)
+        run_named_passes(unit, "collapse-indices,split-complex-sums,list-arrays", &given->passes);
+    return unit;
+}
+
 /* Kernels that are refused in part still go through the stages that can refuse more. */
 static void run_stages(kernel_file *file, const options *given, workspace *space,
                        const reader *clang, c_source *source)
 {
     ir_unit *unit = &file->unit;
-    /* As in #pragma GCC optimize, and the attribute. */
-    const char *text = source_text(source);
-    unit->wraps |= strstr(text, "wrapv") || strstr(text, "no-strict-overflow");
+    unit->wraps |= asks_to_wrap(source_text(source));
     lower_unit(unit, source);
+    file->statics = source_shared_statics(source);
+    file->waits = ir_imports_of(unit).count;
     const bool makes_code = given->mode <= MODE_OBJECT || given->mode == MODE_EMIT;
     if (makes_code && unit->kernels.count)
         check_assumptions(unit, source, clang->flags.is_gcc, given, space);
     const char *fault = given->passes.verifies && !unit->error_count ? ir_verify(unit) : NULL;
     if (fault) ir_error(unit, (ir_place){0}, "the front end's IR is broken %s", fault);
     if (given->passes.prints_only) return;
-    run_stage(unit, STAGE_COMMON, &given->passes);
+    unit = settle_parameters(file, given);
     if (!unit->error_count)
         file->interface = describe_interface(unit, source, header_folder(given));
     if (given->mode == MODE_FORTRAN && !unit->error_count) {
         unit->hides_warnings = options_find(given, "-w");
         file->fortran_module = write_fortran_module(unit, &file->interface);
     }
+    file->unit.error_count = unit->error_count;
 }
 
 /* Where libclang finds no kernel, its errors are left to the user's compiler, if that is to run. */
@@ -143,6 +167,7 @@ bool kernel_file_read(kernel_file *file, const options *given, workspace *space,
     }
     if (given->mode < MODE_HEADER && !has_kernel_mark(expanded.text)) return true;
     c_reading reading = clang->reading;
+    reading.tag = file->tag = tag_of_text(memory, file->input, expanded.text);
     reading.written_arguments = (words){0};
     words_join(memory, &reading.written_arguments, clang->reading.written_arguments);
     words_join(memory, &reading.written_arguments, more);
@@ -162,7 +187,9 @@ bool kernel_file_read_ir(kernel_file *file, const options *given, const char *te
                       .shows_remarks = options_find(given, "-fweft-remarks")};
     const char *fault = ir_parse(unit, text);
     if (fault) return complain("%s: %s", file->input->path, fault);
-    return given->passes.prints_only || run_stage(unit, STAGE_COMMON, &given->passes);
+    file->waits = ir_imports_of(unit).count;
+    return given->passes.prints_only || file->waits ||
+           run_stage(unit, STAGE_COMMON, &given->passes);
 }
 
 const char *kernel_file_emit(kernel_file *file, const options *given, stage_id stage,

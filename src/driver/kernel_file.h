@@ -1,4 +1,5 @@
-/* One file with kernels, from its source to its header and its objects. */
+/* One file with kernels, from its source to its header and its objects. Under -fweft-loops every C
+ * file is one, though it may have no kernels. */
 #ifndef WEFT_DRIVER_KERNEL_FILE_H
 #define WEFT_DRIVER_KERNEL_FILE_H
 
@@ -12,9 +13,13 @@ typedef struct {
     const char *fortran_module; /* under --fortran */
     words includes;             /* the files that it read, but for generated headers */
     words system_includes;      /* those among the system's headers, which are not in `includes` */
-    /* From plan_objects: */
-    words objects; /* the user's code, then the generated code */
-    int first_job; /* there is one for each object, in the same order */
+    const char *tag;            /* see c_reading */
+    shared_statics statics;     /* that its kernels use */
+    bool waits;                 /* its kernels import helpers, so `unit` is the front end's still */
+    /* As its jobs are planned: */
+    words objects;             /* the user's code, then the generated code; at a link, the latter */
+    int first_job;             /* there is one for each object, in the same order */
+    const char *target_object; /* the one for omp-target, or NULL */
 } kernel_file;
 
 /* Parses, lowers and analyses. A file with no kernels succeeds. False after a message. */
@@ -28,20 +33,23 @@ bool kernel_file_read_ir(kernel_file *file, const options *given, const char *te
 const char *kernel_file_emit(kernel_file *file, const options *given, stage_id stage,
                              void (*emit)(ir_unit *, FILE *));
 
+/* An empty unit, with what the flags mean for it. */
+ir_unit new_unit(const options *given, const reader *clang, const char *path);
+/* For c_reading: it depends on the file's name and its preprocessed text, and on no path. */
+const char *tag_of_text(arena *memory, const argument *input, const char *text);
+
 /* The folder that NAME.weft.h goes to: the output's. */
 const char *header_folder(const options *given);
 const char *header_name(arena *memory, const char *source);
 
-/* objects.c: writes the generated code, and adds the jobs that compile it and that compile the file
- * itself to `object`. `more` are flags for the latter. */
-bool plan_objects(kernel_file *file, const options *given, workspace *space, const char *object,
-                  words more, jobs *list);
+/* objects.c: writes the generated code, and adds the jobs that compile it. A file that waits gets
+ * its launchers and stores its IR, and the link gives it the rest. */
+bool plan_generated_code(kernel_file *file, const options *given, workspace *space, jobs *list);
 /* objects.c: the status of those jobs once they have run, with the messages that were held back. */
 int judge_objects(const kernel_file *file, jobs list);
-/* objects.c: the linker that the user's compiler would run, or NULL after a message. */
-const char *find_linker(const options *given, workspace *space);
-/* objects.c: merges the generated objects into the user's. */
-bool merge_objects(const kernel_file *file, const options *given, workspace *space,
-                   const char *linker);
+/* objects.c: finishes the object for omp-target, if there is one. */
+bool link_device_code(const kernel_file *file, const options *given, workspace *space);
+/* objects.c: does that, and merges the generated objects into the user's. */
+bool merge_objects(const kernel_file *file, const options *given, workspace *space);
 
 #endif

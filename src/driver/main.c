@@ -22,6 +22,7 @@ static const char usage[] =
     "  --dump-after=LIST          print the IR after these passes, or after all\n"
     "  --skip-pass=LIST           leave these passes out\n"
     "  --verify-ir                check the IR after each pass\n"
+    "  -fweft-loops               let kernels call other files, and use any memory of the program\n"
     "  -fweft-remarks             say which lines keep a loop from being vector code\n"
     "  -O0, -Og                   keep kernels' CPU code as written, for a debugger\n"
     "  -ffp-contract=fast         let kernels fuse multiplications and additions\n"

@@ -1,11 +1,13 @@
-/* Compiles a kernel file. The file itself is compiled as cc would compile it, so its diagnostics,
- * dependencies and coverage are cc's own. The generated code is compiled apart, with flags of our
- * choosing, so that none of the user's can change a kernel's bits or its instruction set. */
+/* Compiles a kernel file's generated code. That is done apart from the file itself, with flags of
+ * our choosing, so that none of the user's can change a kernel's bits or its instruction set. */
 #include <string.h>
 
 #include "codegen/emit.h"
 #include "driver/kernel_file.h"
 #include "driver/offload.h"
+#include "driver/stored_ir.h"
+#include "ir/build.h"
+#include "ir/text.h"
 #include "support/files.h"
 
 static const struct {
@@ -93,7 +95,6 @@ static bool plan_cpu_code(const plan *p)
     return source;
 }
 
-/* It comes straight after the user's object, where merge_objects looks for it. */
 static bool plan_target_code(const plan *p)
 {
     if (!offload_is_wanted(p->given)) return true;
@@ -101,8 +102,10 @@ static bool plan_target_code(const plan *p)
         p, "target.c", kernel_file_emit(p->file, p->given, STAGE_TARGET, emit_omp_target));
     words command = clean_command(p->given, "-O2");
     offload_add_flags(p->given, &command);
-    if (source) add_job(p, command, source);
-    return source;
+    if (!source) return false;
+    add_job(p, command, source);
+    p->file->target_object = p->file->objects.items[p->file->objects.count - 1];
+    return true;
 }
 
 /* The code that runs once a launch rather than once an item, or only on the check device or an old
@@ -144,27 +147,33 @@ static bool plan_launchers(const plan *p)
     return source;
 }
 
-bool plan_objects(kernel_file *file, const options *given, workspace *space, const char *object,
-                  words more, jobs *list)
+static const char *waiting_text(const plan *p)
+{
+    ir_unit *unit = &p->file->unit;
+    arena_text text;
+    ir_print(unit, true, arena_open_text(&text));
+    const stored_ir stored = {.file = ir_file_name(unit, unit->file),
+                              .text = arena_close_text(unit->memory, &text),
+                              .waits = true,
+                              .flags = options_of_kernels(p->given)};
+    FILE *out = arena_open_text(&text);
+    emit_placeholders(unit, out);
+    fputs(stored_ir_as_source(unit->memory, stored_ir_encode(unit->memory, &stored)), out);
+    return arena_close_text(unit->memory, &text);
+}
+
+bool plan_generated_code(kernel_file *file, const options *given, workspace *space, jobs *list)
 {
     arena *memory = given->memory;
-    words command = options_command(given, TO_SOURCE);
-    /* A direct call of a kernel gives the bits of a launch. */
-    if (!options_find(given, "-ffp-contract=")) WORDS_ADD(memory, &command, "-ffp-contract=off");
-    /* An object cannot be part machine code and part link-time code. */
-    if (options_find(given, "-flto")) WORDS_ADD(memory, &command, "-fno-lto");
-    words_join(memory, &command, more);
-    WORDS_ADD(memory, &command, "-c", "-x", "c", file->input->path, "-o", object);
-    file->first_job = list->count;
-    LIST_PUSH(memory, *list, (job){.command = command});
-    WORDS_ADD(memory, &file->objects, object);
-
     const char *name = arena_format(memory, "%s %s", path_name(given->output ? given->output : ""),
-                                    path_name(file->input->path));
+                                    path_name(file->unit.file));
     const plan p = {file, given, space, list,
                     workspace_steady_folder(space, header_folder(given), text_hash(memory, name))};
-    return p.folder && plan_target_code(&p) && plan_cpu_code(&p) &&
-           plan_support(&p, "descriptors.c", descriptors_text(&p)) && plan_launchers(&p);
+    if (!p.folder) return false;
+    const bool has_code = file->waits ? plan_support(&p, "waiting.c", waiting_text(&p))
+                                      : plan_target_code(&p) && plan_cpu_code(&p) &&
+                                            plan_support(&p, "descriptors.c", descriptors_text(&p));
+    return has_code && (!file->interface.launchers || plan_launchers(&p));
 }
 
 int judge_objects(const kernel_file *file, jobs list)
@@ -175,7 +184,7 @@ int judge_objects(const kernel_file *file, jobs list)
         if (!work->errors) return work->status;
         const char *messages = read_text(file->unit.memory, work->errors);
         fputs(messages ? messages : "", stderr);
-        const bool is_launchers = k == file->objects.count - 1;
+        const bool is_launchers = file->interface.launchers && k == file->objects.count - 1;
         complain(is_launchers
                      ? "%s: the types of the kernels' parameters do not compile apart from "
                        "this file; define them in a header that includes what it needs"
@@ -186,7 +195,7 @@ int judge_objects(const kernel_file *file, jobs list)
     return 0;
 }
 
-const char *find_linker(const options *given, workspace *space)
+static const char *find_linker(const options *given, workspace *space)
 {
     job query = {.command = options_command(given, TO_MERGE),
                  .output = workspace_file(space, "linker")};
@@ -196,15 +205,20 @@ const char *find_linker(const options *given, workspace *space)
     return name ? strsep(&name, "\n") : NULL;
 }
 
+bool link_device_code(const kernel_file *file, const options *given, workspace *space)
+{
+    if (!file->target_object) return true;
+    const char *linker = find_linker(given, space);
+    return linker && offload_link_device_code(given, space, linker, file->target_object);
+}
+
 /* The linker is run directly, since a wrapper such as mpicc would add its libraries to `cc -r`. */
-bool merge_objects(const kernel_file *file, const options *given, workspace *space,
-                   const char *linker)
+bool merge_objects(const kernel_file *file, const options *given, workspace *space)
 {
     const char *object = file->objects.items[0];
-    if (is_special_file(object)) return true;
-    if (offload_is_wanted(given) &&
-        !offload_link_device_code(given, space, linker, file->objects.items[1]))
-        return false;
+    if (file->objects.count == 1 || is_special_file(object)) return true;
+    const char *linker = find_linker(given, space);
+    if (!linker || !link_device_code(file, given, space)) return false;
     const char *draft = workspace_draft(space, object);
     if (!draft) return false;
     words command = {0};

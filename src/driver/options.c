@@ -67,6 +67,8 @@ static const struct flag_row {
     {VALUE, USERS_CODE, "-D -isystem -idirafter -iprefix -iwithprefixbefore -iwithprefix "},
     {PAIR, USERS_CODE, "-Xpreprocessor -Xclang -mllvm -imultilib --param -A -wrapper "},
     {PAIR, USERS_CODE, "-specs --specs --std --config -resource-dir -ivfsoverlay -cxx-isystem "},
+    {PAIR, USERS_CODE, "-imultiarch -iframework -iwithsysroot -Xanalyzer "},
+    {ALONE, USERS_CODE, "-ffreestanding "},
     {PREFIX, USERS_CODE, "-O -ffp-contract= "},
     /* The machine, the tools, and what debuggers, sanitizers and hardening need of every object. */
     {ALONE, TOOLS | TO_READER, "-m32 -m64 "},
@@ -176,9 +178,24 @@ static const char *value_of(const options *given, const char *name, const char *
     return flag ? flag->value : otherwise;
 }
 
+/* --compiler-words=N, and the N words after it, as a build tool gives them to a launcher. */
+static bool take_compiler(options *given, int *count, char ***vector)
+{
+    static const char flag[] = "--compiler-words=";
+    if (*count < 2 || !starts_with((*vector)[1], flag)) return true;
+    char *end;
+    const long length = strtol((*vector)[1] + strlen(flag), &end, 10);
+    if (*end || length < 1 || length > *count - 2)
+        return complain("%s must be followed by that many words", (*vector)[1]);
+    for (int k = 0; k < length; k++) WORDS_ADD(given->memory, &given->compiler, (*vector)[2 + k]);
+    *count -= (int)length + 1;
+    *vector += length + 1;
+    return true;
+}
+
 static bool find_tools(options *given)
 {
-    const char *compiler = getenv("WEFT_CC");
+    const char *compiler = given->compiler.count ? NULL : getenv("WEFT_CC");
     if (compiler && strchr(compiler, '/') && is_regular_file(compiler))
         WORDS_ADD(given->memory, &given->compiler, compiler);
     else if (compiler)
@@ -212,6 +229,9 @@ bool options_read(options *given, arena *memory, int count, char **vector)
 {
     *given = (options){.memory = memory};
     words line = {0};
+    for (; count > 1 && !strcmp(vector[1], "-fweft-loops"); count--, vector++)
+        WORDS_ADD(memory, &line, vector[1]);
+    if (!take_compiler(given, &count, &vector)) return false;
     for (int k = 1; k < count; k++)
         if (!expand(memory, vector[k], 0, &line)) return false;
     if (!read_arguments(given, line)) return false;
@@ -227,6 +247,34 @@ bool options_read(options *given, arena *memory, int count, char **vector)
                    *off = options_find(given, "-fno-weft-loops");
     given->has_loops = on && (!off || off < on);
     return read_pass_options(given) && find_tools(given);
+}
+
+static bool names_a_file(const argument *flag)
+{
+    const char *word = flag->text.items[0];
+    return strstr(word, "-map=") || strstr(word, "list=") || strstr(word, "-dir=");
+}
+
+words options_of_kernels(const options *given)
+{
+    words flags = {0};
+    FOR_EACH(flag, given->arguments) {
+        if (flag->steps & (TO_GENERATED | TO_OFFLOAD) && !(flag->steps & TO_MERGE) &&
+            !names_a_file(flag))
+            words_join(given->memory, &flags, flag->text);
+    }
+    return flags;
+}
+
+bool options_for_kernels(options *result, const options *link, words flags)
+{
+    *result = *link;
+    result->arguments = (__typeof__(result->arguments)){0};
+    FOR_EACH(flag, link->arguments) {
+        if (flag->steps & TO_MERGE || (flag->steps & TO_GENERATED && names_a_file(flag)))
+            LIST_PUSH(link->memory, result->arguments, *flag);
+    }
+    return read_arguments(result, flags);
 }
 
 const argument *options_find(const options *given, const char *name)

@@ -56,6 +56,11 @@ typedef struct {
 /* False after a message. */
 bool options_read(options *given, arena *memory, int count, char **vector);
 
+/* The flags that kernels take to the link. Tools and paths are left out: those are the link's. */
+words options_of_kernels(const options *given);
+/* The options for compiling such kernels there. False after a message. */
+bool options_for_kernels(options *result, const options *link, words flags);
+
 /* The last flag of that name, or NULL. */
 const argument *options_find(const options *given, const char *name);
 /* Adds the flags that go to a step. */

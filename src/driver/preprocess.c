@@ -88,6 +88,24 @@ bool preprocess(preprocessed *result, const options *given, workspace *space, co
     return more->count == known || run_preprocessor(result, given, space, input, command);
 }
 
+/* Only -g3 needs more in the text than there is without -g. */
+bool preprocess_as_compiled(preprocessed *result, const options *given, workspace *space,
+                            const argument *input, words more)
+{
+    words command = options_command(given, TO_SCAN);
+    bool keeps_macros = false;
+    FOR_EACH(flag, given->arguments)
+        keeps_macros |= !strcmp(flag->name, "-g") && ends_with(flag->value, "3");
+    words_join(given->memory, &command, more);
+    WORDS_ADD(given->memory, &command, "-w", "-E", keeps_macros ? NULL : "-g0");
+    return run_preprocessor(result, given, space, input, command);
+}
+
+bool asks_to_wrap(const char *text)
+{
+    return strstr(text, "wrapv") || strstr(text, "no-strict-overflow");
+}
+
 /* WEFT_KERNEL becomes annotate("weft." "kernel"), perhaps with a line marker in between. */
 bool has_kernel_mark(const char *text)
 {

@@ -18,6 +18,12 @@ typedef struct {
 bool preprocess(preprocessed *result, const options *given, workspace *space, const argument *input,
                 words *more);
 
+/* The same, but the text is the one that the compiler itself would compile. */
+bool preprocess_as_compiled(preprocessed *result, const options *given, workspace *space,
+                            const argument *input, words more);
+
+/* Whether the text may have #pragma GCC optimize, or the attribute, ask for -fwrapv. */
+bool asks_to_wrap(const char *text);
 /* Whether the text may define a kernel. */
 bool has_kernel_mark(const char *text);
 /* The line of the first kernel that the file itself defines, not a header of it; or 0. */

@@ -120,7 +120,9 @@ bool reader_open(reader *clang, const options *given, workspace *space)
                                  .has_unsigned_bit_fields = clang->flags.has_unsigned_bit_fields,
                                  .zeroes_variables = clang->flags.zeroes_variables,
                                  .makes_integers_complex = clang->flags.makes_integers_complex,
-                                 .complex_range = clang->flags.complex_range};
+                                 .complex_range = clang->flags.complex_range,
+                                 .has_gnu_inline = strstr(macros, "#define __GNUC_GNU_INLINE__ "),
+                                 .imports = given->has_loops};
     const char *predefined = workspace_file(space, "macros.h");
     const char *prelude = workspace_file(space, "prelude.h");
     words *arguments = &clang->reading.arguments, *written = &clang->reading.written_arguments;

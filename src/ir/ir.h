@@ -277,6 +277,8 @@ typedef struct {
     int host_printers;   /* see print_open */
     bool hides_warnings; /* -w */
     bool shows_remarks;  /* -Rpass-missed and its kin */
+    bool keeps_errors;   /* nothing is printed, and errors go to `errors` with their places */
+    LIST(const char *) errors;
 } ir_unit;
 
 #endif

@@ -30,6 +30,7 @@ static void show_source(ir_place place)
 static void report(const ir_unit *unit, ir_place place, const char *severity, const char *format,
                    va_list arguments)
 {
+    if (unit->keeps_errors) return;
     if (place.line)
         fprintf(stderr, "%s:%d:%d: %s: ", place.file, place.line, place.column, severity);
     else
@@ -50,11 +51,22 @@ const char *ir_file_name(const ir_unit *unit, const char *path)
     return path;
 }
 
+static void keep_error(ir_unit *unit, ir_place place, const char *message)
+{
+    const char *file = ir_file_name(unit, place.line ? place.file : unit->file);
+    LIST_PUSH(unit->memory, unit->errors,
+              place.line ? arena_format(unit->memory, "%s:%d: %s", file, place.line, message)
+                         : arena_format(unit->memory, "%s: %s", file, message));
+}
+
 void ir_error(ir_unit *unit, ir_place place, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(unit, place, "error", format, arguments);
+    if (unit->keeps_errors)
+        keep_error(unit, place, arena_vformat(unit->memory, format, arguments));
+    else
+        report(unit, place, "error", format, arguments);
     va_end(arguments);
     unit->error_count++;
 }

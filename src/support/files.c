@@ -79,12 +79,28 @@ char *read_text(arena *memory, const char *path)
     return text;
 }
 
-bool write_text(const char *path, const char *text)
+byte_string read_bytes(arena *memory, const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 ? fopen(path, "re") : NULL;
+    if (!file) return (byte_string){0};
+    char *data = arena_alloc(memory, (size_t)status.st_size + 1);
+    const size_t count = fread(data, 1, (size_t)status.st_size, file);
+    fclose(file);
+    return (byte_string){data, count};
+}
+
+bool write_bytes(const char *path, byte_string bytes)
 {
     FILE *file = fopen(path, "we");
     if (file) {
-        const bool is_written = fputs(text, file) >= 0;
+        const bool is_written = fwrite(bytes.data, 1, bytes.count, file) == bytes.count;
         if (fclose(file) == 0 && is_written) return true;
     }
     return complain("cannot write %s: %s", path, strerror(errno));
+}
+
+bool write_text(const char *path, const char *text)
+{
+    return write_bytes(path, (byte_string){text, strlen(text)});
 }

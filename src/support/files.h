@@ -26,4 +26,13 @@ char *read_text(arena *memory, const char *path);
 char *read_stream(arena *memory, FILE *stream);
 bool write_text(const char *path, const char *text);
 
+/* The same for what may hold zero bytes. A file that cannot be read has none. */
+typedef struct {
+    const char *data;
+    size_t count;
+} byte_string;
+
+byte_string read_bytes(arena *memory, const char *path);
+bool write_bytes(const char *path, byte_string bytes);
+
 #endif

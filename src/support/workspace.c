@@ -55,7 +55,7 @@ static void abandon(int number)
 static void catch_signals(void)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGABRT, SIGSEGV};
-    struct sigaction action = {.sa_handler = abandon}, before;
+    struct sigaction action = {.sa_handler = abandon, .sa_flags = SA_ONSTACK}, before;
     sigfillset(&action.sa_mask);
     for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++)
         if (sigaction(numbers[k], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
@@ -190,8 +190,23 @@ static char **environment_of(const workspace *space, const job *work)
     return (char **)variables.items;
 }
 
+static bool start_task(workspace *space, const job *work, int slot)
+{
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child < 0) return complain("cannot start a process: %m");
+    if (!child) {
+        open_workspace = NULL;
+        const bool is_ready = !work->errors || freopen(work->errors, "w", stderr);
+        _exit(is_ready ? work->task(work->context) : 1);
+    }
+    space->children[slot] = child;
+    return true;
+}
+
 static bool start(workspace *space, const job *work, int slot)
 {
+    if (work->task) return start_task(space, work, slot);
     char **vector = argument_vector(space, work->command);
     if (!vector) return false;
     const int mode = O_WRONLY | O_CREAT | O_TRUNC;
@@ -218,7 +233,7 @@ static void finish_one(workspace *space, job *running[])
         const pid_t child = wait(&status);
         for (int slot = 0; slot < MOST_CHILDREN; slot++) {
             if (space->children[slot] != child) continue;
-            if (WIFSIGNALED(status))
+            if (WIFSIGNALED(status) && !running[slot]->task)
                 complain("%s was ended: %s", running[slot]->command.items[0],
                          strsignal(WTERMSIG(status)));
             running[slot]->status =

@@ -11,7 +11,11 @@ typedef struct {
     words command;
     const char *output, *errors; /* files for its two streams; NULL leaves them as ours */
     bool is_in_english;          /* its messages are to be read by weftcc */
-    int status;                  /* as a shell would give it, once it has run */
+    /* In place of a command: a copy of this process calls it, and exits with what it returns. It
+     * has no workspace until it opens one, and nothing is said if it crashes. */
+    int (*task)(void *context);
+    void *context;
+    int status; /* as a shell would give it, once it has run */
 } job;
 
 typedef LIST(job) jobs;

@@ -110,4 +110,7 @@ void print_function(printer *p, const ir_function *function);
 /* Defines the unit's entries, and all that they need. */
 void print_entries(printer *p);
 
+/* ../imports.c: defines a kernel's weft_abi_kernel.helpers, and returns its value. */
+const char *print_helpers(printer *p, const ir_kernel *kernel, const char *symbol);
+
 #endif

@@ -31,16 +31,6 @@ struct assumption {
 
 /* ---- Text ---- */
 
-static unsigned start_of(CXCursor cursor)
-{
-    return spot_of(clang_getRangeStart(clang_getCursorExtent(cursor))).offset;
-}
-
-static unsigned end_of(CXCursor cursor)
-{
-    return spot_of(clang_getRangeEnd(clang_getCursorExtent(cursor))).offset;
-}
-
 /* On one line, and without line markers. */
 static const char *text_between(lowering *l, unsigned start, unsigned end)
 {
@@ -63,13 +53,14 @@ static const char *repeatable(const char *text)
 
 static const char *text_of(lowering *l, CXCursor cursor)
 {
-    const unsigned start = start_of(cursor), end = end_of(cursor);
+    const unsigned start = cursor_start(cursor), end = cursor_end(cursor);
     return end - start > 16 * LONGEST_TEXT ? NULL : repeatable(text_between(l, start, end));
 }
 
 static void assume(lowering *l, CXCursor cursor, const char *subject, const char *assertions)
 {
-    const assumption noted = {cursor, subject, assertions, start_of(cursor), end_of(cursor)};
+    const assumption noted = {cursor, subject, assertions, cursor_start(cursor),
+                              cursor_end(cursor)};
     if (*assertions)
         LIST_PUSH(l->memory, l->source->assumptions, arena_copy(l->memory, &noted, sizeof noted));
 }
@@ -235,7 +226,7 @@ void assume_constant(lowering *l, CXCursor cursor, const ir_expr *constant)
 /* Clang cannot compare wide strings while it compiles, and they are Unicode without a flag. */
 void assume_string(lowering *l, const node *literal, const unsigned char *data, int64_t bytes)
 {
-    const char *text = text_between(l, start_of(literal->cursor), end_of(literal->cursor));
+    const char *text = text_between(l, cursor_start(literal->cursor), cursor_end(literal->cursor));
     const CXType type = cursor_type(literal->cursor);
     const bool is_wide = clang_Type_getSizeOf(type) != clang_getArraySize(type);
     if (!strchr(text, '"') || (is_wide && !l->source->is_gcc) || !is_new(l, literal)) return;
@@ -256,8 +247,9 @@ void assume_choice(lowering *l, const node *generic, int choice)
     if (!is_new(l, generic)) return;
     const char *text = text_of(l, node_child(generic, 0)->cursor);
     for (int k = 1; text && k < generic->children.count; k++) {
-        const char *head = repeatable(text_between(l, end_of(node_child(generic, k - 1)->cursor),
-                                                   start_of(node_child(generic, k)->cursor)));
+        const char *head =
+            repeatable(text_between(l, cursor_end(node_child(generic, k - 1)->cursor),
+                                    cursor_start(node_child(generic, k)->cursor)));
         text = head ? arena_format(l->memory, "%s%s%d", text, head, k) : NULL;
     }
     if (text)

@@ -1,8 +1,9 @@
-/* Calls. A function is one of Weft's, the user's helper, or one that the C library has and every
- * device can match. The user's own definition of a library name is an ordinary helper. */
+/* Calls. A function is one of Weft's, the user's helper, one that the C library has and every
+ * device can match, or an import from another file. The user's own definition of a library name is
+ * an ordinary helper. */
 #include <string.h>
 
-#include "frontend/c/lower.h"
+#include "frontend/c/linkage.h"
 
 bool is_one_of(const char *name, const char *names)
 {
@@ -55,12 +56,11 @@ static void note_effects_of_call(lowering *l, const symbol *helper, const ir_exp
             note_write_through(l, call->arguments.items[k]);
 }
 
-value lower_helper_call(lowering *l, const call_site *call, CXCursor definition)
+static value put_call(lowering *l, const call_site *call, const symbol *helper,
+                      const value *arguments)
 {
     const CXCursor at = call->syntax->cursor;
-    const symbol *helper = lower_helper(l, definition, call->syntax);
     ir_function *function = helper->function;
-    const value *arguments = lower_arguments(l, call, function->parameters.count);
     ir_expr *expr = ir_new_expr(l->unit, EXPR_CALL, function->result, cursor_place(l, at));
     expr->function = function;
     for (int k = 0; k < call->count; k++) {
@@ -77,7 +77,38 @@ value lower_helper_call(lowering *l, const call_site *call, CXCursor definition)
         expr = copy_of(l, result);
     }
     if (!gives_value) return value_of(l, NULL);
-    return (value){.expr = expr, .type = c_type_of(l, clang_getCursorResultType(definition), at)};
+    return (value){.expr = expr,
+                   .type = c_type_of(l, clang_getCursorResultType(helper->cursor), at)};
+}
+
+value lower_helper_call(lowering *l, const call_site *call, CXCursor definition)
+{
+    const symbol *helper = lower_helper(l, definition, call->syntax);
+    return put_call(l, call, helper, lower_arguments(l, call, helper->function->parameters.count));
+}
+
+/* Until the link, it may do anything. Without a prototype, it takes what it is given. */
+static value lower_import(lowering *l, const call_site *call)
+{
+    const CXCursor at = call->syntax->cursor;
+    const CXType type = cursor_type(call->callee);
+    const bool has_prototype = type.kind == CXType_FunctionProto;
+    check_not_weak(l, call->callee, at);
+    if (has_prototype) check_not_variadic(l, call->callee, at);
+    const value *arguments =
+        lower_arguments(l, call, has_prototype ? clang_getNumArgTypes(type) : call->count);
+    ir_function *import = ir_new_function(l->unit, call->name, cursor_place(l, at));
+    import->linkage = LINKAGE_EXTERNAL;
+    import->result = c_type_of(l, clang_getResultType(type), at)->ir;
+    ir_set_text(l->unit, &import->attributes, "symbol", linker_name(l->memory, call->callee));
+    for (int k = 0; k < call->count; k++) {
+        const c_type *taken = has_prototype ? c_type_of(l, clang_getArgType(type, (unsigned)k), at)
+                                            : arguments[k].type;
+        ir_add_parameter(l->unit, import, "argument", c_decayed(l, taken)->ir);
+    }
+    const symbol unknown = {
+        .cursor = call->callee, .function = import, .writes_anywhere = true, .acts = true};
+    return put_call(l, call, &unknown, arguments);
 }
 
 /* (*f)(x) and (&f)(x) name f too. */
@@ -109,7 +140,8 @@ static const char *advice_for(const char *name, bool is_library)
         if (is_one_of(name, table[k].names)) return table[k].advice;
     if (!strncmp(name, "__sync_", strlen("__sync_"))) return "use weft_atomic_add or its kin";
     if (is_library) return "not every device has it, so define a function of your own";
-    return "define it in this file, or as a static inline function in a header";
+    return "define it in this file or as a static inline function in a header, or build both files "
+           "with -fweft-loops";
 }
 
 static const char *without_prefix(const char *name, const char *prefix)
@@ -159,6 +191,10 @@ value lower_call(lowering *l, const node *n, bool is_used)
          lower_library_call(l, &call, &result) || lower_print_call(l, &call)))
         return result;
     if (has_body) return lower_helper_call(l, &call, definition);
+    const bool is_foreign =
+        !is_library || (is_in_system_header(callee) && !is_standard_function(l->memory, callee));
+    if (l->source->imports && is_foreign && clang_getCursorLinkage(callee) == CXLinkage_External)
+        return lower_import(l, &call);
     c_type_of(l, cursor_type(n->cursor), n->cursor);
     refuse_at(l, n->cursor, "a kernel cannot call '%s', which has no visible body; %s", name,
               advice_for(call.name, is_library));

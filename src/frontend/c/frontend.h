@@ -22,6 +22,9 @@ typedef struct {
     bool is_gcc, has_unsigned_bit_fields, zeroes_variables;
     bool makes_integers_complex; /* in z * 2, where C keeps the 2 real */
     complex_range complex_range;
+    bool has_gnu_inline;
+    bool imports;    /* a call may go to another file; see ir/link.h */
+    const char *tag; /* sets the aliases of this file's static variables apart from others' */
 } c_reading;
 
 /* chains.c: refuses the text of a file with kernels if it holds a sum or a product far past the
@@ -30,7 +33,8 @@ bool chains_are_short(ir_unit *unit, const char *text);
 
 /* ---- source.c ---- */
 
-/* The source may hold errors. NULL after a message. */
+/* The source may hold errors. Without `path`, the file as written is not read, so columns are those
+ * of the preprocessed text, and it has no inclusions and no interface. NULL after a message. */
 c_source *source_parse(arena *memory, const c_reading *reading, const char *path,
                        const char *preprocessed_path);
 void source_release(c_source *source);
@@ -58,6 +62,38 @@ void report_errors(ir_unit *unit, c_source *source, bool has_kernels);
 /* unit.c: fills unit->kernels. After a refusal it holds those that are whole enough for the passes,
  * which may refuse more. */
 void lower_unit(ir_unit *unit, c_source *source);
+
+/* A function that the file's object defines for other files. */
+typedef struct {
+    const char *symbol;
+    bool is_weak;
+    const char *reasons; /* why no device can run it, a line for each; or NULL */
+} offer;
+typedef LIST(offer) offers;
+
+/* unit.c: lists them, and makes those that devices can run the entries of a unit that keeps its
+ * errors. If it has any already, they are the reasons for all. */
+offers lower_offers(ir_unit *unit, c_source *source);
+/* Gives the unit's errors from the `first` on as the reasons of each that has none. */
+void refuse_offers(ir_unit *unit, offers list, int first);
+
+/* ---- linkage.c and amend.c: what the file's own code must have added ---- */
+
+/* A static variable, and the hidden symbol by which the IR names it. */
+typedef struct {
+    const char *alias, *name;
+    const char *function; /* that declares it, or NULL */
+    int ordinal;          /* among that function's of the same name */
+    bool is_thread_local;
+} shared_static;
+typedef LIST(shared_static) shared_statics;
+
+/* Those that lowering has met. Some may be repeated. */
+shared_statics source_shared_statics(const c_source *source);
+
+/* The preprocessed text with those aliases, and perhaps with the marks of stack arrays, for which
+ * it must have <weft/detail/marks.h>. NULL if it needs none of the marks, or nothing at all. */
+const char *source_amended(c_source *source, shared_statics statics, bool with_marks);
 
 /* ---- assumptions.c ---- */
 

@@ -65,25 +65,54 @@ ir_function *lower_function(lowering *l, CXCursor definition, const node *call, 
     return function;
 }
 
+void check_not_variadic(lowering *l, CXCursor function, CXCursor at)
+{
+    if (clang_Cursor_isVariadic(function))
+        refuse_at(l, at, "a kernel cannot call '%s', which is variadic; give it fixed parameters",
+                  cursor_name(l->memory, function));
+}
+
+typedef struct {
+    CXCursor definition;
+    const node *call;
+} request;
+
+static void define_helper(lowering *l, void *context)
+{
+    const request *r = context;
+    if (l->unit->keeps_errors && report_errors_of(l->unit, l->source, r->definition))
+        abandon_attempt(l);
+    symbol_of(l, r->definition)->function = lower_function(l, r->definition, r->call, NULL);
+}
+
+/* Where errors are kept, each caller needs the reason again, even of a fault that left no gap. */
+static _Noreturn void repeat_failure(lowering *l, const symbol *helper)
+{
+    if (helper->reason) LIST_PUSH(l->memory, l->unit->errors, helper->reason);
+    abandon_attempt(l);
+}
+
 const symbol *lower_helper(lowering *l, CXCursor definition, const node *call)
 {
     symbol *helper = symbol_of(l, definition);
-    if (helper->has_failed) abandon_attempt(l);
+    const CXCursor at = call ? call->cursor : definition;
+    if (helper->has_failed) repeat_failure(l, helper);
     if (helper->is_in_progress)
         refuse_at(
-            l, call->cursor,
+            l, at,
             "a kernel cannot use recursion, and '%s' comes to call itself here; write it as a "
             "loop",
             cursor_name(l->memory, definition));
     if (helper->function) return helper;
-    check_not_weak(l, definition, call->cursor);
-    if (clang_Cursor_isVariadic(definition))
-        refuse_at(l, call->cursor,
-                  "a kernel cannot call '%s', which is variadic; give it fixed parameters",
-                  cursor_name(l->memory, definition));
-    if (l->frame->call_depth >= MAX_CALL_DEPTH)
-        refuse_at(l, call->cursor, "calls are nested more than %d deep here; merge some helpers",
+    check_not_weak(l, definition, at);
+    check_not_variadic(l, definition, at);
+    if (call && l->frame->call_depth >= MAX_CALL_DEPTH)
+        refuse_at(l, at, "calls are nested more than %d deep here; merge some helpers",
                   MAX_CALL_DEPTH);
-    helper->function = lower_function(l, definition, call, NULL);
+    const int known = l->unit->errors.count;
+    const bool is_whole = attempt(l, define_helper, &(request){definition, call});
+    if (l->unit->errors.count > known) helper->reason = l->unit->errors.items[known];
+    helper->has_failed = !is_whole || helper->reason;
+    if (helper->has_failed) abandon_attempt(l);
     return helper;
 }

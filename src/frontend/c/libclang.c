@@ -15,6 +15,16 @@ spot spot_of(CXSourceLocation location)
     return where;
 }
 
+unsigned cursor_start(CXCursor cursor)
+{
+    return spot_of(clang_getRangeStart(clang_getCursorExtent(cursor))).offset;
+}
+
+unsigned cursor_end(CXCursor cursor)
+{
+    return spot_of(clang_getRangeEnd(clang_getCursorExtent(cursor))).offset;
+}
+
 const char *take_string(arena *memory, CXString string)
 {
     const char *text = clang_getCString(string);

@@ -18,6 +18,9 @@ typedef struct {
 } spot;
 
 spot spot_of(CXSourceLocation location);
+/* The offsets of its first byte, and of the one after its last. */
+unsigned cursor_start(CXCursor cursor);
+unsigned cursor_end(CXCursor cursor);
 
 /* Disposes of the string. */
 const char *take_string(arena *memory, CXString string);

@@ -72,6 +72,7 @@ typedef struct symbol {
     ir_function *function; /* a helper's IR, or the function that a label is numbered for */
     int label;
     bool is_in_progress, has_failed;
+    const char *reason;    /* a helper that has failed: the first error that the unit kept */
     int refusals_at_start; /* a record: one still in progress after a later refusal has failed */
     bool writes_anywhere;  /* a helper: not only through the parameters that say so */
     bool acts;             /* a helper: it prints, asserts, or has atomics or item loops */
@@ -428,6 +429,8 @@ void lower_for(lowering *l, const node *n);
 void lower_while(lowering *l, const node *n);
 void lower_do(lowering *l, const node *n);
 
+void check_not_variadic(lowering *l, CXCursor function, CXCursor at);
+/* `call` is NULL for one that the file offers. */
 const symbol *lower_helper(lowering *l, CXCursor definition, const node *call);
 ir_function *lower_function(lowering *l, CXCursor definition, const node *call, ir_kernel *kernel);
 ir_kernel *lower_kernel(lowering *l, CXCursor definition);

@@ -32,10 +32,14 @@ c_source *source_parse(arena *memory, const c_reading *reading, const char *path
                          .has_unsigned_bit_fields = reading->has_unsigned_bit_fields,
                          .zeroes_variables = reading->zeroes_variables,
                          .makes_integers_complex = reading->makes_integers_complex,
-                         .complex_range = reading->complex_range};
+                         .complex_range = reading->complex_range,
+                         .has_gnu_inline = reading->has_gnu_inline,
+                         .imports = reading->imports,
+                         .tag = reading->tag};
     words plain = {0};
     WORDS_ADD(memory, &plain, "-undef", "-fno-trigraphs");
     source->expanded = parse(source, preprocessed_path, reading->arguments, plain, 0);
+    if (source->expanded && !path) return source;
     if (source->expanded)
         source->written = parse(source, path, reading->arguments, reading->written_arguments,
                                 CXTranslationUnit_DetailedPreprocessingRecord);

@@ -17,7 +17,8 @@ typedef struct {
         const void *key;
         bool value;
     } *seen;
-    bool has_guess; /* one of them names a declaration that libclang gave up on */
+    bool has_guess;    /* one of them names a declaration that libclang gave up on */
+    bool skips_bodies; /* of the functions that they call */
 } closure;
 
 static bool is_kernel(CXCursor cursor)
@@ -50,17 +51,31 @@ static void add(closure *state, CXCursor declaration)
         add(state, clang_getCursorSemanticParent(declaration));
 }
 
+static void add_unless_skipped(closure *state, CXCursor declaration)
+{
+    if (!state->skips_bodies || declaration.kind != CXCursor_FunctionDecl ||
+        !clang_isCursorDefinition(declaration))
+        add(state, declaration);
+}
+
 static enum CXChildVisitResult add_named(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
     closure *state = data;
     if (cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_TypeRef) {
-        add(state, clang_getCursorReferenced(cursor));
-        add(state, clang_getCursorDefinition(cursor));
+        add_unless_skipped(state, clang_getCursorReferenced(cursor));
+        add_unless_skipped(state, clang_getCursorDefinition(cursor));
     }
     if (clang_isExpression(cursor.kind) && clang_getCursorType(cursor).kind == CXType_Dependent)
         state->has_guess = true;
     return CXChildVisit_Recurse;
+}
+
+static void close_over_names(closure *state)
+{
+    for (int k = 0; k < state->reached.count; k++)
+        clang_visitChildren(state->reached.items[k], add_named, state);
+    hmfree(state->seen);
 }
 
 static bool any_holds(cursors declarations, spot where)
@@ -113,12 +128,70 @@ void report_errors(ir_unit *unit, c_source *file, bool has_kernels)
     FOR_EACH(cursor, top_level) {
         if (is_kernel(*cursor)) add(&state, *cursor);
     }
-    for (int k = 0; k < state.reached.count; k++)
-        clang_visitChildren(state.reached.items[k], add_named, &state);
+    close_over_names(&state);
     report(unit, file, &state, false);
     /* The word is left when <weft/kernel.h> was forgotten. */
     if ((state.has_guess || (!has_kernels && strstr(source_text(file), "WEFT_KERNEL"))) &&
         !unit->error_count)
         report(unit, file, &state, true);
-    hmfree(state.seen);
+}
+
+/* ---- One function at a time, for a file that offers all of them ---- */
+
+typedef struct {
+    CXSourceLocation location;
+    unsigned offset;
+    const char *message;
+} known_error;
+
+struct error_list {
+    LIST(known_error) all;
+};
+
+static void list_errors(c_source *source)
+{
+    source->errors = ARENA_NEW(source->memory, struct error_list);
+    const unsigned count = clang_getNumDiagnostics(source->expanded);
+    for (unsigned k = 0; k < count; k++) {
+        CXDiagnostic error = clang_getDiagnostic(source->expanded, k);
+        const CXSourceLocation location = clang_getDiagnosticLocation(error);
+        if (clang_getDiagnosticSeverity(error) >= CXDiagnostic_Error)
+            LIST_PUSH(
+                source->memory, source->errors->all,
+                (known_error){location, spot_of(location).offset,
+                              take_string(source->memory, clang_getDiagnosticSpelling(error))});
+        clang_disposeDiagnostic(error);
+    }
+}
+
+static const known_error *first_error_in(c_source *source, CXCursor declaration)
+{
+    if (!source->errors) list_errors(source);
+    const unsigned start = cursor_start(declaration), end = cursor_end(declaration);
+    FOR_EACH(error, source->errors->all)
+        if (error->offset >= start && error->offset <= end) return error;
+    return NULL;
+}
+
+bool source_has_error_in(c_source *source, CXCursor declaration)
+{
+    return first_error_in(source, declaration);
+}
+
+bool report_errors_of(ir_unit *unit, c_source *source, CXCursor definition)
+{
+    if (!clang_getNumDiagnostics(source->expanded)) return false;
+    closure state = {.memory = unit->memory, .skips_bodies = true};
+    add(&state, definition);
+    close_over_names(&state);
+    FOR_EACH(declaration, state.reached) {
+        const known_error *error = first_error_in(source, *declaration);
+        if (!error) continue;
+        ir_error(unit, source_place(source, error->location), "%s", error->message);
+        return true;
+    }
+    if (state.has_guess)
+        ir_error(unit, source_place(source, clang_getCursorLocation(definition)),
+                 "libclang cannot read a declaration that this function uses");
+    return state.has_guess;
 }

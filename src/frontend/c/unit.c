@@ -1,9 +1,29 @@
-/* The front end's entry: finds a file's kernels and lowers each. */
+/* The front end's entry: finds a file's kernels and lowers each, or the functions that it offers to
+ * the kernels of other files. */
 #include <string.h>
 
 #include <stb_ds.h>
 
-#include "frontend/c/lower.h"
+#include "frontend/c/linkage.h"
+
+enum { MOST_REASONS = 5 };
+
+static lowering open_lowering(ir_unit *unit, c_source *source)
+{
+    lowering l = {.unit = unit, .memory = unit->memory, .source = source};
+    l.text = source_text(source);
+    l.text_bytes = strlen(l.text);
+    find_pragmas(&l);
+    return l;
+}
+
+static void close_lowering(lowering *l)
+{
+    hmfree(l->symbols);
+    hmfree(l->assumed);
+    shfree(l->reported);
+    shfree(l->weak_names);
+}
 
 static void add_kernel(lowering *l, void *context)
 {
@@ -24,13 +44,75 @@ static enum CXChildVisitResult visit_declaration(CXCursor cursor, CXCursor paren
 
 void lower_unit(ir_unit *unit, c_source *source)
 {
-    lowering l = {.unit = unit, .memory = unit->memory, .source = source};
-    l.text = source_text(source);
-    l.text_bytes = strlen(l.text);
-    find_pragmas(&l);
+    lowering l = open_lowering(unit, source);
     clang_visitChildren(clang_getTranslationUnitCursor(source->expanded), visit_declaration, &l);
-    hmfree(l.symbols);
-    hmfree(l.assumed);
-    shfree(l.reported);
-    shfree(l.weak_names);
+    close_lowering(&l);
+}
+
+/* ---- Offers ---- */
+
+static void lower_offer(lowering *l, void *definition)
+{
+    lower_helper(l, *(const CXCursor *)definition, NULL);
+}
+
+static const char *reasons_from(const ir_unit *unit, int first)
+{
+    arena_text text;
+    FILE *out = arena_open_text(&text);
+    for (int k = first; k < unit->errors.count && k < first + MOST_REASONS; k++)
+        if (k == first || unit->errors.items[k] != unit->errors.items[k - 1])
+            fprintf(out, "\n    %s", unit->errors.items[k]);
+    return arena_close_text(unit->memory, &text);
+}
+
+/* A type or a table is refused only at its first use, so later ones must start afresh. */
+static void find_reasons(ir_unit *unit, c_source *source, CXCursor definition)
+{
+    const int assumed = source->assumptions.count;
+    lowering l = open_lowering(unit, source);
+    attempt(&l, lower_offer, &definition);
+    close_lowering(&l);
+    source->assumptions.count = assumed;
+}
+
+static const char *add_entry(lowering *l, CXCursor definition, const char *name)
+{
+    ir_unit *unit = l->unit;
+    const int known = unit->errors.count;
+    shfree(l->reported);
+    if (!attempt(l, lower_offer, &definition)) {
+        if (unit->errors.count == known) find_reasons(unit, l->source, definition);
+        return reasons_from(unit, known);
+    }
+    ir_function *function = symbol_of(l, definition)->function;
+    function->linkage = LINKAGE_ENTRY;
+    ir_set_text(unit, &function->attributes, "symbol", name);
+    LIST_PUSH(l->memory, unit->entries, function);
+    return NULL;
+}
+
+void refuse_offers(ir_unit *unit, offers list, int first)
+{
+    FOR_EACH(each, list)
+        if (!each->reasons) each->reasons = reasons_from(unit, first);
+    unit->entries.count = 0;
+}
+
+offers lower_offers(ir_unit *unit, c_source *source)
+{
+    const bool is_readable = !unit->error_count;
+    lowering l = open_lowering(unit, source);
+    offers list = {0};
+    const cursors definitions = exported_functions(source);
+    FOR_EACH(each, definitions) {
+        offer made = {.symbol = linker_name(l.memory, *each),
+                      .is_weak = shgeti(l.weak_names, cursor_name(l.memory, *each)) >= 0};
+        if (!strcmp(made.symbol, "main")) continue;
+        if (is_readable && !made.is_weak) made.reasons = add_entry(&l, *each, made.symbol);
+        LIST_PUSH(l.memory, list, made);
+    }
+    close_lowering(&l);
+    if (!is_readable) refuse_offers(unit, list, 0);
+    return list;
 }

@@ -1,6 +1,8 @@
 /* A kernel's descriptor is constant, but for one pointer, which heads a list of its states. */
 #include "runtime/core/kernel.h"
 
+#include <link.h>
+
 #include "runtime/core/lock.h"
 #include "runtime/profile/profile.h"
 
@@ -29,8 +31,34 @@ static weft_status check_features(const weft_abi_kernel *kernel,
                 kernel->name, lack, device->selector, device->name);
 }
 
+static int holds_both(struct dl_phdr_info *file, size_t bytes, void *addresses)
+{
+    (void)bytes;
+    int held = 0;
+    for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
+         part++)
+        for (int k = 0; k < 2 && part->p_type == PT_LOAD; k++)
+            held += ((uintptr_t *)addresses)[k] - file->dlpi_addr - part->p_vaddr < part->p_memsz;
+    return held == 2;
+}
+
+static weft_status check_helpers(const weft_abi_kernel *kernel)
+{
+    for (const weft_abi_helper *helper = kernel->helpers; helper && helper->name; helper++)
+        if (!dl_iterate_phdr(holds_both,
+                             (uintptr_t[]){(uintptr_t)kernel, (uintptr_t)helper->address}))
+            return fail(
+                WEFT_ERROR_UNSUPPORTED,
+                "%s: it holds its library's '%s', but the program or another library "
+                "interposes its own; rename one, give the helper hidden visibility, or link "
+                "the library with -Wl,-Bsymbolic-functions",
+                kernel->name, helper->name);
+    return WEFT_OK;
+}
+
 static weft_status check_supported(const weft_abi_kernel *kernel, const weft_device *device)
 {
+    TRY(check_helpers(kernel));
     TRY(check_features(kernel, &device->properties));
     return device->backend->supports ? device->backend->supports(device->native, kernel) : WEFT_OK;
 }

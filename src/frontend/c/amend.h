@@ -1,0 +1,41 @@
+/* What the files that add to a file's own code share. Text is only ever inserted, and never holds
+ * a line's end, so every line keeps its number. */
+#ifndef WEFT_FRONTEND_C_AMEND_H
+#define WEFT_FRONTEND_C_AMEND_H
+
+#include "frontend/c/source.h"
+
+typedef struct {
+    unsigned offset;
+    int order; /* among those at one offset */
+    const char *text;
+} addition;
+
+typedef struct {
+    c_source *source;
+    arena *memory;
+    const char *text;
+    LIST(addition) additions;
+} amendment;
+
+/* amend.c */
+__attribute__((format(printf, 3, 4))) void amend_at(amendment *a, unsigned offset,
+                                                    const char *format, ...);
+
+/* stack_marks.c */
+void add_stack_marks(amendment *a);
+
+/* ---- escapes.c ---- */
+
+typedef struct escapes escapes;
+
+/* For the definitions of a file's functions. */
+escapes *escapes_find(arena *memory, cursors functions);
+void escapes_release(escapes *e);
+/* Whether a launch may be given the address of a local variable, or of a call of alloca. */
+bool address_escapes(escapes *e, CXCursor object);
+/* Whether a function, or one of this file that it calls, calls a launcher. */
+bool function_launches(escapes *e, CXCursor function);
+bool is_alloca_call(arena *memory, CXCursor expression);
+
+#endif
