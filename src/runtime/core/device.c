@@ -8,6 +8,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/memory/host.h"
 #include "runtime/queue/queue.h"
+#include "support/deferral.h"
 #include "support/shield.h"
 #include "support/text.h"
 
@@ -177,6 +178,7 @@ static weft_status open_once(weft_device *device)
     if (device->nowhere) return WEFT_OK;
     if (!device_is_on_cpu(device))
         TRY(process_check_running(device->properties.selector, "open the device"));
+    deferral_is_needed = true;
     host_may_be_guarded = true;
     process_drain_at_exit(queues_drain_for_exit);
     struct shield shield;

@@ -7,6 +7,7 @@
 #include "runtime/memory/service.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
+#include "support/deferral.h"
 #include "support/shield.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,6 +22,7 @@ static void set_owner(void *thread)
 
 void runtime_lock(void)
 {
+    deferral_begin();
     pthread_mutex_lock(&lock);
     set_owner(__builtin_thread_pointer());
 }
@@ -29,6 +31,7 @@ void runtime_unlock(void)
 {
     set_owner(NULL);
     pthread_mutex_unlock(&lock);
+    deferral_end();
 }
 
 bool runtime_is_locked_by_caller(void)

@@ -39,7 +39,9 @@ any_function rebind_lookup(void *library, const char *name)
     return function;
 }
 
-/* An executable that is not position-independent gives a function whose address it takes a stub. */
+/* An executable that is not position-independent gives a function whose address it takes a stub,
+ * which hides what lies behind it. Better then to pass a profiler by than to leave a call
+ * unwrapped. */
 bool rebind_is_taken(const char *name, any_function function)
 {
     const any_function first = rebind_lookup(RTLD_DEFAULT, name);

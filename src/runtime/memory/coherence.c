@@ -11,6 +11,7 @@
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/staleness.h"
 #include "runtime/queue/queue.h"
+#include "support/deferral.h"
 
 static int forks_waiting;
 
@@ -37,6 +38,7 @@ weft_status buffer_check_sound(const struct buffer *buffer)
 
 void buffer_claim(struct buffer *buffer)
 {
+    deferral_begin();
     buffer->references++;
     while (buffer->moving) runtime_sleep();
     buffer->moving = true;
@@ -47,6 +49,7 @@ void buffer_unclaim(struct buffer *buffer)
     buffer->moving = false;
     runtime_announce();
     buffer_unreference(buffer);
+    deferral_end();
 }
 
 void uses_stop_for_fork(void)

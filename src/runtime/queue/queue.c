@@ -6,6 +6,7 @@
 #include "runtime/interpose/interpose.h"
 #include "runtime/plan/graph.h"
 #include "runtime/profile/profile.h"
+#include "support/deferral.h"
 
 static weft_queue *all_queues;
 static size_t all_queue_count;
@@ -80,6 +81,7 @@ weft_status weft_queue_create(const char *selector, uint32_t flags, weft_queue *
 weft_status queue_enter(const char *call, weft_queue *queue)
 {
     if (!queue) return fail(WEFT_ERROR_INVALID, "%s: the queue is NULL", call);
+    deferral_begin();
     pthread_mutex_lock(&queue->turn);
     const weft_status status = queue->live
                                    ? device_check_alive(queue->lane.device)
@@ -91,6 +93,7 @@ weft_status queue_enter(const char *call, weft_queue *queue)
 void queue_leave(weft_queue *queue)
 {
     pthread_mutex_unlock(&queue->turn);
+    deferral_end();
 }
 
 weft_status queue_drain(weft_queue *queue)
@@ -145,6 +148,7 @@ static void close_queue(weft_queue *queue)
 void weft_queue_release(weft_queue *queue)
 {
     if (!queue) return;
+    deferral_begin();
     pthread_mutex_lock(&queue->turn);
     if (queue->live) {
         weft_graph_release(queue->recording);
