@@ -43,8 +43,9 @@ void deferral_deepen(void)
 void deferral_lessen(void)
 {
     struct deferral *own = &deferral;
-    if (own->depth == 0 || --own->depth > 0 || !own->blocked) return;
-    change_mask(SIG_UNBLOCK, atomic_exchange(&own->blocked, 0));
+    if (own->depth > 0) own->depth--;
+    if (own->depth == 0 && own->blocked)
+        change_mask(SIG_UNBLOCK, atomic_exchange(&own->blocked, 0));
 }
 
 bool deferral_puts_off(int number, siginfo_t *info, void *context)

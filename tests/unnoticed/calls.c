@@ -114,12 +114,37 @@ static void files_get_and_give_current_data(void **state)
         assert_int_equal(pread(file, plain + LO, MOVED, 0), MOVED);
         assert_true(data_is_on_host(plain, LO, HI, 100 + way));
 
-        rewind(stream);
+        assert_int_equal(fseek(stream, 0, SEEK_SET), 0);
         lseek(file, 0, SEEK_SET);
         data_renew(x, 5);
         assert_int_equal(move_by(way, true, file, x + LO, MOVED, stream), MOVED);
         assert_received(x, LO, HI, 5, 100 + way);
         assert_true(data_stays_away(x));
+        fclose(stream);
+    }
+    data_free(x);
+}
+
+/* These take shortcuts, which turn on their size and on the stream's buffer. */
+static void small_transfers_get_and_give_current_data(void **state)
+{
+    uint32_t *x = data_new(0);
+    for (int round = 0; round < 120; round++) {
+        const int file = new_file(), way = (int[]){0, 1, 8, 8}[round % 4];
+        const int lo = (int)random_integer(0, 2048);
+        const int words = (int)random_integer(1, 2 << random_integer(0, 11));
+        FILE *stream = fdopen(file, "r+");
+        char buffer[2048];
+        setvbuf(stream, buffer, (int[]){_IOFBF, _IOLBF, _IONBF}[round % 3],
+                sizeof buffer >> random_integer(0, 6));
+        data_renew(x, round);
+        errno = 0;
+        assert_int_equal(move_by(way, false, file, x + lo, 4 * words, stream), 4 * words);
+        assert_int_not_equal(errno, EFAULT);
+        assert_int_equal(fflush(stream) | fseek(stream, 0, SEEK_SET) | lseek(file, 0, SEEK_SET), 0);
+        data_renew(x, 500);
+        assert_int_equal(move_by(way, true, file, x + lo, 4 * words, stream), 4 * words);
+        assert_received(x, lo, lo + words, 500, round);
         fclose(stream);
     }
     data_free(x);
@@ -202,7 +227,7 @@ static void streams_print_and_read_current_text(void **state)
                      : way == 1 ? fputs_unlocked(copy, stream)
                      : way == 2 ? fprintf(stream, "%.*s", LENGTH, copy)
                                 : dprintf(fileno(stream), "%1s", copy)) > 0);
-        rewind(stream);
+        assert_int_equal(fseek(stream, 0, SEEK_SET), 0);
         assert_int_equal(pread(fileno(stream), printed, sizeof printed, 0), LENGTH);
         assert_memory_equal(printed, text, LENGTH);
         assert_ptr_equal(fgets(line, BYTES, stream), line);
@@ -466,6 +491,7 @@ static void commands_may_be_on_the_device(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(files_get_and_give_current_data),
+          cmocka_unit_test(small_transfers_get_and_give_current_data),
           cmocka_unit_test(a_short_read_keeps_the_rest),
           cmocka_unit_test(sockets_and_pipes_pass_current_data),
           cmocka_unit_test(the_kernel_fills_and_copies_memory),

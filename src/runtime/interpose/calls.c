@@ -74,6 +74,32 @@ static void hold_spliced(struct holds *holds, int pipe, const struct iovec *part
     hold_vector(holds, parts, count, writes);
 }
 
+/* Whether stdio moves so many bytes through the stream's buffer. It passes a tiny buffer by. */
+static inline bool is_copied(const FILE *stream, size_t bytes)
+{
+    const size_t room = stream ? (size_t)(stream->_IO_buf_end - stream->_IO_buf_base) : 0;
+    return room >= 128 && bytes < room;
+}
+
+/* A write from within one page fails whole if that is protected, and has done nothing. So it is
+ * tried first, which is far cheaper than a hold. A read is not, since it might lose a datagram. */
+// clang-format off
+#define TRYING(name, parameters, arguments)                                        \
+    DECLARE_WRAPPER(ssize_t, name, parameters);                                    \
+    __attribute__((noinline)) static ssize_t holding_##name parameters             \
+    CALL_HOLDING(ssize_t, name, arguments, READS(p, n))                            \
+    __attribute__((noinline)) static ssize_t trying_##name parameters              \
+    {                                                                              \
+        if (n > 4096 - (uintptr_t)p % 4096) return holding_##name arguments;       \
+        const int error = errno;                                                   \
+        const ssize_t result = NEXT(name) arguments;                               \
+        if (result >= 0 || errno != EFAULT) return result;                         \
+        errno = error;                                                             \
+        return holding_##name arguments;                                           \
+    }                                                                              \
+    JUMPING(ssize_t, name, parameters, arguments, true, trying_##name)
+// clang-format on
+
 /* A row, and its twin for large files. */
 #define HOLDING_64(type, name, ...) \
     HOLDING(type, name, __VA_ARGS__) HOLDING(type, name##64, __VA_ARGS__)
@@ -83,9 +109,10 @@ static void hold_spliced(struct holds *holds, int pipe, const struct iovec *part
 /* ---- Descriptors ---- */
 
 HOLDING(ssize_t, read, (int f, void *p, size_t n), (f, p, n), WRITES(p, n))
-HOLDING(ssize_t, write, (int f, const void *p, size_t n), (f, p, n), READS(p, n))
+TRYING(write, (int f, const void *p, size_t n), (f, p, n))
 HOLDING_64(ssize_t, pread, (int f, void *p, size_t n, off_t at), (f, p, n, at), WRITES(p, n))
-HOLDING_64(ssize_t, pwrite, (int f, const void *p, size_t n, off_t at), (f, p, n, at), READS(p, n))
+TRYING(pwrite, (int f, const void *p, size_t n, off_t at), (f, p, n, at))
+TRYING(pwrite64, (int f, const void *p, size_t n, off_t at), (f, p, n, at))
 HOLDING(ssize_t, __read_chk, (int f, void *p, size_t n, size_t room), (f, p, n, room), WRITES(p, n))
 HOLDING(ssize_t, __pread_chk, (int f, void *p, size_t n, off_t at, size_t room),
         (f, p, n, at, room), WRITES(p, n))
@@ -163,21 +190,22 @@ HOLDING(ssize_t, mq_timedreceive,
 
 /* ---- Streams ---- */
 
-HOLDING(size_t, fread, (void *p, size_t size, size_t n, FILE *f), (p, size, n, f),
-        WRITES(p, size * n))
-HOLDING(size_t, fread_unlocked, (void *p, size_t size, size_t n, FILE *f), (p, size, n, f),
-        WRITES(p, size * n))
-HOLDING(size_t, __fread_chk, (void *p, size_t room, size_t size, size_t n, FILE *f),
-        (p, room, size, n, f), WRITES(p, size * n))
-HOLDING(size_t, __fread_unlocked_chk, (void *p, size_t room, size_t size, size_t n, FILE *f),
-        (p, room, size, n, f), WRITES(p, size * n))
-HOLDING(size_t, fwrite, (const void *p, size_t size, size_t n, FILE *f), (p, size, n, f),
-        READS(p, size * n))
-HOLDING(size_t, fwrite_unlocked, (const void *p, size_t size, size_t n, FILE *f), (p, size, n, f),
-        READS(p, size * n))
-HOLDING(int, fputs, (const char *text, FILE *f), (text, f), TEXT(text))
-HOLDING(int, fputs_unlocked, (const char *text, FILE *f), (text, f), TEXT(text))
-HOLDING(int, puts, (const char *text), (text), TEXT(text))
+#define STREAM(name, parameters, arguments, ACCESS) \
+    HOLDING_UNLESS(is_copied(f, size * n), size_t, name, parameters, arguments, ACCESS(p, size * n))
+
+STREAM(fread, (void *p, size_t size, size_t n, FILE *f), (p, size, n, f), WRITES)
+STREAM(fread_unlocked, (void *p, size_t size, size_t n, FILE *f), (p, size, n, f), WRITES)
+STREAM(__fread_chk, (void *p, size_t room, size_t size, size_t n, FILE *f),
+       (p, room, size, n, f), WRITES)
+STREAM(__fread_unlocked_chk, (void *p, size_t room, size_t size, size_t n, FILE *f),
+       (p, room, size, n, f), WRITES)
+STREAM(fwrite, (const void *p, size_t size, size_t n, FILE *f), (p, size, n, f), READS)
+STREAM(fwrite_unlocked, (const void *p, size_t size, size_t n, FILE *f), (p, size, n, f), READS)
+HOLDING_UNLESS(is_copied(f, strlen(text)), int, fputs, (const char *text, FILE *f), (text, f),
+               TEXT(text))
+HOLDING_UNLESS(is_copied(f, strlen(text)), int, fputs_unlocked, (const char *text, FILE *f),
+               (text, f), TEXT(text))
+HOLDING_UNLESS(is_copied(stdout, strlen(text)), int, puts, (const char *text), (text), TEXT(text))
 
 /* ---- Memory ---- */
 

@@ -64,19 +64,27 @@ static inline size_t text_bytes(const char *text)
         return result;                              \
     }
 
-/* A whole wrapper of that kind, which only jumps while nothing is guarded. */
 // clang-format off
-#define HOLDING(type, name, parameters, arguments, ...)                          \
-    DECLARE_WRAPPER(type, name, parameters);                                     \
-    __attribute__((noinline)) static type holding_##name parameters              \
-    CALL_HOLDING(type, name, arguments, __VA_ARGS__)                             \
-    static type wrap_##name parameters                                           \
-    {                                                                            \
-        const any_function next =                                                \
-            atomic_load_explicit(&wrapper_##name.next, memory_order_relaxed);    \
-        if (host_is_guarded() || !next) return holding_##name arguments;         \
-        return ((__typeof__(&wrap_##name))next) arguments;                       \
+
+/* Defines a declared wrapper, which only jumps unless pages may be guarded and it `needs_care`. */
+#define JUMPING(type, name, parameters, arguments, needs_care, careful)             \
+    static type wrap_##name parameters                                              \
+    {                                                                               \
+        const any_function next =                                                   \
+            atomic_load_explicit(&wrapper_##name.next, memory_order_relaxed);       \
+        if (!next || (host_is_guarded() && (needs_care))) return careful arguments; \
+        return ((__typeof__(&wrap_##name))next) arguments;                          \
     }
+
+/* A whole wrapper that holds memory for its call. */
+#define HOLDING_UNLESS(is_safe, type, name, parameters, arguments, ...) \
+    DECLARE_WRAPPER(type, name, parameters);                            \
+    __attribute__((noinline)) static type holding_##name parameters     \
+    CALL_HOLDING(type, name, arguments, __VA_ARGS__)                    \
+    JUMPING(type, name, parameters, arguments, !(is_safe), holding_##name)
+
+#define HOLDING(...) HOLDING_UNLESS(false, __VA_ARGS__)
+
 // clang-format on
 
 #endif
