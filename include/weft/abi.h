@@ -63,8 +63,11 @@ typedef struct weft_abi_reducer {
     void (*combine)(void *partial, void *other);
 } weft_abi_reducer;
 
+/* weft_abi_array.origin. All but the first are of <weft/abi_walk.h>, and come after those. */
+enum { WEFT_ABI_GIVEN, WEFT_ABI_GLOBAL, WEFT_ABI_LOADED, WEFT_ABI_POOL, WEFT_ABI_MAP };
+
 /* One pointer in the argument block: an array parameter, a pointer member of a struct parameter,
- * or a reduction. */
+ * a reduction, or one that the launch finds for itself. */
 typedef struct weft_abi_array {
     const char *name; /* "u", or "mesh.density" */
     uint32_t offset;  /* of the pointer in the block */
@@ -75,6 +78,11 @@ typedef struct weft_abi_array {
     uint8_t access;
     uint8_t reduction;
     const weft_abi_reducer *reducer; /* for WEFT_ABI_REDUCE_BY */
+    uint8_t origin;
+    uint8_t is_single;      /* it has no extents, but the kernel keeps to the one element */
+    uint8_t keeps_pointers; /* its elements hold some, which its stores leave alone */
+    uint32_t record;        /* see weft_abi_load */
+    int64_t written_low, written_high; /* the only bytes of one struct that it writes; or both 0 */
 } weft_abi_array;
 
 /* weft_abi_footprint.flags */
@@ -82,7 +90,8 @@ enum {
     WEFT_ABI_AFFINE = 1,        /* stride, low and high hold */
     WEFT_ABI_BAD_SUBSCRIPT = 2, /* a subscript is certain to leave its extent; see bad_* */
     WEFT_ABI_FOLLOWED = 4,      /* an access is certain, at an offset that is not known */
-    WEFT_ABI_CONTESTED = 8      /* two items may be certain to share a byte of it */
+    WEFT_ABI_CONTESTED = 8,     /* two items may be certain to share a byte of it */
+    WEFT_ABI_UNREACHED = 16     /* the arguments rule out every access */
 };
 
 /* What one launch does to one array. Bytes count from the array's pointer, and may be negative.
@@ -189,8 +198,9 @@ typedef struct weft_abi_kernel {
     weft_abi_locals locals;
     /* 0, or its 4 to 6 indices. The third dimension then counts through all from the third on. */
     uint32_t indices;
-    const weft_abi_bounds *bounds;  /* or NULL */
-    const weft_abi_helper *helpers; /* or NULL */
+    const weft_abi_bounds *bounds;    /* or NULL */
+    const weft_abi_helper *helpers;   /* or NULL */
+    const struct weft_abi_walk *walk; /* see <weft/abi_walk.h>; or NULL */
 } weft_abi_kernel;
 
 struct weft_queue;

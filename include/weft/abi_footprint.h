@@ -65,7 +65,8 @@ enum {
     WEFT_ABI_CERTAIN_SUBSCRIPT, /* of `dimension` */
     WEFT_ABI_CERTAIN_SOMEWHERE, /* an access at an offset that is not known */
     WEFT_ABI_POSSIBLE_BYTES,    /* less the array's stride . item */
-    WEFT_ABI_ASSUMPTION         /* the array is affine only within the two `allowed` */
+    WEFT_ABI_ASSUMPTION,        /* the array is affine only within the two `allowed` */
+    WEFT_ABI_REACHED            /* an access may be made */
 };
 
 /* scale * (base + the span) + [least, greatest] */

@@ -6,6 +6,7 @@
 
 /* Limits on what one launch works out. Past them it knows less. */
 enum { MAX_CERTAIN_BOUNDS = 256, MAX_ITEM_BOUNDS = 16, MAX_POSSIBLE_BOUNDS = 64 };
+enum { MAX_REACH_BOUNDS = 8 };
 
 static int64_t index_of(const trace *t, const ir_array *array)
 {
@@ -229,6 +230,23 @@ static bool bound_possible(bounder *w, const ir_array *array, const array_footpr
     return true;
 }
 
+/* An array with extents is never refused for where it lies, so it needs none of these. */
+static bool bound_reach(bounder *w, const ir_array *array)
+{
+    trace *t = w->trace;
+    if (t->has_labels || t->arrays[index_of(t, array)].is_incomplete || array->accumulator ||
+        array->parameter->extents.count)
+        return false;
+    FOR_EACH(a, t->accesses)
+        if (a->array == array && !a->needs) return false;
+    FOR_EACH(a, t->accesses) {
+        const footprint_bound b = {
+            .key = {WEFT_ABI_REACHED, index_of(t, array), .domain = a->needs}};
+        if (a->array == array && !add_bound(w, b, poly_constant(&t->algebra, 0), 1)) return false;
+    }
+    return true;
+}
+
 footprints find_footprints(trace *all)
 {
     const ir_kernel *kernel = all->points->kernel;
@@ -240,8 +258,10 @@ footprints find_footprints(trace *all)
     w.found.arrays = ARENA_ARRAY(all->algebra.memory, array_footprint, kernel->arrays.count);
     FOR_EACH(array, kernel->arrays) {
         array_footprint *f = &w.found.arrays[index_of(all, array)];
-        const int before = w.found.bounds.count;
         *f = footprint_of(all, array);
+        w.limit = w.found.bounds.count + MAX_REACH_BOUNDS;
+        f->may_be_unreached = bound_reach(&w, array);
+        const int before = w.found.bounds.count;
         w.limit = before + MAX_POSSIBLE_BOUNDS;
         if (!f->stride || bound_possible(&w, array, f)) continue;
         f->stride = NULL;

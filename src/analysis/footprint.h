@@ -23,6 +23,7 @@ typedef struct {
     /* The terms in the indices that all its offsets have, or 0 if they differ. NULL if the array is
      * not affine in any launch. */
     const poly *stride;
+    bool may_be_unreached; /* a WEFT_ABI_REACHED bound stands for each of its accesses */
 } array_footprint;
 
 array_footprint footprint_of(trace *t, const ir_array *array);

@@ -3,6 +3,7 @@
 
 #include <stb_ds.h>
 
+#include "analysis/host_objects.h"
 #include "analysis/offsets.h"
 
 /* A helper gets at most MAX_FRAMES, or FEW_FRAMES once the kernel has MANY_FRAMES in all. */
@@ -31,6 +32,7 @@ static object *find_object(points *p, const void *name, object model)
 
 object *object_of(frame *f, ir_var *var)
 {
+    if (var->storage == VAR_GLOBAL && f->points->host) return host_global(f->points, var);
     const object model = {.var = var,
                           .frame = var->storage == VAR_TABLE ? NULL : f,
                           .bytes = var->type->bytes > 0 ? var->type->bytes : UNBOUNDED};
@@ -39,6 +41,7 @@ object *object_of(frame *f, ir_var *var)
 
 object *object_of_array(points *p, ir_array *array)
 {
+    if (p->host) return host_array(p, array);
     return find_object(p, array, (object){.array = array, .bytes = UNBOUNDED});
 }
 
@@ -67,9 +70,13 @@ size_t signature_of(int position, pointer_slots argument)
 {
     size_t sum = 0;
     FOR_EACH(slot, argument) {
-        int64_t words[] = {
-            position,          slot->at.first,   slot->at.step,    slot->to.object->id,
-            slot->to.at.first, slot->to.at.last, slot->to.in_array};
+        int64_t words[] = {position,
+                           slot->at.first,
+                           slot->at.step,
+                           slot->to.object->id,
+                           slot->to.at.first,
+                           slot->to.at.last,
+                           slot->to.in_array + 2 * slot->to.is_raw};
         sum += stbds_hash_bytes(words, sizeof words, 0);
     }
     return sum;
@@ -92,7 +99,8 @@ bool add_slot(points *p, pointer_slots *slots, pointer_slot slot)
 {
     FOR_EACH(old, *slots)
         if (old->to.object == slot.to.object && same_offsets(old->at, slot.at) &&
-            same_offsets(old->to.at, slot.to.at) && old->to.in_array == slot.to.in_array)
+            same_offsets(old->to.at, slot.to.at) && old->to.in_array == slot.to.in_array &&
+            old->to.is_raw == slot.to.is_raw)
             return false;
     LIST_PUSH(p->memory, *slots, slot);
     return true;
@@ -130,10 +138,11 @@ void use_places(points *p, pointer_slots places, int64_t bytes, unsigned uses)
     }
 }
 
-pointer_slots load_slots(points *p, pointer_slots places, int64_t bytes)
+pointer_slots load_elements(points *p, pointer_slots places, const ir_type *element, int64_t bytes)
 {
     use_places(p, places, bytes, USE_READ);
     pointer_slots value = {0};
+    if (p->host) value = stored_pointers(p, places, element, bytes);
     FOR_EACH(place, places)
         FOR_EACH(slot, place->to.object->contents) {
             offsets at = subtract_offsets(slot->at, place->to.at);
@@ -151,6 +160,9 @@ void store_slots(points *p, pointer_slots places, int64_t bytes, pointer_slots v
             object *o = place->to.object;
             if (o->array) p->exported = at;
             pointer_slot stored = {add_offsets(place->to.at, slot->at), slot->to};
+            if (o->host) o->host->is_given_pointers = true;
+            if (o->host && !may_be_stored(o, &stored)) continue;
+            stored.to.is_raw |= o->host != NULL;
             if (o->array || !clip_offsets(&stored.at, 1 - POINTER_BYTES, o->bytes)) continue;
             if (o->contents.count > MAX_SLOTS) {
                 stored.at = spread_offsets(one_offset(0), 1, o->bytes);
@@ -162,14 +174,14 @@ void store_slots(points *p, pointer_slots places, int64_t bytes, pointer_slots v
 
 pointer_slots load_typed(points *p, pointer_slots places, const ir_type *type)
 {
-    const pointer_slots found = load_slots(p, places, type->bytes);
+    const pointer_slots found = load_elements(p, places, type, type->bytes);
     if (type->kind == TYPE_RECORD) return found;
     pointer_slots value = {0};
     FOR_EACH(slot, found) {
-        const pointer_slot plain = {.to = slot->to};
+        const pointer_slot plain = {.to = {slot->to.object, slot->to.at, slot->to.in_array}};
         if (type->kind == TYPE_POINTER)
             add_slot(p, &value, plain);
-        else
+        else if (!slot->to.is_raw && !is_null(&slot->to))
             p->changed |= add_slot(p, &p->leaked, plain);
     }
     if (type->kind == TYPE_POINTER) add_slots(p, &value, p->leaked);

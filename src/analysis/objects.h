@@ -23,7 +23,7 @@ void add_region(points *p, region r);
 void use_places(points *p, pointer_slots places, int64_t bytes, unsigned uses);
 
 /* The pointers among the bytes at some places, or in a value of some type there. */
-pointer_slots load_slots(points *p, pointer_slots places, int64_t bytes);
+pointer_slots load_elements(points *p, pointer_slots places, const ir_type *element, int64_t bytes);
 pointer_slots load_typed(points *p, pointer_slots places, const ir_type *type);
 void store_slots(points *p, pointer_slots places, int64_t bytes, pointer_slots value, ir_place at);
 

@@ -168,3 +168,20 @@ const guard *implied_guards(algebra *m, const guard *facts, const test *t, const
     *fits = fits_join(m, *fits, t->fits);
     return interned_copy(m, &(guard){facts, t->form, true}, sizeof(guard));
 }
+
+const guard *uniform_guards(algebra *m, const guard *facts, const test *t, bool outcome, int axis)
+{
+    if (!t || t->fits) return facts;
+    if (t->kind == TEST_NOT) return uniform_guards(m, facts, t->a, !outcome, axis);
+    if (t->kind == TEST_AND || t->kind == TEST_OR) {
+        if (outcome != (t->kind == TEST_AND)) return facts;
+        facts = uniform_guards(m, facts, t->a, outcome, axis);
+        return uniform_guards(m, facts, t->b, outcome, axis);
+    }
+    const test first = {
+        .kind = t->kind,
+        .form = axis == NO_AXIS ? t->form : poly_substitute(m, t->form, axis, poly_constant(m, 0))};
+    if (!first.form || poly_axes(first.form)) return facts;
+    const path kept = path_where(m, (path){1, {facts}}, &first, outcome);
+    return kept.count ? kept.ways[0] : facts;
+}

@@ -58,5 +58,8 @@ path path_since_start(algebra *m, path p, int axis);
 
 /* The other way round: adds what must hold if a test is true, given the assumptions it collects. */
 const guard *implied_guards(algebra *m, const guard *facts, const test *t, const fit **fits);
+/* Likewise for either outcome, but only what is the same for all items. In a loop's condition,
+ * `axis` is taken at its first iteration. */
+const guard *uniform_guards(algebra *m, const guard *facts, const test *t, bool outcome, int axis);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stb_ds.h>
 
+#include "analysis/host_objects.h"
 #include "analysis/objects.h"
 #include "analysis/offsets.h"
 
@@ -115,6 +116,7 @@ static pointer_slots evaluate(frame *f, ir_expr *expr)
     case EXPR_VAR:
     case EXPR_DEREF:
     case EXPR_MEMBER: return load_typed(f->points, locate(f, expr), expr->type);
+    case EXPR_CONSTANT: return null_pointers(f->points, expr->type, false);
     case EXPR_ADDRESS: return address(f, expr->a);
     case EXPR_CONVERT: return evaluate(f, expr->a);
     case EXPR_CALL:
@@ -175,7 +177,8 @@ static void visit_stmt(frame *f, ir_stmt *stmt)
     switch (stmt->kind) {
     case STMT_DECLARE:
         evaluate(f, stmt->var->length);
-        if (stmt->value || stmt->zeroed) set_variable(f, stmt->var, value);
+        if (stmt->value) set_variable(f, stmt->var, value);
+        if (stmt->zeroed) set_variable(f, stmt->var, null_pointers(p, stmt->var->type, true));
         break;
     case STMT_ITEMS: set_variable(f, stmt->var, value); break;
     case STMT_RETURN:
@@ -187,9 +190,14 @@ static void visit_stmt(frame *f, ir_stmt *stmt)
         break;
     case STMT_COPY:
         store_slots(p, operands[0], bytes_moved(stmt),
-                    load_slots(p, operands[1], bytes_moved(stmt)), stmt->place);
+                    load_elements(p, operands[1], stmt->arguments.items[1]->type->element,
+                                  bytes_moved(stmt)),
+                    stmt->place);
         break;
-    case STMT_FILL: use_places(p, operands[0], bytes_moved(stmt), USE_WRITE); break;
+    case STMT_FILL:
+        store_slots(p, operands[0], bytes_moved(stmt),
+                    null_pointers(p, stmt->arguments.items[0]->type, true), stmt->place);
+        break;
     default: break;
     }
     visit_block(f, stmt->body);
@@ -201,12 +209,13 @@ static void visit_block(frame *f, ir_block block)
     FOR_STATEMENTS(stmt, block) visit_stmt(f, stmt);
 }
 
-points *points_solve(ir_kernel *kernel)
+static points *solve(ir_kernel *kernel, bool sees_host)
 {
     arena *memory = arena_create();
     points *p = arena_copy(memory, &(points){.memory = memory, .kernel = kernel}, sizeof *p);
     p->root =
         arena_copy(memory, &(frame){.points = p, .function = kernel->function}, sizeof(frame));
+    if (sees_host) host_objects_begin(p);
     FOR_EACH(array, kernel->arrays) {
         const pointer_slots value = place_of_object(p, object_of_array(p, array));
         value.items[0].at = one_offset(array->offset - array->parameter->offset);
@@ -218,6 +227,16 @@ points *points_solve(ir_kernel *kernel)
         visit_block(p->root, kernel->function->body);
     } while (p->changed);
     return p;
+}
+
+points *points_solve(ir_kernel *kernel)
+{
+    return solve(kernel, false);
+}
+
+points *points_solve_host(ir_kernel *kernel)
+{
+    return solve(kernel, true);
 }
 
 void points_destroy(points *p)
@@ -283,6 +302,29 @@ effects effects_through(frame *f, ir_expr *pointer, int64_t bytes, unsigned uses
 effects effects_on(frame *f, ir_expr *lvalue, unsigned uses)
 {
     return effects_at(f, locate, lvalue, lvalue->type->bytes, uses);
+}
+
+static pointer_slots ask(frame *f, pointer_slots (*find)(frame *, ir_expr *), ir_expr *expr)
+{
+    effects found, *outer = open_question(f->points, &found);
+    const pointer_slots answer = find(f, expr);
+    close_question(f->points, outer);
+    return answer;
+}
+
+pointer_slots targets_of(frame *f, ir_expr *pointer)
+{
+    return ask(f, evaluate, pointer);
+}
+
+pointer_slots places_of(frame *f, ir_expr *lvalue)
+{
+    return ask(f, locate, lvalue);
+}
+
+pointer_slots pointers_in(frame *f, ir_expr *lvalue)
+{
+    return load_elements(f->points, places_of(f, lvalue), lvalue->type, lvalue->type->bytes);
 }
 
 const effects *effects_of_frame(frame *f)

@@ -22,6 +22,7 @@ typedef struct {
     object *object;
     offsets at;
     bool in_array; /* it was reached by subscripting an array */
+    bool is_raw;   /* it is still as the host stored it; see host_objects.h */
 } target;
 
 /* A pointer that lies at some offsets of an object, or of a value. */
@@ -32,12 +33,13 @@ typedef struct {
 
 typedef LIST(pointer_slot) pointer_slots;
 
-/* A kernel's array, or a variable in one frame. */
+/* A kernel's array, a variable in one frame, or some of the host's memory. */
 struct object {
     int id;
     ir_array *array;
     ir_var *var;
     frame *frame;
+    struct host_object *host;
     int64_t bytes;
     pointer_slots contents;
     int seen_by, newest; /* its latest region, and the serial of the effects that hold it */
@@ -78,6 +80,7 @@ struct points {
     arena *memory; /* for everything here, and for the answers below */
     ir_kernel *kernel;
     frame *root;
+    struct host_objects *host; /* only from points_solve_host */
     pointer_slots leaked; /* pointers that were read as numbers, which any pointer load may give */
     ir_place exported;    /* where a pointer is stored in a kernel's array, if anywhere */
     int object_count, frame_count, round, serial;
@@ -93,6 +96,8 @@ struct points {
 
 /* Answers stay right when statements are moved, but not when pointers gain new ways to flow. */
 points *points_solve(ir_kernel *kernel);
+/* For a kernel that may still have globals, and pointers in its arrays: see host_objects.h. */
+points *points_solve_host(ir_kernel *kernel);
 void points_destroy(points *p);
 
 object *object_of(frame *f, ir_var *var);
@@ -108,6 +113,11 @@ const effects *effects_of_frame(frame *f);
  * that is not known is -1. */
 effects effects_through(frame *f, ir_expr *pointer, int64_t bytes, unsigned uses);
 effects effects_on(frame *f, ir_expr *lvalue, unsigned uses);
+
+/* Where a pointer may point, where an lvalue may be, and the pointers that lie there. */
+pointer_slots targets_of(frame *f, ir_expr *pointer);
+pointer_slots places_of(frame *f, ir_expr *lvalue);
+pointer_slots pointers_in(frame *f, ir_expr *lvalue);
 
 /* Every way in which some effects use an object. */
 unsigned uses_of(const effects *e, const object *o);

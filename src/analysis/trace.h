@@ -45,6 +45,7 @@ typedef struct {
     const poly *offset;      /* in bytes, or NULL */
     const guard *within;     /* holds whenever it is made: the conditions of the loops around it */
     const fit *fits;         /* what those two assume */
+    const guard *needs;      /* holds too, and is of the kernel's values alone */
     path certain;
     LIST(subscript) subscripts; /* those that C declares to be within the array's own extents */
     int line;                   /* in the kernel's own file */
@@ -71,7 +72,8 @@ typedef struct {
     LIST(traced_access) accesses;
     LIST(const traced_loop *) loops; /* of the kernel's own function */
     traced_array *arrays;
-    int axes; /* how many are in use */
+    int axes;        /* how many are in use */
+    bool has_labels; /* a jump may pass a condition by, so `needs` means nothing */
 } trace;
 
 trace *trace_kernel(ir_unit *unit, ir_kernel *kernel, trace_scope scope);

@@ -279,6 +279,7 @@ static void list_access(tracer *t, const place *p, ir_expr *lvalue, int64_t byte
                        .may_wrap = p->at.fits,
                        .offset = p->at.number,
                        .within = t->within,
+                       .needs = t->needs,
                        .fits = fits_join(m, fits, t->within_fits),
                        .certain = path_fitting(m, t->path, fits),
                        .line = t->line,

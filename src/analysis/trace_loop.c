@@ -148,6 +148,7 @@ static void enter_iteration(tracer *t, int axis, const test *condition)
     algebra *m = t->m;
     t->path = path_where(m, t->path, condition, true);
     if (axis == NO_AXIS) return;
+    t->needs = uniform_guards(m, t->needs, condition, true, axis);
     t->path = path_since_start(m, t->path, axis);
     const guard *outer = t->within;
     const fit *fits = NULL;
@@ -247,6 +248,7 @@ static void start_loop(loop_state *l, ir_stmt *loop, const effects *inside)
 static void close_axis(tracer *t, const tracer *before)
 {
     t->path = before->path;
+    t->needs = before->needs;
     t->within = before->within;
     t->within_fits = before->within_fits;
     t->loop_depth = before->loop_depth;

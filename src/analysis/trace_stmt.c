@@ -17,13 +17,16 @@ enum { MAX_PAIRS = 4096 };
 fork_state trace_fork(tracer *t, value choice, bool first_outcome)
 {
     const test *condition = value_test(t, choice, &ir_bool);
-    const fork_state f = {.before = t->path,
-                          .second = condition ? path_where(t->m, t->path, condition, !first_outcome)
-                                              : t->path,
-                          .exits = t->exits,
-                          .first_access = t->trace->accesses.count,
-                          .is_blind = !condition};
+    const fork_state f = {
+        .before = t->path,
+        .second = condition ? path_where(t->m, t->path, condition, !first_outcome) : t->path,
+        .needs = t->needs,
+        .second_needs = uniform_guards(t->m, t->needs, condition, !first_outcome, NO_AXIS),
+        .exits = t->exits,
+        .first_access = t->trace->accesses.count,
+        .is_blind = !condition};
     if (condition) t->path = path_where(t->m, t->path, condition, first_outcome);
+    t->needs = uniform_guards(t->m, t->needs, condition, first_outcome, NO_AXIS);
     t->exits = 0;
     return f;
 }
@@ -33,6 +36,7 @@ void trace_second_way(tracer *t, fork_state *f)
     f->after_first = t->path;
     f->second_access = t->trace->accesses.count;
     t->path = f->second;
+    t->needs = f->second_needs;
 }
 
 /* If one of some others makes the same access, keeps what both are certain to do. */
@@ -73,6 +77,7 @@ void trace_join(tracer *t, const fork_state *f)
         t->path.count = 0;
     else
         t->path = path_union(f->after_first, t->path);
+    t->needs = f->needs;
     t->exits |= f->exits;
 }
 
@@ -115,6 +120,7 @@ static void trace_if(tracer *t, const ir_stmt *stmt)
     if (t->exits & EXIT_RETURN)
         t->call->outcome = choose_outcome(t, choice, if_yes, t->call->outcome);
     trace_join(t, &f);
+    if (ends_in_jump(stmt->body)) t->needs = f.second_needs;
     if (ends_in_jump(stmt->body))
         redo_writes(t, no);
     else if (ends_in_jump(stmt->other))
@@ -147,6 +153,7 @@ static void trace_switch(tracer *t, const ir_stmt *stmt)
     const effects inside = effects_of_block(t->call->frame, stmt->body);
     const path before = t->path;
     const unsigned exits = t->exits;
+    const guard *needs = t->needs;
     t->exits = 0;
     t->path.count = 0;
     forget(t, &inside);
@@ -154,6 +161,7 @@ static void trace_switch(tracer *t, const ir_stmt *stmt)
     FOR_STATEMENTS(inner, stmt->body) {
         if (inner->kind != STMT_CASE) {
             trace_stmt(t, inner);
+            t->needs = needs;
             continue;
         }
         if (!(t->exits & EXIT_ENTERED)) undo_writes(t, mark);
@@ -176,7 +184,7 @@ void forget_function(tracer *t)
         call->all = arena_copy(t->m->memory, &all, sizeof all);
     }
     forget(t, call->all);
-    call->is_tangled = true;
+    call->is_tangled = t->trace->has_labels = true;
     t->exits |= EXIT_ENTERED;
 }
 
@@ -319,7 +327,9 @@ void trace_stmt(tracer *t, ir_stmt *stmt)
 
 void trace_block(tracer *t, ir_block block)
 {
+    const guard *needs = t->needs;
     FOR_STATEMENTS(stmt, block) trace_stmt(t, stmt);
+    t->needs = needs;
 }
 
 /* ---- Kernels ---- */

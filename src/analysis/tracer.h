@@ -66,6 +66,7 @@ typedef struct {
     path path;
     const guard *within;
     const fit *within_fits;
+    const guard *needs;
     unsigned exits;
     ir_stmt *stmt;
     int line;
@@ -116,6 +117,7 @@ void forget_function(tracer *t);
 /* The two ways on from a condition, which trace_fork starts and trace_join ends. */
 typedef struct {
     path before, after_first, second;
+    const guard *needs, *second_needs;
     unsigned exits;
     int first_access, second_access;
     bool is_blind; /* nothing is known of the condition */

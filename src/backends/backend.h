@@ -29,6 +29,13 @@ struct place {
     size_t offset;
 };
 
+/* One of the buffers of a pool; see <weft/abi_walk.h>. */
+struct pool_part {
+    struct place place;
+    size_t bytes;
+    uint64_t evictions; /* the runtime's */
+};
+
 /* Where one array of a launch is. On a device with host memory, the pointer in the argument block
  * is all there is to know. */
 struct binding {
@@ -36,6 +43,9 @@ struct binding {
     size_t bytes;       /* of the whole allocation */
     size_t traffic;     /* an estimate of the bytes that the launch touches; set on every device */
     bool overlaps;      /* may share bytes with another array, and one of the two is written */
+    size_t before, after;          /* the bytes about the pointer that the kernel may use */
+    const struct pool_part *parts; /* a pool's, which `place` is the first of */
+    size_t part_count;
 };
 
 /* One kernel over one range. The device writes each reduction's final value to its binding: it

@@ -1,6 +1,7 @@
 /* Writes each kernel's weft_abi_kernel: all that the runtime knows of it. */
 #include "codegen/c/print.h"
 #include "codegen/emit.h"
+#include "codegen/walk.h"
 #include "ir/tree.h"
 
 static const char *const variants[] = {"baseline", "avx2", "avx512"};
@@ -41,7 +42,7 @@ static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol
     fprintf(p->out, "static const weft_abi_array %s_arrays[] = {\n", symbol);
     FOR_EACH(array, kernel->arrays) {
         const ir_var *parameter = array->parameter;
-        fprintf(p->out, "    {%s, %ld, %ld, %ld, WEFT_ABI_%s, %d, %s, WEFT_ABI_%s, %s},\n",
+        fprintf(p->out, "    {%s, %ld, %ld, %ld, WEFT_ABI_%s, %d, %s, WEFT_ABI_%s, %s",
                 print_string(p, array->name), (long)array->offset, (long)array->element->bytes,
                 (long)array->element->alignment, element_kind(array->element),
                 parameter->type->kind == TYPE_POINTER ? parameter->extents.count : 0,
@@ -49,6 +50,13 @@ static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol
                 parameter->identity
                     ? print_format(p, "&%s_reducer_%d", symbol, array->accumulator->id)
                     : "0");
+        const char *origin = ir_attribute_text(array->attributes, "origin");
+        static const char *const words[] = {"single", "keeps_pointers", "record", "written_low",
+                                            "written_high"};
+        fprintf(p->out, ", WEFT_ABI_%s", origin ? origin : "GIVEN");
+        for (size_t k = 0; k < sizeof words / sizeof *words; k++)
+            fprintf(p->out, ", %ld", (long)ir_attribute_integer(array->attributes, words[k]));
+        fputs("},\n", p->out);
     }
     fputs("};\n", p->out);
 }
@@ -94,6 +102,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
         print_arrays(p, kernel, symbol);
     }
     if (kernel->bounds.count) print_bounds(p, kernel, symbol);
+    const bool walks = print_walk(p, kernel, symbol);
     if (has_target)
         fprintf(out, "%s extern const struct weft_abi_target_kernel %s_target;\n", hidden, symbol);
     fprintf(out, "static const weft_check_kernel %s_check = {%s_task, weft_%s_sites};\n", symbol,
@@ -126,6 +135,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     if (kernel->has_groups || kernel->bounds.count)
         fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
     fprintf(out, "    .helpers = %s,\n", helpers);
+    if (walks) fprintf(out, "    .walk = &%s_walk,\n", symbol);
     fprintf(out, "    .gpu = &%s_gpu,\n", symbol);
     fprintf(out, "    .check = &%s_check,\n", symbol);
     if (has_target) fprintf(out, "    .target = &%s_target,\n", symbol);

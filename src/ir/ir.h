@@ -89,6 +89,9 @@ typedef enum {
     VAR_LOCAL,
     VAR_PARAMETER,
     VAR_TABLE, /* constant, with static storage; string literals too */
+    /* The program's own, with static storage. The attribute `symbol` is the linker's name for it,
+     * and `thread_local` and `weak` may qualify that. None is left after the common passes. */
+    VAR_GLOBAL,
     VAR_EXTERNAL
 } ir_storage;
 

@@ -555,11 +555,16 @@ static void parse_kernel_part(parser *p, ir_kernel *kernel)
         LIST_PUSH(p->unit->memory, kernel->accumulators, accumulator);
         return;
     }
+    if (accept_word(p, "extents")) {
+        ir_var *parameter = parse_known(p, '%', &p->locals);
+        PARSE_LIST(p, parameter->extents);
+        return;
+    }
     if (accept_word(p, "bounds")) {
         PARSE_LIST(p, kernel->bounds);
         return;
     }
-    if (!accept_word(p, "array")) expected(p, "accumulator, bounds, array or '}'");
+    if (!accept_word(p, "array")) expected(p, "accumulator, extents, bounds, array or '}'");
     ir_array array = {.name = parse_string(p)};
     array.parameter = parse_known(p, '%', &p->locals);
     array.element = parse_type(p);
@@ -604,6 +609,8 @@ static void parse_unit(parser *p)
             parse_record(p);
         else if (accept_word(p, "table"))
             parse_table(p);
+        else if (accept_word(p, "global"))
+            parse_declaration(p, VAR_GLOBAL);
         else if (accept_word(p, "external"))
             LIST_PUSH(p->unit->memory, p->unit->external_values,
                       parse_declaration(p, VAR_EXTERNAL));
@@ -612,7 +619,7 @@ static void parse_unit(parser *p)
         else if (accept_word(p, "kernel"))
             parse_kernel(p);
         else
-            expected(p, "record, table, external, function or kernel");
+            expected(p, "record, table, global, external, function or kernel");
     }
     if (p->function && p->function->linkage == LINKAGE_HELPER)
         expected(p, "a kernel for the last function");

@@ -197,6 +197,23 @@ static void write_list(writer *w, const char *lead, ir_expr *const *items, int c
     fputc(')', w->out);
 }
 
+static bool find_later(ir_expr *expr, void *context)
+{
+    const ir_var **var = context;
+    if (*var && expr->kind == EXPR_VAR && expr->var->storage == VAR_PARAMETER &&
+        expr->var->offset > (*var)->offset)
+        *var = NULL;
+    return true;
+}
+
+/* Extents that name a later parameter are written with the kernel, after them all. */
+static bool has_late_extents(const ir_var *var)
+{
+    const ir_var *early = var;
+    FOR_EACH(extent, var->extents) ir_walk_expr(*extent, &(ir_visitor){NULL, find_later, &early});
+    return !early;
+}
+
 static void write_declaration(writer *w, const ir_var *var)
 {
     write_var(w, var);
@@ -205,7 +222,8 @@ static void write_declaration(writer *w, const ir_var *var)
     write_type(w, var->type);
     if (var->length) write_list(w, " length", &var->length, 1);
     if (var->identity) write_list(w, " identity", &var->identity, 1);
-    if (var->extents.count) write_list(w, " extents", var->extents.items, var->extents.count);
+    if (var->extents.count && !has_late_extents(var))
+        write_list(w, " extents", var->extents.items, var->extents.count);
     write_members(w, ir_var_members, var, var->attributes);
 }
 
@@ -388,6 +406,13 @@ static void write_kernel(writer *w, const ir_kernel *kernel)
         write_members(w, ir_accumulator_members, *each, NULL);
         fputc('\n', w->out);
     }
+    FOR_EACH(each, kernel->function->parameters) {
+        if (!has_late_extents(*each)) continue;
+        fputs("    extents ", w->out);
+        write_var(w, *each);
+        write_list(w, " ", (*each)->extents.items, (*each)->extents.count);
+        fputc('\n', w->out);
+    }
     if (kernel->bounds.count) {
         write_list(w, "    bounds", kernel->bounds.items, kernel->bounds.count);
         fputc('\n', w->out);
@@ -408,7 +433,9 @@ static void write_kernel(writer *w, const ir_kernel *kernel)
 
 static void write_global(writer *w, const ir_var *var)
 {
-    begin_definition(w, var->storage == VAR_TABLE ? "\ntable" : "\nexternal");
+    begin_definition(w, var->storage == VAR_TABLE    ? "\ntable"
+                        : var->storage == VAR_GLOBAL ? "\nglobal"
+                                                     : "\nexternal");
     write_declaration(w, var);
     if (var->storage == VAR_TABLE) {
         int64_t bytes = var->type->bytes;

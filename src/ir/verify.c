@@ -175,6 +175,9 @@ static void check_expr(verifier *v, const ir_expr *expr)
     if (expr->kind == EXPR_VAR)
         require(v, expr->var->storage >= VAR_TABLE || hmget(v->scoped, expr->var), name,
                 "is not in scope");
+    if (expr->kind == EXPR_VAR && expr->var->storage == VAR_GLOBAL)
+        require(v, !v->unit->is_analysed && ir_attribute_text(expr->var->attributes, "symbol"),
+                name, "is a global, which needs a symbol, and ends with the common passes");
 
     /* An address may know its space. */
     const ir_type *implied = ir_implied_type(v->unit, expr);
@@ -202,14 +205,18 @@ static void declare(verifier *v, const ir_var *var)
                     var->identity->type->bytes <= WEFT_ABI_MAX_REDUCER_BYTES &&
                     ir_attribute_text(var->attributes, "combine"),
                 var->name, "cannot have this identity");
+    const int count = hmget(v->scoped, var);
+    hmput(v->scoped, var, count + 1);
+    LIST_PUSH(v->unit->memory, v->declared, var);
+}
+
+static void check_extents(verifier *v, const ir_var *var)
+{
     FOR_EACH(extent, var->extents) {
         check_expr(v, *extent);
         require(v, (*extent)->type == &ir_i64 && var->type->kind == TYPE_POINTER, var->name,
                 "cannot have this extent");
     }
-    const int count = hmget(v->scoped, var);
-    hmput(v->scoped, var, count + 1);
-    LIST_PUSH(v->unit->memory, v->declared, var);
 }
 
 static void close_scope(verifier *v, int count)
@@ -306,6 +313,7 @@ static void check_stmt(verifier *v, const ir_stmt *stmt, unsigned within)
     require(v, !(row->required & ~(parts | PART_BODY | PART_LABEL)), "it", "lacks an operand");
     require(v, !(parts & ~(row->required | row->optional)), "it", "has an operand too many");
     if (stmt->kind == STMT_DECLARE) declare(v, stmt->var);
+    if (stmt->var) check_extents(v, stmt->var);
     check_expr(v, stmt->target);
     check_expr(v, stmt->value);
     FOR_EACH(argument, stmt->arguments) check_expr(v, *argument);
@@ -346,6 +354,7 @@ static void check_function(verifier *v, const ir_function *function)
     v->stmt = NULL;
     hmfree(v->labels);
     FOR_EACH(parameter, function->parameters) declare(v, *parameter);
+    FOR_EACH(parameter, function->parameters) check_extents(v, *parameter);
     check_block(v, function->body, 0);
     close_scope(v, 0);
     v->stmt = NULL;

@@ -93,7 +93,8 @@ static void add_bound(planner *p, const footprint_bound *b)
     const poly *form = b->key.form;
     const int64_t scale = take_scale(p, &form);
     const bool moves = poly_axes(form);
-    weft_abi_span row = {.domain = moves || is_certain(b) ? add_domain(p, b->key.domain) : 0,
+    const bool has_domain = moves || is_certain(b) || b->key.kind == WEFT_ABI_REACHED;
+    weft_abi_span row = {.domain = has_domain ? add_domain(p, b->key.domain) : 0,
                          .is_certain = is_certain(b)};
     if (row.domain < 0 && is_certain(b)) return;
     if (row.domain < 0) row.domain = 0;
@@ -165,9 +166,10 @@ static void add_footprints(planner *p, const footprints *found, dependence_sites
     FOR_EACH(b, found->bounds)
         if (!is_certain(*b)) add_bound(p, *b);
     FOR_EACH(row, p->arrays) {
-        const poly *stride = found->arrays[row - p->arrays.items].stride;
-        row->flags = stride ? WEFT_ABI_AFFINE : 0;
-        row->stride = add_slopes(p, stride, INDEX_AXES);
+        const array_footprint *f = &found->arrays[row - p->arrays.items];
+        row->flags =
+            (f->stride ? WEFT_ABI_AFFINE : 0) | (f->may_be_unreached ? WEFT_ABI_UNREACHED : 0);
+        row->stride = add_slopes(p, f->stride, INDEX_AXES);
     }
     values_note_loss(w, WEFT_ABI_LOST_ANY);
     p->plan.bound_values = w->count;

@@ -13,7 +13,8 @@ typedef struct {
 static void list_pointers(const lister *l, const char *name, const ir_type *type, int64_t offset)
 {
     arena *memory = l->unit->memory;
-    if (!ir_holds_pointers(type) || l->kernel->arrays.count > WEFT_ABI_MAX_ARRAYS) return;
+    if (!ir_holds_pointers(type) || type->is_union) return;
+    if (l->kernel->arrays.count > WEFT_ABI_MAX_ARRAYS) return;
     if (type->kind == TYPE_POINTER) {
         const ir_array array = {
             .name = name, .parameter = l->parameter, .offset = offset, .element = type->element};

@@ -8,7 +8,7 @@ void mark_arrays(ir_unit *unit, ir_kernel *kernel)
     if (p->exported.line)
         ir_error(unit, p->exported,
                  "this stores a pointer in an array that crosses to the host, where it would mean "
-                 "nothing; store an index");
+                 "nothing; store an index, or copy a pointer that the kernel does not follow");
     const effects all = effects_of_block(p->root, kernel->function->body);
     FOR_EACH(r, all.regions) {
         ir_array *array = r->object->array;

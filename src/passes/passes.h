@@ -25,6 +25,12 @@ void check_item_loops(ir_unit *unit, ir_kernel *kernel);
 /* Lists the pointers in the argument block, and gives each reduction its accumulator. */
 void list_arrays(ir_unit *unit, ir_kernel *kernel);
 
+/* follow/: leaves no global, and no pointer that is followed as the host stored it. They become the
+ * hidden parameters and arrays of <weft/abi_walk.h>. */
+void follow_pointers(ir_unit *unit, ir_kernel *kernel);
+/* For a target that shares the host's memory: takes out the translation of stored pointers. */
+void keep_addresses(ir_unit *unit, ir_kernel *kernel);
+
 /* Brings every item loop into the kernel's own function. The variables that stand for a helper's
  * parameters have the attribute "argument". */
 void inline_item_loops(ir_unit *unit, ir_kernel *kernel);

@@ -15,6 +15,7 @@ static const pass common[] = {
     {"collapse-indices", .on_kernel = collapse_indices},
     {"split-complex-sums", .on_kernel = split_complex_sums},
     {"list-arrays", .on_kernel = list_arrays},
+    {"follow-pointers", .on_kernel = follow_pointers},
     {"inline-item-loops", .on_kernel = inline_item_loops},
     {"mark-group-variables", .on_kernel = mark_group_variables},
     {"substitute-arguments", substitute_arguments, .flags = PASS_OPTIONAL},
@@ -41,6 +42,7 @@ static const pass footprint[] = {
 
 /* A task of the CPU back ends, in vector code. */
 static const pass cpu[] = {
+    {"keep-addresses", .on_kernel = keep_addresses},
     {"list-accesses", .on_kernel = list_accesses},
     {"make-entry", .on_kernel = make_entry},
     {"open-partials", .on_kernel = open_partials},

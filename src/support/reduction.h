@@ -15,6 +15,12 @@ static inline char *array_pointer(const weft_abi_array *array, const void *argum
     return pointer;
 }
 
+/* For a message, before its name. */
+static inline const char *array_noun(const weft_abi_array *array)
+{
+    return !array->origin ? "parameter" : array->origin == WEFT_ABI_GLOBAL ? "global" : "pointer";
+}
+
 /* Whether the order of its terms can change the result. */
 bool reduction_is_ordered(const weft_abi_array *array);
 

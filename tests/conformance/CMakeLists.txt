@@ -1,6 +1,6 @@
 foreach(subject accesses atomics complex contraction debugging dimensions divergence exact_maths
                 exact_sums flags group_edges group_reductions groups integers lengths locals parameters
-                ranges reducers reductions refusals sum_order transcendentals truths tuned_access
+                pointers ranges reducers reductions refusals sum_order transcendentals truths tuned_access
                 user_reducers)
   weft_add_device_test(conformance_${subject} KERNELS ${subject}.c)
   weft_test_on_devices(conformance_${subject} DEVICES tbb COMMAND conformance_${subject})

@@ -22,8 +22,7 @@ struct memory {
     char *data;
     size_t bytes;
     struct pages pages;
-    bool is_buffers;
-    size_t buffer_offset, buffer_bytes;
+    size_t buffer_bytes;
     /* After a discard, 1 for each byte that has been written since. NULL once all have been. */
     unsigned char *written;
     size_t unwritten_bytes;
@@ -113,7 +112,8 @@ struct check_run {
     const struct launch *launch;
     weft_check_table table;
     struct check_queue *queue;
-    struct object *arrays, *variables;
+    struct object *arrays, *variables; /* the kernel's arrays are followed by their pools' parts */
+    size_t array_count;
     struct object nothing;
     weft_check_settled settled[WEFT_ABI_MAX_ARRAYS];
     struct object *recent[1 << RECENT_BITS]; /* by a hash of the base that led there; or NULL */

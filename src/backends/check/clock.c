@@ -23,8 +23,7 @@ static void wind_back(struct check_run *run)
     }
     for (struct object *variable = run->variables; variable; variable = variable->next)
         variable->birth = born;
-    for (size_t a = 0; run->arrays && a < run->launch->kernel->array_count; a++)
-        run->arrays[a].birth = born;
+    for (size_t a = 0; run->arrays && a < run->array_count; a++) run->arrays[a].birth = born;
     run->wound_back += ((int64_t)run->check.now - now) / TICK;
     run->group_start = born;
     run->loop_start = run->check.now = now;

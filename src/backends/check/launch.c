@@ -134,8 +134,8 @@ weft_status check_dry_run(void *queue, const struct launch *launch, const struct
     if (!memories) return fail_out_of_memory();
     struct binding bindings[count];
     for (size_t a = 0; a < count; a++) {
-        memories[a] = (struct memory){copies[a].start, copies[a].bytes, .is_buffers = true,
-                                      .buffer_bytes = copies[a].bytes};
+        memories[a] =
+            (struct memory){copies[a].start, copies[a].bytes, .buffer_bytes = copies[a].bytes};
         bindings[a] = launch->bindings[a];
         if (copies[a].start) bindings[a].place = (struct place){&memories[a], copies[a].offset};
     }

@@ -132,8 +132,6 @@ weft_status memory_fill(void *queue, struct place to, size_t bytes, const void *
 void memory_describe(struct place start, size_t bytes)
 {
     struct memory *memory = start.memory;
-    memory->is_buffers = true;
-    memory->buffer_offset = start.offset;
     memory->buffer_bytes = bytes;
 }
 

@@ -90,7 +90,7 @@ void shadow_refine(struct check_run *run, struct shadow *shadow, uintptr_t bits)
         shadow->capacity = count;
     }
     shadow->shift = shift;
-    for (size_t a = 0; a < run->launch->kernel->array_count; a++) measure_words(&run->arrays[a]);
+    for (size_t a = 0; a < run->array_count; a++) measure_words(&run->arrays[a]);
     for (struct object *each = run->variables; each; each = each->next) measure_words(each);
 }
 
@@ -114,14 +114,22 @@ static struct object array_object(const struct check_run *run, size_t index)
     if (!object.memory) return object;
     object.low = object.origin = (uintptr_t)object.memory->data + place.offset;
     if (array->reduction || !array->access) return object;
-    if (array->rank) {
-        object.bytes = array->element_bytes;
-        for (int d = 0; d < array->rank; d++) object.bytes *= (size_t)object.extents[d];
-    } else if (object.memory->is_buffers) {
-        object.low = (uintptr_t)object.memory->data + object.memory->buffer_offset;
-        object.bytes = object.memory->buffer_bytes;
-    }
+    object.low -= run->launch->bindings[index].before;
+    object.bytes = run->launch->bindings[index].before + run->launch->bindings[index].after;
     return object;
+}
+
+static void add_parts(struct check_run *run, size_t index)
+{
+    const struct binding *binding = &run->launch->bindings[index];
+    for (const struct pool_part *part = binding->parts; part < binding->parts + binding->part_count;
+         part++) {
+        struct object *object = &run->arrays[run->array_count++];
+        *object = run->arrays[index];
+        object->memory = part->place.memory;
+        object->low = object->origin = (uintptr_t)object->memory->data + part->place.offset;
+        object->bytes = part->bytes;
+    }
 }
 
 static bool overlap(const struct object *a, uintptr_t low, size_t bytes)
@@ -132,7 +140,7 @@ static bool overlap(const struct object *a, uintptr_t low, size_t bytes)
 /* Arrays in one allocation share its cells, so that items race through any two of them. */
 static void shadow_array(struct check_run *run, struct object *object)
 {
-    const struct object *const end = run->arrays + run->launch->kernel->array_count;
+    const struct object *const end = run->arrays + run->array_count;
     struct shadow *shared = NULL;
     bool may_race = false;
     for (const struct object *other = run->arrays; other < end; other++) {
@@ -150,13 +158,17 @@ static void shadow_array(struct check_run *run, struct object *object)
 void objects_bind_arrays(struct check_run *run)
 {
     const weft_abi_kernel *kernel = run->launch->kernel;
-    run->arrays = allocate(run, kernel->array_count, sizeof *run->arrays);
+    size_t room = kernel->array_count;
+    for (size_t a = 0; a < kernel->array_count; a++) room += run->launch->bindings[a].part_count;
+    run->arrays = allocate(run, room, sizeof *run->arrays);
+    run->array_count = kernel->array_count;
     for (size_t a = 0; a < kernel->array_count; a++) run->arrays[a] = array_object(run, a);
-    for (struct object *object = run->arrays; object < run->arrays + kernel->array_count;
-         object++) {
+    for (size_t a = 0; a < kernel->array_count; a++) add_parts(run, a);
+    for (struct object *object = run->arrays; object < run->arrays + run->array_count; object++) {
         shadow_array(run, object);
         measure_words(object);
-        if (object->bytes && !object->shadow && !object->memory->written)
+        if (object < run->arrays + kernel->array_count && object->bytes && !object->shadow &&
+            !object->memory->written)
             run->settled[object - run->arrays] = all_of(object);
     }
 }
@@ -277,7 +289,7 @@ struct object *object_find(struct check_run *run, const weft_check_site *site, u
     if (site->array >= 0 && run->arrays[site->array].origin == base) {
         consider(&s, &run->arrays[site->array]);
     } else {
-        for (size_t a = 0; a < run->launch->kernel->array_count; a++) consider(&s, &run->arrays[a]);
+        for (size_t a = 0; a < run->array_count; a++) consider(&s, &run->arrays[a]);
         for (struct object *object = run->variables; object; object = object->next)
             consider(&s, object);
     }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "backends/check/check.h"
+#include "support/reduction.h"
 
 static const char *verb_of(const weft_check_site *site)
 {
@@ -29,7 +30,7 @@ static _Noreturn void finish(struct check_run *run, const struct text *text)
 static void add_title(const struct check_run *run, const struct object *object, struct text *text)
 {
     if (object->array)
-        text_add(text, "parameter \"%s\"", object->array->name);
+        text_add(text, "%s \"%s\"", array_noun(object->array), object->array->name);
     else
         text_add(text, "%s", site_text(run, object->site->name));
 }
@@ -102,7 +103,7 @@ void report_subscript(weft_check *check, uint32_t number, uint32_t position, int
 static void add_aliases(const struct check_run *run, const struct object *object, uintptr_t address,
                         struct text *text)
 {
-    for (size_t a = 0; a < run->launch->kernel->array_count; a++) {
+    for (size_t a = 0; a < run->array_count; a++) {
         const struct object *other = &run->arrays[a];
         if (other == object || address - other->low >= other->bytes) continue;
         text_add(text, " (also ");

@@ -128,7 +128,7 @@ static int32_t check_arrays(const weft_abi_kernel *kernel, const weft_abi_footpr
                             void *context)
 {
     const call *c = context;
-    for (uint32_t a = 0; a < kernel->array_count; a++) {
+    for (uint32_t a = 0; a < kernel->array_count && !kernel->arrays[a].origin; a++) {
         const weft_abi_array *array = &kernel->arrays[a];
         const CFI_cdesc_t *given = c->descriptors[a];
         if (!given || (array->rank && is_exactly(given, footprint[a].extents, array->rank)))

@@ -49,23 +49,26 @@ static CXCursor find_local_static(const amendment *a, const shared_static *wante
     return clang_getNullCursor();
 }
 
-/* A function's variable is given a name first. Clang defines it only along with that function. If
- * it is not found, the alias has no target, and the compiler says so. */
+/* GCC makes no alias of a function's variable, so that is given a name, and the assembler
+ * makes one. Clang defines it only along with that function. */
 static void add_alias(amendment *a, const shared_static *shared)
 {
     const unsigned end = (unsigned)strlen(a->text);
-    const char *target = shared->name;
-    if (shared->function) {
-        const CXCursor variable = find_local_static(a, shared);
-        target = arena_format(a->memory, "%s_itself", shared->alias);
-        if (!clang_Cursor_isNull(variable))
-            amend_at(a, end_of_declarator(a, variable), " __asm__(\"%s\") ", target);
-        amend_at(a, end, "static void *const %s_owner __attribute__((__used__)) = (void *)%s; ",
-                 shared->alias, shared->function);
+    if (!shared->function) {
+        amend_at(
+            a, end,
+            "extern %schar %s[1] __attribute__((__alias__(\"%s\"), __visibility__(\"hidden\"))); ",
+            shared->is_thread_local ? "__thread " : "", shared->alias, shared->name);
+        return;
     }
-    amend_at(a, end,
-             "extern %schar %s[1] __attribute__((__alias__(\"%s\"), __visibility__(\"hidden\"))); ",
-             shared->is_thread_local ? "__thread " : "", shared->alias, target);
+    const CXCursor variable = find_local_static(a, shared);
+    if (!clang_Cursor_isNull(variable))
+        amend_at(a, end_of_declarator(a, variable),
+                 " __asm__(\"%s_itself\") __attribute__((__used__)) ", shared->alias);
+    amend_at(a, end, "static void *const %s_owner __attribute__((__used__)) = (void *)%s; ",
+             shared->alias, shared->function);
+    amend_at(a, end, "__asm__(\".globl %s\\n.hidden %s\\n.set %s, %s_itself\"); ", shared->alias,
+             shared->alias, shared->alias, shared->alias);
 }
 
 static void add_aliases(amendment *a, shared_statics statics)

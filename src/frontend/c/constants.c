@@ -1,8 +1,11 @@
-/* Variables with static storage. Only const ones are allowed: each becomes a table of its bytes,
- * which clang computes one scalar at a time, and a scalar is used by its value. */
+/* Variables with static storage. A constant of plain numbers becomes a table of its bytes, which
+ * clang computes one scalar at a time, and a scalar is used by its value. Any other is a global,
+ * which a launch finds where the linker put it. */
 #include <string.h>
 
-#include "frontend/c/lower.h"
+#include <stb_ds.h>
+
+#include "frontend/c/linkage.h"
 
 ir_var *new_table(lowering *l, const char *name, const c_type *type, const unsigned char *data,
                   CXCursor at)
@@ -66,31 +69,21 @@ unsigned char *initial_image(lowering *l, const c_type *type, const node *initia
     return image;
 }
 
+/* The declaration that gives a constant's value, or a null cursor. */
 static CXCursor constant_definition(lowering *l, CXCursor declaration, CXCursor at)
 {
-    const CXType type = cursor_type(declaration);
-    const char *name = cursor_name(l->memory, declaration);
-    if (!type_is_const(type) && type.kind == CXType_Pointer &&
-        type_is_const(clang_getPointeeType(type)))
-        refuse_at(l, at,
-                  "a kernel cannot use '%s', a pointer that is not itself const; declare it as "
-                  "'*const %s', or pass it as a parameter",
-                  name, name);
-    if (!type_is_const(type))
-        refuse_at(l, at,
-                  "a kernel cannot use '%s', a mutable %s variable; make it const, or pass it as a "
-                  "parameter",
-                  name,
-                  clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage ? "static" : "global");
+    if (!type_is_const(cursor_type(declaration))) return clang_getNullCursor();
     check_not_weak(l, declaration, at);
     const CXCursor definition = clang_getCursorDefinition(declaration);
-    if (!clang_Cursor_isNull(definition)) return definition;
-    if (clang_Cursor_hasVarDeclExternalStorage(declaration))
-        refuse_at(l, at,
-                  "the value of '%s' is not visible here; define it as static const in a header, "
-                  "or pass it as a parameter",
-                  name);
+    if (!clang_Cursor_isNull(definition) || clang_Cursor_hasVarDeclExternalStorage(declaration))
+        return definition;
     return declaration;
+}
+
+static bool fits_a_table(const c_type *type)
+{
+    return !ir_holds_pointers(type->ir) && !type->holds_opaque && type->ir->bytes &&
+           type->ir->bytes <= MAX_TABLE_BYTES;
 }
 
 /* An initialiser is read in a frame of its own, since it is printed apart from the function. */
@@ -106,14 +99,9 @@ static void define_table(lowering *l, CXCursor definition, CXCursor at)
 {
     const char *name = cursor_name(l->memory, definition);
     const c_type *type = c_type_of(l, cursor_type(definition), at);
-    if (ir_holds_pointers(type->ir))
-        refuse_at(l, at,
-                  "a kernel cannot use '%s', a table that holds pointers; store indices in it, or "
-                  "give it another dimension",
-                  name);
-    if (!type->ir->bytes || type->ir->bytes > MAX_TABLE_BYTES)
-        refuse_at(l, at, "a kernel's table must have from 1 to %d bytes; pass '%s' as a parameter",
-                  MAX_TABLE_BYTES, name);
+    if (!fits_a_table(type))
+        refuse_at(l, at, "'%s' must be a constant of from 1 to %d bytes of plain numbers", name,
+                  MAX_TABLE_BYTES);
     frame *outer = l->frame;
     frame inner = enter_definition(l, definition);
     l->frame = &inner;
@@ -126,6 +114,9 @@ static void define_table(lowering *l, CXCursor definition, CXCursor at)
 value lower_table(lowering *l, CXCursor declaration, CXCursor at)
 {
     const CXCursor definition = constant_definition(l, declaration, at);
+    if (clang_Cursor_isNull(definition))
+        refuse_at(l, at, "the value of '%s' is not visible here; define it as static const",
+                  cursor_name(l->memory, declaration));
     const symbol *s = symbol_of(l, definition);
     if (!s->var) define_table(l, definition, at);
     return value_of_var(l, s->var, s->type);
@@ -155,11 +146,42 @@ static ir_expr *read_scalar(lowering *l, const ir_var *table)
                                     : ir_integer(l->unit, type, ir_read_integer(type, table->data));
 }
 
+/* Declarations of one variable may differ in whether they give its length, so each has its own. */
+static value lower_global(lowering *l, CXCursor declaration, CXCursor at)
+{
+    symbol *s = symbol_of(l, declaration);
+    if (s->var) return value_of_var(l, s->var, s->type);
+    const char *name = cursor_name(l->memory, declaration);
+    s->type = c_type_of(l, cursor_type(declaration), at);
+    ir_var *var = ir_new_var(l->unit, name, s->type->ir, cursor_place(l, declaration));
+    var->storage = VAR_GLOBAL;
+    ir_set_text(l->unit, &var->attributes, "symbol", symbol_of_variable(l, declaration));
+    if (clang_getCursorTLSKind(declaration) != CXTLS_None)
+        ir_set_integer(l->unit, &var->attributes, "thread_local", 1);
+    if (clang_getCursorLinkage(declaration) == CXLinkage_External &&
+        shgeti(l->weak_names, name) >= 0)
+        ir_set_integer(l->unit, &var->attributes, "weak", 1);
+    facts_of(l, var)->changes = facts_of(l, var)->is_addressed = true;
+    return value_of_var(l, s->var = var, s->type);
+}
+
+value lower_static_object(lowering *l, CXCursor declaration, CXCursor at)
+{
+    const CXCursor definition = constant_definition(l, declaration, at);
+    if (clang_Cursor_isNull(definition)) return lower_global(l, declaration, at);
+    return fits_a_table(c_type_of(l, cursor_type(definition), at))
+               ? lower_table(l, declaration, at)
+               : lower_global(l, definition, at);
+}
+
 value lower_static_variable(lowering *l, CXCursor declaration, CXCursor at)
 {
+    const CXCursor definition = constant_definition(l, declaration, at);
+    if (clang_Cursor_isNull(definition)) return lower_global(l, declaration, at);
     if (cursor_type(declaration).kind == CXType_Pointer)
-        return lower_constant_pointer(l, constant_definition(l, declaration, at), at);
-    const value table = lower_table(l, declaration, at);
+        return lower_constant_pointer(l, definition, at);
+    const value table = lower_static_object(l, declaration, at);
+    if (c_is_array(table.type) || table.expr->var->storage == VAR_GLOBAL) return table;
     if (is_complex(table.type->ir))
         return value_of(l, complex_from_image(l, table.type->ir, table.expr->var->data));
     return ir_is_arithmetic(table.type->ir) ? value_of(l, read_scalar(l, table.expr->var)) : table;

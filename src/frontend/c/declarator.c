@@ -11,6 +11,7 @@ static bool is_steady(lowering *l, const ir_expr *expr)
     if (!expr) return true;
     if (expr->kind == EXPR_VAR) return !facts_of(l, expr->var)->changes;
     if (expr->kind == EXPR_DEREF) return false;
+    if (expr->kind == EXPR_CALL && reads_globals(l, expr->function)) return false;
     FOR_EACH(argument, expr->arguments)
         if (ir_holds_pointers((*argument)->type) || (*argument)->type->kind == TYPE_RECORD ||
             !is_steady(l, *argument))

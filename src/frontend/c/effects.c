@@ -52,8 +52,8 @@ static origin origin_of_pointer(lowering *l, const ir_expr *pointer)
 static origin origin_of_object(lowering *l, const ir_expr *object)
 {
     while (object->kind == EXPR_MEMBER) object = object->a;
-    return object->kind == EXPR_VAR ? (origin){object->var, false}
-                                    : origin_of_pointer(l, object->a);
+    if (object->kind != EXPR_VAR) return origin_of_pointer(l, object->a);
+    return object->var->storage == VAR_GLOBAL ? (origin){NULL, true} : (origin){object->var, false};
 }
 
 static bool pointers_can_see(lowering *l, const ir_var *var)
@@ -83,6 +83,23 @@ void note_write_through(lowering *l, const ir_expr *pointer)
 void note_write_anywhere(lowering *l)
 {
     note_write(l, (origin){NULL, true});
+}
+
+static bool find_global(ir_expr *expr, void *found)
+{
+    *(bool *)found |=
+        (expr->kind == EXPR_VAR && expr->var->storage == VAR_GLOBAL) ||
+        (expr->kind == EXPR_CALL && ir_attribute_of(expr->function->attributes, "symbol"));
+    return true;
+}
+
+bool reads_globals(lowering *l, ir_function *function)
+{
+    bool found =
+        function->linkage == LINKAGE_EXTERNAL && ir_attribute_of(function->attributes, "symbol");
+    const function_list reached = ir_functions_from(l->unit, function);
+    FOR_EACH(each, reached) ir_walk_block((*each)->body, &(ir_visitor){NULL, find_global, &found});
+    return found;
 }
 
 /* ---- Statements ---- */
@@ -189,6 +206,8 @@ static bool has_changed(lowering *l, const ir_expr *expr, int64_t since)
         if (has_changed(l, *argument, since) ||
             (l->visible_write_at > since && ir_holds_pointers((*argument)->type)))
             return true;
+    if (expr->kind == EXPR_CALL && l->visible_write_at > since && reads_globals(l, expr->function))
+        return true;
     return has_changed(l, expr->a, since) || has_changed(l, expr->b, since) ||
            has_changed(l, expr->c, since);
 }

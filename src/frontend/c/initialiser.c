@@ -151,6 +151,13 @@ static const part *read_value(flattening *f, const part *p, const node *source)
     if (f->entries.count > MAX_ENTRIES)
         refuse_at(f->l, source->cursor, "this initialiser has more than %d values; pass an array",
                   MAX_ENTRIES);
+    if (p->type->is_opaque) {
+        const ir_expr *number = cursor_constant(f->l, node_unconverted(f->l, source)->cursor);
+        if (number && number->type->kind == TYPE_INT && !number->integer && !p->offset) return p;
+        refuse_at(f->l, source->cursor,
+                  "this initialises a member of a type that kernels lack; name the other members "
+                  "with designators");
+    }
     if (!p->type->ir->bytes)
         refuse_at(f->l, source->cursor,
                   "a kernel cannot initialise a flexible array member; give it a length");

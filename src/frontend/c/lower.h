@@ -45,7 +45,9 @@ struct c_type {
     ir_expr *length;         /* of an array, if known: an int64 that keeps its value. Use copies */
     ir_expr *written_length; /* the same, as it was written */
     LIST(c_member) members;
-    int all_members; /* with those of the records in it, which is what a walk of the type meets */
+    int all_members;   /* with those of the records in it, which is what a walk of the type meets */
+    bool is_opaque;    /* a member's type that kernels lack, which stands as plain integers */
+    bool holds_opaque; /* it is, or has among its members or elements, such a type */
     const c_member *container; /* the anonymous member whose type this is */
 };
 
@@ -205,6 +207,8 @@ bool type_is_array(CXType type);
 bool type_is_arithmetic(CXType type);
 bool type_is_variably_modified(CXType type);
 bool type_is_const(CXType type);
+/* Whether kernels have it, or at least, for a record, its bytes. */
+bool type_is_usable(CXType type);
 
 const c_type *c_record(lowering *l, CXType source, CXCursor at);
 const c_type *c_bit_field_type(lowering *l, CXCursor field);
@@ -235,6 +239,8 @@ ir_expr *copy_of(lowering *l, const ir_expr *expr);
 int expr_size(const ir_expr *expr);
 void note_write_through(lowering *l, const ir_expr *pointer);
 void note_write_anywhere(lowering *l);
+/* Whether a call of it may read memory that its arguments do not lead to. */
+bool reads_globals(lowering *l, ir_function *function);
 
 /* A point among the statements. What was lowered before it keeps the value it had there. */
 typedef struct {
@@ -380,7 +386,9 @@ ir_var *bind_variable(lowering *l, CXCursor declaration, const c_type *type);
 value lower_compound_literal(lowering *l, const node *n);
 
 value lower_table(lowering *l, CXCursor declaration, CXCursor at);
-/* The same, but a scalar gives its value. */
+/* A table if it can be one, or else a VAR_GLOBAL. */
+value lower_static_object(lowering *l, CXCursor declaration, CXCursor at);
+/* The same, but a constant scalar gives its value. */
 value lower_static_variable(lowering *l, CXCursor declaration, CXCursor at);
 /* The bytes of an initialiser made of constants. */
 unsigned char *initial_image(lowering *l, const c_type *type, const node *initialiser);

@@ -173,7 +173,8 @@ static ir_expr *convert_pointer(lowering *l, ir_expr *pointer, const ir_type *ty
         refuse_at(l, at,
                   "a kernel cannot make a pointer from an integer, since addresses differ between "
                   "devices; pass the array, and add an index to it");
-    if (!ir_type_equal(pointer->type, type) && ir_holds_pointers(type->element))
+    if (!ir_type_equal(pointer->type, type) && ir_holds_pointers(type->element) &&
+        pointer->type->element != &ir_void)
         refuse_at(l, at,
                   "a kernel cannot read other memory as pointers; declare this with the type that "
                   "it has");

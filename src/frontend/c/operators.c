@@ -149,8 +149,8 @@ static value lower_address(lowering *l, const node *operand)
     const CXCursor named = clang_getCursorReferenced(bare->cursor);
     const bool is_static =
         bare->kind == CXCursor_DeclRefExpr && clang_Cursor_hasVarDeclGlobalStorage(named) == 1;
-    const value object =
-        is_static ? lower_table(l, named, bare->cursor) : lower_expression(l, operand, true);
+    const value object = is_static ? lower_static_object(l, named, bare->cursor)
+                                   : lower_expression(l, operand, true);
     if (!object.expr) refuse_at(l, operand->cursor, "this has no type; cast the pointer first");
     const value address = value_address(l, object);
     if (address.expr->kind == EXPR_OFFSET) address.expr->extent = NULL;

@@ -1,6 +1,7 @@
 /* Structs and unions, with the host's layout. A run of bit-fields becomes one array of the bytes
  * that it covers, so that a store never touches a neighbouring member. An array that takes no room,
- * such as a flexible one, has no field and is reached by its offset. */
+ * such as a flexible one, has no field and is reached by its offset. A member of a type that
+ * kernels lack is kept as bytes, and refused only where it is named. */
 #include <string.h>
 
 #include <stb_ds.h>
@@ -56,10 +57,23 @@ static void add_bit_field(lowering *l, ir_type *record, c_member *member, int64_
     storage->type = ir_array_type(l->unit, &ir_u8, (member->first_bit + member->width + 7) / 8);
 }
 
+static const c_type *member_type(lowering *l, CXCursor field)
+{
+    const CXType type = cursor_type(field);
+    if (type_is_usable(type) || clang_Cursor_isBitField(field)) return c_type_of(l, type, field);
+    const int64_t bytes = clang_Type_getSizeOf(type) > 0 ? clang_Type_getSizeOf(type) : 0;
+    const int64_t word = (bytes | 8) & -(bytes | 8);
+    c_type *opaque = c_array(l, c_scalar(l, ir_integer_type(word, false)),
+                             number_of(l, &ir_i64, bytes / word), field);
+    opaque->is_opaque = opaque->holds_opaque = true;
+    return opaque;
+}
+
 /* This comes first, since libclang walks all of a record each time that it gives an offset. */
 static void count_member(lowering *l, c_type *record, CXCursor at)
 {
-    const c_type *member = c_type_of(l, cursor_type(at), at);
+    const c_type *member = member_type(l, at);
+    record->holds_opaque |= member->holds_opaque;
     while (c_is_array(member)) member = member->element;
     record->all_members += 1 + member->all_members;
     if (record->all_members > MAX_RECORD_MEMBERS)
@@ -73,7 +87,7 @@ static void add_member(lowering *l, c_type *type, ir_type *record, CXCursor fiel
 {
     const int64_t bit = clang_Cursor_getOffsetOfField(field);
     if (bit < 0) refuse_at(l, field, "weftcc cannot tell where this member lies");
-    c_member member = {type, c_type_of(l, cursor_type(field), field), .offset = bit / 8};
+    c_member member = {type, member_type(l, field), .offset = bit / 8};
     const char *name = cursor_name(l->memory, field);
     if (!is_identifier(name)) name = arena_format(l->memory, "unnamed%d", record->fields.count);
     const int fields = record->fields.count, members = type->members.count;
@@ -167,5 +181,6 @@ const c_member *c_member_of(lowering *l, const node *reference)
     const CXCursor field = clang_getCursorReferenced(reference->cursor);
     const c_member *member = symbol_of(l, field)->member;
     if (!member) refuse_at(l, reference->cursor, "weftcc cannot tell which member this is");
+    if (member->type->is_opaque) c_type_of(l, cursor_type(field), reference->cursor); /* refuses */
     return member;
 }

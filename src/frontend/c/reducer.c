@@ -39,6 +39,9 @@ static void check_type(lowering *l, const ir_var *var, CXCursor parameter)
     if (type->kind != TYPE_RECORD || type == &ir_loc || type == &ir_exact || !type->bytes)
         refuse_at(l, parameter, "WEFT_REDUCE_BY takes a struct of your own; put '%s' in one",
                   var->name);
+    if (ir_holds_pointers(type))
+        refuse_at(l, parameter, "a reducer's struct cannot hold pointers; store indices in '%s'",
+                  var->name);
     if (var->extents.count)
         refuse_at(l, parameter,
                   "'%s' cannot be an array, since it has a reducer of your own; put the array in "
@@ -58,7 +61,7 @@ static void check_function(lowering *l, const ir_var *var, CXCursor parameter, c
     if (clang_Cursor_isNull(definition))
         refuse_at(l, parameter, "the combining function '%s' has no visible body; define it here",
                   name);
-    const ir_function *function = lower_helper(l, definition, syntax_of(l, parameter))->function;
+    ir_function *function = lower_helper(l, definition, syntax_of(l, parameter))->function;
     bool fits = function->result == type && function->parameters.count == 2;
     FOR_EACH(each, function->parameters) fits &= (*each)->type == type;
     if (!fits)
@@ -66,6 +69,11 @@ static void check_function(lowering *l, const ir_var *var, CXCursor parameter, c
                   "the combining function '%s' must take two values of the type that '%s' points "
                   "to, and return one",
                   name, var->name);
+    if (reads_globals(l, function))
+        refuse_at(l, parameter,
+                  "the combining function '%s' also runs between items, so it cannot use a global; "
+                  "put the value in the struct",
+                  name);
     if (!function->is_pure)
         refuse_at(l, parameter,
                   "the combining function '%s' is called any number of times, so it cannot print, "

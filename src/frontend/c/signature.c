@@ -93,28 +93,6 @@ static void check_reduction(lowering *l, ir_var *var, CXCursor parameter, const 
     if (var->reduction == REDUCE_USER) lower_reducer(l, var, parameter);
 }
 
-/* The runtime finds the buffer behind each pointer, so it must know where every pointer is. */
-static void check_pointers(lowering *l, const ir_type *type, const char *name, CXCursor parameter)
-{
-    if (type->kind == TYPE_ARRAY) type = type->element;
-    if (type->element && ir_holds_pointers(type->element))
-        refuse_at(
-            l, parameter,
-            "'%s' is an array that holds pointers, which cannot cross from the host; make "
-            "a table of rows one array such as a[ny][nx], pass a struct of pointers by value, "
-            "or store indices",
-            name);
-    if (type->is_union && ir_holds_pointers(type))
-        refuse_at(l, parameter,
-                  "'%s' is a union that holds a pointer, which cannot cross from the host; use a "
-                  "struct",
-                  name);
-    FOR_EACH(field, type->fields)
-        if (ir_holds_pointers(field->type))
-            check_pointers(l, field->type, arena_format(l->memory, "%s.%s", name, field->name),
-                           parameter);
-}
-
 /* Whether a launcher's declaration could repeat the type. */
 static bool has_name(CXType type)
 {
@@ -136,8 +114,10 @@ static bool is_made_of_values(const ir_kernel *kernel, const ir_expr *expr)
             if (expr->var == kernel->function->parameters.items[k]) return false;
         if (expr->var->storage == VAR_LOCAL) return false;
     }
-    const bool loads_pointer =
-        expr->type->kind == TYPE_POINTER && expr->kind != EXPR_ADDRESS && expr->kind != EXPR_OFFSET;
+    /* The launch reads a struct's members on the host, if follow-pointers finds that it can. */
+    const bool loads_pointer = expr->type->kind == TYPE_POINTER && expr->kind != EXPR_ADDRESS &&
+                               expr->kind != EXPR_OFFSET &&
+                               expr->type->element->kind != TYPE_RECORD;
     FOR_EACH(argument, expr->arguments)
         if (ir_holds_pointers((*argument)->type) || !is_made_of_values(kernel, *argument))
             return false;
@@ -177,7 +157,6 @@ void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
     if (!kernel->dimensions)
         refuse_at(l, parameter,
                   "a kernel's first parameter must be a weft_index, which names the item");
-    check_pointers(l, var->type, var->name, parameter);
     if (!has_name(clang_getCursorType(parameter)))
         refuse_at(l, parameter,
                   "the type of '%s' has no name by which a caller could know it; give it a tag or "

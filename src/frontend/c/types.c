@@ -27,6 +27,7 @@ c_type *c_array(lowering *l, const c_type *element, ir_expr *length, CXCursor at
         refuse_at(l, at, "this array is too large");
     c_type *type = new_type(l, ir_array_type(l->unit, element->ir, count), element);
     type->length = type->written_length = length;
+    type->holds_opaque = element->holds_opaque;
     return type;
 }
 
@@ -101,6 +102,19 @@ bool type_is_const(CXType type)
     type = clang_getCanonicalType(type);
     return clang_isConstQualifiedType(type) ||
            (type_is_array(type) && type_is_const(clang_getArrayElementType(type)));
+}
+
+bool type_is_usable(CXType type)
+{
+    type = clang_getCanonicalType(type);
+    if (type.kind == CXType_Pointer) return type_is_usable(clang_getPointeeType(type));
+    if (type_is_array(type)) return type_is_usable(clang_getArrayElementType(type));
+    if (type.kind == CXType_Record) return clang_Type_getSizeOf(type) != 0;
+    if (type.kind == CXType_Complex)
+        return clang_getElementType(type).kind == CXType_Float ||
+               clang_getElementType(type).kind == CXType_Double;
+    return type_is_arithmetic(type) || type.kind == CXType_Void || type.kind == CXType_Enum ||
+           type.kind == CXType_NullPtr;
 }
 
 static _Noreturn void refuse_type(lowering *l, CXType type, CXCursor at)

@@ -32,7 +32,7 @@ static bool file_is_open(void)
 /* It keeps off the standard streams, where a program that has closed one may yet print. */
 static void open_file(void)
 {
-    file = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    file = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDWR | O_CLOEXEC);
     if (file >= 0 && file <= STDERR_FILENO) {
         const int low = file;
         file = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -41,12 +41,23 @@ static void open_file(void)
     if (file >= 0) fstat(file, &identity);
 }
 
-static bool write_through_file(uintptr_t to, const char *from, size_t bytes)
+static int current_file(void)
 {
     pthread_mutex_lock(&file_lock);
     if (!file_is_open()) open_file();
     const int open = file;
     pthread_mutex_unlock(&file_lock);
+    return open;
+}
+
+bool backdoor_read(void *to, uintptr_t from, size_t bytes)
+{
+    return can_write && syscall(SYS_pread64, current_file(), to, bytes, from) == (long)bytes;
+}
+
+static bool write_through_file(uintptr_t to, const char *from, size_t bytes)
+{
+    const int open = current_file();
     for (size_t done = 0; done < bytes;) {
         const long step = syscall(SYS_pwrite64, open, from + done, bytes - done, to + done);
         if (step <= 0) return false;

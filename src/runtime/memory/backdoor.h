@@ -12,6 +12,9 @@ void backdoor_after_fork(void);
 /* For a few pages. Returns false with errno set. */
 bool backdoor_write(uintptr_t to, const void *from, size_t bytes);
 
+/* Reads what a protected page held when the host last had it, if the system allows. */
+bool backdoor_read(void *to, uintptr_t from, size_t bytes);
+
 /* For many: moves whole pages to an address where they can be written. That fails, with NULL, on
  * older kernels, and for pages that the kernel keeps in more than one range. */
 char *backdoor_take(struct span pages);

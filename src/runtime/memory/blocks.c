@@ -207,6 +207,7 @@ void blocks_destroy(struct buffer *buffer)
     FOR_RUNS(run, buffer, NULL, unwritable, all) guard_end(blocks_pages(buffer, run));
     if (!buffer->is_constant) free(blocks->snapshot);
     free(blocks);
+    buffer->revision++;
     buffer->blocks = NULL;
 }
 
@@ -214,6 +215,7 @@ void blocks_destroy(struct buffer *buffer)
 
 static void note_rights(struct buffer *buffer, struct run run, enum rights rights)
 {
+    buffer->revision += rights == RIGHTS_ALL;
     bits_put(buffer->blocks->unreadable, run, rights == RIGHTS_NONE);
     bits_put(buffer->blocks->unwritable, run, rights != RIGHTS_ALL);
 }

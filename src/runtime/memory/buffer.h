@@ -13,11 +13,19 @@ enum { BUFFER_ALIGNMENT = 256 };
 
 struct site;
 
+/* An allocation that several buffers' copies share. */
+struct slab {
+    void *memory;
+    size_t users;
+    uint64_t wanted_by; /* for gather.c */
+};
+
 /* A buffer's copy on one device. It stays where it is until the buffer is freed or evicted. */
 struct mirror {
     struct mirror *next;
     weft_device *device;
     struct place place; /* of the buffer's first byte */
+    struct slab *slab;  /* or NULL if the memory is its own */
     bool is_lent;       /* the program has its address, so it cannot be evicted */
     uint64_t last_use;
     struct span ready, owned; /* bytes that work is known to be free to read, and to write */
@@ -47,6 +55,8 @@ struct buffer {
     uint64_t evictions; /* the times that a mirror was */
     weft_device *pinned_by;
 
+    uint64_t revision; /* rises when the host gains a right to write, or work may store pointers */
+    struct span written; /* has all the bytes that may be newer than the host's */
     struct mark writer;
     struct mark *readers; /* since that write; at most one for each queue */
     size_t reader_count, reader_capacity;
@@ -64,6 +74,7 @@ struct use {
     bool overwrites;              /* writes every byte and reads none */
     struct span touched, written; /* what it may touch, and the part of that which it may write */
     struct span overwritten;      /* the part of that which it writes before it reads any */
+    bool keeps_pointers;          /* it writes none of the pointers that the buffer holds */
 };
 
 static inline struct span buffer_span(const struct buffer *buffer)
@@ -87,6 +98,8 @@ static inline struct use *uses_find(struct use *uses, size_t count, const struct
 /* Adds a later use of the same buffer. */
 static inline void use_extend(struct use *use, const struct use *later)
 {
+    if (later->writes)
+        use->keeps_pointers = later->keeps_pointers && (!use->writes || use->keeps_pointers);
     use->writes |= later->writes;
     use->touched = spans_join(use->touched, later->touched);
     use->written = spans_join(use->written, later->written);
@@ -146,6 +159,18 @@ static inline struct mirror *mirror_on(const struct buffer *buffer, const weft_d
 weft_status mirror_reserve(struct buffer *buffer, weft_device *device);
 weft_status mirror_lend(struct buffer *buffer, weft_device *device);
 
+/* Places a copy at an aligned offset of a slab, unless the buffer has one there or has been freed.
+ * The second ends one use of a slab. Both may wait. */
+weft_status mirror_add_in(struct buffer *buffer, weft_device *device, struct slab *slab,
+                          size_t offset);
+void slab_release(struct slab *slab, const weft_device *device);
+
+/* Tries to put some buffers' copies in one allocation (gather.c). If they were not, it says so, and
+ * is to be called again. `bound` are the caller's uses, any of which may lose its copy. May wait.
+ */
+weft_status mirrors_gather(struct buffer *const *buffers, size_t count, weft_device *device,
+                           const struct use *bound, size_t bound_count, bool *has_moved);
+
 /* Gives an adopted buffer its first copy, unless another buffer has some of the same memory. */
 weft_status mirror_adopt(struct buffer *buffer);
 void adopted_memory_release(const weft_device *device, void *memory);
@@ -168,6 +193,9 @@ void mirror_free(struct buffer *buffer, struct mirror *mirror);
 void mirrors_free(struct buffer *buffer);
 
 void mirrors_after_fork(struct buffer *buffer);
+
+/* Sends a buffer's data home and frees its copy, unless work has bound it. May wait. */
+weft_status mirror_evict(struct buffer *buffer, const weft_device *device);
 
 /* Allocates on a device, and evicts buffers if it must (eviction.c). May wait. */
 weft_status device_alloc(weft_device *device, size_t bytes, void **memory);

@@ -198,6 +198,13 @@ static void set_writer(struct buffer *buffer, struct mark mark)
     buffer->reader_count = kept;
 }
 
+static void note_write(const struct use *use)
+{
+    use->buffer->dead = false;
+    use->buffer->revision += !use->keeps_pointers;
+    use->buffer->written = spans_join(use->buffer->written, use->written);
+}
+
 bool uses_commit(const struct use *uses, size_t count, struct mark mark)
 {
     bool writes_exposed = false;
@@ -205,7 +212,7 @@ bool uses_commit(const struct use *uses, size_t count, struct mark mark)
         struct buffer *buffer = uses[u].buffer;
         if (buffer->blocks) writes_exposed |= use_take(&uses[u], mark.queue->lane.device);
         if (uses[u].writes) {
-            buffer->dead = false;
+            note_write(&uses[u]);
             set_writer(buffer, mark);
         } else {
             add_reader(buffer, mark);
@@ -235,6 +242,7 @@ weft_status use_grant(const struct use *use, weft_queue *queue)
         timeline_await(*earlier);
     }
     if (use->buffer->blocks) use_take(use, queue ? queue->lane.device : NULL);
+    if (use->writes && queue) note_write(use);
     if (use->writes) use->buffer->dead = false;
     return WEFT_OK;
 }

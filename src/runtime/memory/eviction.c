@@ -42,14 +42,12 @@ static weft_status evict_idle(struct buffer *buffer, const weft_device *device)
     FOR_RUNS(run, buffer, mirror, blocks_away_there, all)
         TRY(transfer_home(buffer, run, RIGHTS_ALL));
     if (!evictable_mirror(buffer, device)) return WEFT_OK;
-    log_info("%s is full, so the buffer of %zu bytes at %p leaves it", device->properties.selector,
-             buffer->bytes, (void *)buffer->base);
     buffer->evictions++;
     mirror_free(buffer, mirror);
     return WEFT_OK;
 }
 
-static weft_status evict(struct buffer *buffer, const weft_device *device)
+weft_status mirror_evict(struct buffer *buffer, const weft_device *device)
 {
     buffer->references++;
     buffer_await_idle(buffer);
@@ -81,6 +79,8 @@ weft_status device_alloc(weft_device *device, size_t bytes, void **memory)
             if (status == WEFT_ERROR_MEMORY && bytes <= capacity) victim = choose_victim(device);
             if (!victim) return status;
         }
-        TRY(evict(victim, device));
+        log_info("%s is full, so the buffer of %zu bytes at %p leaves it",
+                 device->properties.selector, victim->bytes, (void *)victim->base);
+        TRY(mirror_evict(victim, device));
     }
 }

@@ -56,6 +56,26 @@ weft_status mirror_reserve(struct buffer *buffer, weft_device *device)
     return device_is_host(device) || mirror_on(buffer, device) ? WEFT_OK : allocate(buffer, device);
 }
 
+weft_status mirror_add_in(struct buffer *buffer, weft_device *device, struct slab *slab,
+                          size_t offset)
+{
+    while (buffer->moving) runtime_sleep();
+    if (buffer->freed || mirror_on(buffer, device)) return WEFT_OK;
+    TRY(mirror_add(buffer, device, (struct place){slab->memory, offset + lead_bytes(buffer)}));
+    buffer->mirrors->slab = slab;
+    slab->users++;
+    return WEFT_OK;
+}
+
+void slab_release(struct slab *slab, const weft_device *device)
+{
+    if (--slab->users) return;
+    runtime_unlock();
+    if (!device->inherited) device->backend->free(device->native, slab->memory);
+    free(slab);
+    runtime_lock();
+}
+
 weft_status mirror_lend(struct buffer *buffer, weft_device *device)
 {
     TRY(mirror_reserve(buffer, device));
@@ -107,7 +127,7 @@ void adopted_memory_release(const weft_device *device, void *memory)
 static void release(const struct buffer *buffer, const struct mirror *mirror)
 {
     const weft_device *device = mirror->device;
-    if (device->inherited) return;
+    if (device->inherited || mirror->slab) return;
     if (device == buffer->adopted_on)
         adopted_memory_release(device, mirror->place.memory);
     else
@@ -120,6 +140,7 @@ void mirror_free(struct buffer *buffer, struct mirror *mirror)
     while (*link != mirror) link = &(*link)->next;
     *link = mirror->next;
     mirror->device->mirrored_bytes -= mirror_bytes(buffer);
+    if (mirror->slab) slab_release(mirror->slab, mirror->device);
     runtime_unlock();
     release(buffer, mirror);
     free(mirror);
@@ -142,6 +163,7 @@ void mirrors_after_fork(struct buffer *buffer)
     if (!buffer->blocks || buffer->blocks->is_left_behind) return;
     for (struct mirror *mirror; (mirror = buffer->mirrors);) {
         buffer->mirrors = mirror->next;
+        if (mirror->slab && !--mirror->slab->users) free(mirror->slab);
         free(mirror);
     }
     blocks_destroy(buffer);

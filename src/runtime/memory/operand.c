@@ -7,6 +7,8 @@
 
 #include <inttypes.h>
 
+#include "runtime/memory/allocations.h"
+#include "runtime/memory/walk.h"
 #include "runtime/queue/domain.h"
 #include "support/range.h"
 #include "support/reduction.h"
@@ -17,6 +19,7 @@ struct subject {
     const weft_abi_kernel *kernel;
     const weft_abi_array *array;
     const weft_abi_footprint *footprint;
+    bool is_recorded;
 };
 
 __attribute__((format(printf, 3, 4), cold)) static weft_status
@@ -27,8 +30,8 @@ refuse(const struct subject *subject, weft_status status, const char *format, ..
     va_start(arguments, format);
     vsnprintf(complaint, sizeof complaint, format, arguments);
     va_end(arguments);
-    return fail(status, "%s: parameter \"%s\" %s", subject->kernel->name, subject->array->name,
-                complaint);
+    return fail(status, "%s: %s \"%s\" %s", subject->kernel->name, array_noun(subject->array),
+                subject->array->name, complaint);
 }
 
 struct shape {
@@ -38,6 +41,7 @@ struct shape {
 static struct shape shape_of(const struct subject *subject)
 {
     struct shape shape = {"its result"};
+    if (subject->array->is_single) return (struct shape){"its struct"};
     size_t used = 0;
     for (int d = 0; d < subject->array->rank; d++)
         used += (size_t)snprintf(shape.text + used, sizeof shape.text - used, "[%" PRId64 "]",
@@ -77,12 +81,22 @@ static weft_status refuse_too_small(const struct subject *subject, const struct 
                   where);
 }
 
+/* A small result comes back sooner through mapped memory than as a buffer of its own. */
+static struct buffer *buffer_around(const struct subject *subject, const void *pointer,
+                                    size_t bytes)
+{
+    const bool is_staged =
+        subject->array->reduction && bytes <= RESULT_BYTES && !subject->is_recorded;
+    struct buffer *buffer = is_staged ? NULL : buffer_for(pointer);
+    return buffer ? buffer : buffer_near(pointer);
+}
+
 static weft_status resolve_sized(const struct subject *subject, struct operand *operand,
                                  size_t bytes)
 {
     const uintptr_t address = (uintptr_t)operand->pointer;
     if (bytes == 0) return WEFT_OK;
-    struct buffer *buffer = buffer_near(operand->pointer);
+    struct buffer *buffer = buffer_around(subject, operand->pointer, bytes);
     /* What follows a wrapped buffer is the program's own memory. */
     if (buffer && (!buffer->wrapped || buffer_bytes_from(buffer, operand->pointer))) {
         operand->buffer = buffer;
@@ -98,17 +112,52 @@ static weft_status resolve_sized(const struct subject *subject, struct operand *
     return WEFT_OK;
 }
 
-static weft_status resolve_bare(const struct subject *subject, struct operand *operand)
+static bool is_certain(const weft_abi_footprint *footprint)
 {
-    struct buffer *buffer = buffer_near(operand->pointer);
-    const bool looks_back = subject->footprint->certain_low < subject->footprint->certain_high &&
-                            subject->footprint->certain_low < 0;
-    if (!buffer || !(!buffer->wrapped || buffer_bytes_from(buffer, operand->pointer) ||
-                     looks_back || buffer->bytes == 0))
+    return footprint->certain_low < footprint->certain_high || footprint->flags & WEFT_ABI_FOLLOWED;
+}
+
+/* A member that was never set stops nothing, unless it is sure to be followed: no correct program
+ * follows one that points to no memory. */
+static weft_status resolve_outside(const struct subject *subject, struct operand *operand)
+{
+    const weft_abi_array *array = subject->array;
+    struct allocation known;
+    if (subject->footprint->flags & WEFT_ABI_UNREACHED) return WEFT_OK;
+    if (allocation_find(operand->pointer, &known)) {
+        operand->allowed =
+            (struct span){(uintptr_t)known.start, (uintptr_t)known.start + known.bytes};
+        return WEFT_OK;
+    }
+    if (!array->origin)
         return refuse(subject, WEFT_ERROR_INVALID,
                       "is not in a buffer, and has no extents to tell its size; use "
                       "weft_buffer_alloc or weft_buffer_wrap, or declare it as %s[n]",
-                      subject->array->name);
+                      array->name);
+    if (!is_certain(subject->footprint) && !walk_is_mapped(operand->pointer)) return WEFT_OK;
+    return refuse(subject, WEFT_ERROR_INVALID,
+                  "is not in a buffer, so its size is not known; use weft_buffer_alloc or "
+                  "weft_buffer_wrap, or link with -fweft-loops");
+}
+
+/* A pointer may lie just outside its array, as `a + n` and `a - 1` do. A byte that is certain to be
+ * accessed then tells which of the program's allocations is meant. */
+static weft_status resolve_bare(const struct subject *subject, struct operand *operand)
+{
+    const weft_abi_footprint *footprint = subject->footprint;
+    const bool has_bytes = footprint->certain_low < footprint->certain_high;
+    const char *inside =
+        (const char *)((uintptr_t)operand->pointer + (uintptr_t)footprint->certain_low);
+    struct buffer *buffer = buffer_near(operand->pointer);
+    if (buffer &&
+        (buffer->is_implicit || (buffer->wrapped && !buffer_bytes_from(buffer, operand->pointer) &&
+                                 buffer->bytes && !(has_bytes && footprint->certain_low < 0))))
+        buffer = NULL;
+    if (!buffer && has_bytes && (buffer = buffer_for(inside)) && !buffer->is_implicit)
+        buffer = NULL;
+    if (!buffer && !(buffer = buffer_for(operand->pointer)))
+        return resolve_outside(subject, operand);
+    if (buffer->freed && footprint->flags & WEFT_ABI_UNREACHED) return WEFT_OK;
     operand->buffer = buffer;
     operand->allowed =
         (struct span){(uintptr_t)buffer->base, (uintptr_t)buffer->base + buffer->bytes};
@@ -177,22 +226,31 @@ static struct span touched_span(const weft_abi_footprint *footprint, const weft_
 
 static weft_status resolve_null(const struct subject *subject, size_t bytes)
 {
-    const weft_abi_footprint *footprint = subject->footprint;
     if (subject->array->reduction && bytes)
         return refuse(subject, WEFT_ERROR_INVALID, "is NULL, but a reduction's result goes there");
-    const bool is_followed =
-        footprint->certain_low < footprint->certain_high || footprint->flags & WEFT_ABI_FOLLOWED;
-    if (!subject->array->reduction && is_followed)
-        return refuse(subject, WEFT_ERROR_BOUNDS, "is NULL, but the kernel accesses it");
+    if (!subject->array->reduction && is_certain(subject->footprint))
+        return refuse(subject, WEFT_ERROR_BOUNDS, "is NULL%s, but the kernel accesses it",
+                      subject->array->origin ? ", or lies behind a pointer that cannot be followed"
+                                             : "");
     return WEFT_OK;
+}
+
+/* A struct that leads to others often lies on the stack, and its type gives its size. */
+static bool is_lone_struct(const struct subject *subject, const struct operand *operand)
+{
+    if (!subject->array->is_single || !subject->array->access ||
+        subject->footprint->flags & WEFT_ABI_UNREACHED)
+        return false;
+    return buffer_holding(operand->pointer) || walk_is_mapped(operand->pointer);
 }
 
 static weft_status resolve(const struct subject *subject, const weft_range *range,
                            struct operand *operand)
 {
     const weft_abi_array *array = subject->array;
-    const bool empty = range_is_empty(range), sized = array->rank || array->reduction;
-    if (empty && !array->reduction) return WEFT_OK;
+    const bool empty = range_is_empty(range);
+    if ((empty && !array->reduction) || array->origin >= WEFT_ABI_POOL) return WEFT_OK;
+    const bool sized = array->rank || array->reduction || is_lone_struct(subject, operand);
     size_t bytes = 0;
     if (sized) TRY(extent_bytes(subject, &bytes));
     if (!operand->pointer) return resolve_null(subject, bytes);
@@ -230,11 +288,13 @@ static weft_status check_results_apart(const struct subject *subject,
     return WEFT_OK;
 }
 
-weft_status operands_resolve(const struct launch *launch, struct operand *operands)
+weft_status operands_resolve(const struct launch *launch, bool is_recorded,
+                             struct operand *operands)
 {
     const weft_abi_kernel *kernel = launch->kernel;
     for (size_t a = 0; a < kernel->array_count; a++) {
-        const struct subject subject = {kernel, &kernel->arrays[a], &launch->footprint[a]};
+        const struct subject subject = {kernel, &kernel->arrays[a], &launch->footprint[a],
+                                        is_recorded};
         operands[a] = (struct operand){.pointer = array_pointer(subject.array, launch->arguments)};
         TRY(resolve(&subject, &launch->range, &operands[a]));
         if (subject.array->reduction) TRY(check_results_apart(&subject, operands, a));
@@ -243,7 +303,8 @@ weft_status operands_resolve(const struct launch *launch, struct operand *operan
 }
 
 /* A launch over one column of a mesh spans all its rows, but touches little of each. */
-size_t operand_traffic(const struct launch *launch, size_t index, const struct operand *operand)
+static size_t operand_traffic(const struct launch *launch, size_t index,
+                              const struct operand *operand)
 {
     const weft_abi_footprint *footprint = &launch->footprint[index];
     const weft_abi_array *array = &launch->kernel->arrays[index];
@@ -256,4 +317,14 @@ size_t operand_traffic(const struct launch *launch, size_t index, const struct o
         return spanned;
     const double bytes = item_bytes * (double)range_items(&launch->range);
     return bytes >= 0 && bytes < (double)spanned ? (size_t)bytes : spanned;
+}
+
+struct binding operand_binding(const struct launch *launch, size_t index,
+                               const struct operand *operand)
+{
+    const uintptr_t pointer =
+        span_bytes(operand->allowed) ? (uintptr_t)operand->pointer : operand->allowed.low;
+    return (struct binding){.traffic = operand_traffic(launch, index, operand),
+                            .before = pointer - operand->allowed.low,
+                            .after = operand->allowed.high - pointer};
 }

@@ -5,9 +5,11 @@
 #include "runtime/queue/work.h"
 
 /* Fills the operands of a launch whose footprint is known, or refuses it. Needs the lock. */
-weft_status operands_resolve(const struct launch *launch, struct operand *operands);
+weft_status operands_resolve(const struct launch *launch, bool is_recorded,
+                             struct operand *operands);
 
-/* An estimate of the bytes of one array that a launch touches. */
-size_t operand_traffic(const struct launch *launch, size_t index, const struct operand *operand);
+/* What a back end is told of one array, but for its place. */
+struct binding operand_binding(const struct launch *launch, size_t index,
+                               const struct operand *operand);
 
 #endif

@@ -35,6 +35,7 @@ weft_status graph_check_recordable(const struct work *work)
 {
     for (size_t o = 0; o < work->operand_count; o++) {
         if (!operand_is_borrowed(&work->operands[o])) continue;
+        if (work->kind == WORK_LAUNCH && work->launch.kernel->arrays[o].origin) continue;
         const char *cure = "so it cannot be recorded in a graph; use weft_buffer_alloc or "
                            "weft_buffer_wrap";
         if (work->kind == WORK_LAUNCH)
@@ -121,8 +122,10 @@ static weft_status summarise(weft_graph *graph)
         const struct work *work = graph->nodes[n].work;
         merge_uses(graph, work);
         graph->asserts |= work->asserts;
+        graph->walks |= work->kind == WORK_LAUNCH && work->launch.kernel->walk;
         graph->cost += work->cost + LEAST_COST;
     }
+    graph->live = graph_why_live(graph);
     runtime_unlock();
     return fusion_plan(graph->nodes, graph->node_count);
 }
@@ -141,7 +144,7 @@ static struct work replay_of(weft_graph *graph)
 
 static const char *why_apart(const weft_graph *graph, size_t index)
 {
-    const char *apart = graph->nodes[index].apart;
+    const char *apart = graph->live ? graph->live : graph->nodes[index].apart;
     return !apart && graph->described ? instance_declined(graph->described, index) : apart;
 }
 
@@ -175,7 +178,7 @@ static weft_status end(weft_queue *queue, weft_graph **out)
         return fail(WEFT_ERROR_INVALID,
                     "weft_graph_end: the queue is not recording; call weft_graph_begin first");
     TRY(summarise(graph));
-    prepare_early(graph, &queue->lane);
+    if (!graph->live) prepare_early(graph, &queue->lane);
     log_plan(graph);
     queue->recording = NULL;
     *out = graph;
@@ -197,7 +200,9 @@ weft_status weft_graph_launch(weft_queue *queue, weft_graph *graph)
     TRY(queue_enter(__func__, queue));
     struct work replay = replay_of(graph);
     runtime_lock();
-    const weft_status status = queue_submit(queue, &replay);
+    const weft_status status = queue->recording || graph_is_as_recorded(graph)
+                                   ? queue_submit(queue, &replay)
+                                   : graph_submit_nodes(queue, graph);
     runtime_unlock();
     queue_leave(queue);
     return status;

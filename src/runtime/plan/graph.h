@@ -19,6 +19,8 @@ struct weft_graph {
     size_t use_count;
     bool asserts;
     double cost;
+    bool walks;       /* a kernel uses globals or stored pointers */
+    const char *live; /* why its nodes are always submitted one by one, or NULL */
 
     /* Under the runtime's lock. */
     struct instance *instances;
@@ -29,6 +31,11 @@ struct weft_graph {
 /* These need the lock, and the turn of a queue that is recording. */
 weft_status graph_check_recordable(const struct work *work);
 weft_status graph_record(weft_queue *queue, const struct work *work);
+
+/* live.c. Each needs the lock, and the last two may wait. */
+const char *graph_why_live(const weft_graph *graph);
+bool graph_is_as_recorded(const weft_graph *graph);
+weft_status graph_submit_nodes(weft_queue *queue, weft_graph *graph);
 
 /* Sets every node's `apart`. */
 weft_status fusion_plan(struct node *nodes, size_t count);

@@ -77,7 +77,7 @@ static void add_element(struct text *text, const struct launch *launch, int64_t 
     }
     text_add(text, "element ");
     for (int d = 0; d == 0 || d < array->rank; d++) text_add(text, "[%" PRId64 "]", subscripts[d]);
-    text_add(text, " of parameter \"%s\"", array->name);
+    text_add(text, " of %s \"%s\"", array_noun(array), array->name);
 }
 
 static wide first_byte(const struct witness *w, int side)

@@ -26,11 +26,10 @@ static weft_status copy_operand(const struct operand *operand, struct host_copy 
 static weft_status dry_run(const weft_device *device, struct work *work, struct host_copy *copies)
 {
     runtime_lock();
-    weft_status status = operands_resolve(&work->launch, work->operands);
+    weft_status status = operands_resolve(&work->launch, false, work->operands);
     for (size_t a = 0; a < work->operand_count && status == WEFT_OK; a++) {
         status = copy_operand(&work->operands[a], &copies[a]);
-        work->bindings[a] =
-            (struct binding){.traffic = operand_traffic(&work->launch, a, &work->operands[a])};
+        work->bindings[a] = operand_binding(&work->launch, a, &work->operands[a]);
     }
     runtime_unlock();
     if (status != WEFT_OK) return status;

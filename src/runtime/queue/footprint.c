@@ -52,6 +52,8 @@ static inline void apply(weft_abi_footprint *f, const weft_abi_bound *bound, int
     } else if (bound->kind == WEFT_ABI_ASSUMPTION) {
         if (low < bound->least_allowed || high > bound->greatest_allowed)
             f->flags &= ~(uint32_t)WEFT_ABI_AFFINE;
+    } else if (bound->kind == WEFT_ABI_REACHED) {
+        f->flags &= ~(uint32_t)WEFT_ABI_UNREACHED;
     } else {
         f->flags |= WEFT_ABI_FOLLOWED;
     }
@@ -134,7 +136,7 @@ static bool work_out(const struct footprint_cache *cache, const struct launch *l
                    values + plan->bound_values + end * item_plan->bound_values, range);
     bool is_contested = plan->flags & WEFT_ABI_NEST_SITES;
     for (weft_abi_footprint *f = footprint; f < footprint + launch->kernel->array_count; f++) {
-        if (!is_exact) f->flags &= ~(uint32_t)WEFT_ABI_AFFINE;
+        if (!is_exact) f->flags &= ~(uint32_t)(WEFT_ABI_AFFINE | WEFT_ABI_UNREACHED);
         if (!(f->flags & WEFT_ABI_CONTESTED)) continue;
         if (f->flags & WEFT_ABI_AFFINE && footprint_is_private(f, range))
             f->flags &= ~(uint32_t)WEFT_ABI_CONTESTED;

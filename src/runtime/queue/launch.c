@@ -1,11 +1,18 @@
 /* The entry point of every launcher. A launch's whole description lives on the stack. */
+#include "runtime/queue/launch.h"
+
 #include <fenv.h>
 #include <inttypes.h>
+#include <stdalign.h>
 #include <string.h>
+
+#include <weft/abi_walk.h>
 
 #include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
 #include "runtime/memory/operand.h"
+#include "runtime/memory/pools.h"
+#include "runtime/memory/walk.h"
 #include "runtime/plan/graph.h"
 #include "runtime/queue/dependence.h"
 #include "runtime/queue/footprint.h"
@@ -132,52 +139,109 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is
     TRY(check_group_arrays(launch->kernel, launch->arguments));
     launch->cache = &work->kernel_state->cache;
     for (size_t a = 0; a < work->operand_count; a++)
-        work->bindings[a] =
-            (struct binding){.traffic = operand_traffic(launch, a, &work->operands[a])};
+        work->bindings[a] = operand_binding(launch, a, &work->operands[a]);
     /* The check device runs a racy launch, since it finds every race and has its own report. */
     if ((mark_overlaps(work) || is_contested) && !queue->lane.device->backend->dry_run)
         TRY(launch_check_dependences(launch));
+    if (work->pools) TRY(pools_add_uses(work));
     work->cost = (double)range_items(&launch->range) * launch->kernel->item_cost;
     return queue_submit(queue, work);
 }
 
-static weft_status find_footprints(struct work *work, bool *is_contested)
+/* Needs the lock, and may wait. `given` is the launcher's block. */
+static weft_status find_footprints(struct work *work, const void *given, bool *is_contested)
 {
+    if (work->launch.kernel->walk)
+        TRY(walk_fill(&work->launch, given, (char *)work->launch.arguments));
     if (!work->launch.kernel->footprint) return WEFT_OK;
     return footprints_find(&work->kernel_state->footprints, &work->launch,
                            (weft_abi_footprint *)work->launch.footprint, is_contested);
 }
 
 /* Needs the lock, and drops it. The check may make a pointer NULL, which a condition may test. */
-static weft_status ask_caller(struct work *work, weft_abi_check *check, void *context,
-                              bool *is_contested)
+static weft_status ask_caller(struct work *work, const void *given, weft_abi_check *check,
+                              void *context, bool *is_contested)
 {
     const weft_abi_kernel *kernel = work->launch.kernel;
     runtime_unlock();
     const weft_status status = check(kernel, work->launch.footprint, context);
     runtime_lock();
     for (size_t a = 0; a < kernel->array_count && status == WEFT_OK; a++)
-        if (!array_pointer(&kernel->arrays[a], work->launch.arguments))
-            return find_footprints(work, is_contested);
+        if (!kernel->arrays[a].origin && !array_pointer(&kernel->arrays[a], given))
+            return find_footprints(work, given, is_contested);
     return status;
 }
 
-static weft_status submit(weft_queue *queue, struct work *work, weft_abi_check *check,
-                          void *context)
+/* Needs the lock, and may wait. */
+static weft_status finish_walk(struct work *work, const weft_device *device)
+{
+    if (range_is_empty(&work->launch.range)) return WEFT_OK;
+    if (work->launch.kernel->walk->pool_count) TRY(pools_find(work, device));
+    return walk_check_writes(work);
+}
+
+static weft_status submit(weft_queue *queue, struct work *work, const void *given,
+                          weft_abi_check *check, void *context)
 {
     const weft_device *device = queue->lane.device;
+    const weft_abi_walk *walk = work->launch.kernel->walk;
     bool is_contested = false, dry_runs = false;
     runtime_lock();
     weft_status status = kernel_state_get(work->launch.kernel, device, &work->kernel_state);
-    if (status == WEFT_OK) status = find_footprints(work, &is_contested);
-    if (status == WEFT_OK && check) status = ask_caller(work, check, context, &is_contested);
+    if (status == WEFT_OK) status = find_footprints(work, given, &is_contested);
+    if (status == WEFT_OK && check) status = ask_caller(work, given, check, context, &is_contested);
     if (status == WEFT_OK) {
-        status = operands_resolve(&work->launch, work->operands);
-        dry_runs = status == WEFT_ERROR_BOUNDS && device->backend->dry_run;
+        status = operands_resolve(&work->launch, queue->recording, work->operands);
+        dry_runs =
+            status == WEFT_ERROR_BOUNDS && device->backend->dry_run && !(walk && walk->pool_count);
     }
+    if (status == WEFT_OK && walk) status = finish_walk(work, device);
     if (status == WEFT_OK) status = submit_resolved(queue, work, is_contested);
+    if (walk) pools_release(work);
     runtime_unlock();
     return dry_runs ? launch_locate_refusal(device, work) : status;
+}
+
+/* Needs the queue's turn, and a range that is complete. */
+static weft_status launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
+                          const void *given, weft_abi_check *check, void *context)
+{
+    const size_t room = kernel->array_count + 1;
+    weft_abi_footprint footprint[room];
+    struct operand operands[room];
+    struct binding bindings[room];
+    struct use uses[room];
+    alignas(WEFT_ABI_SCRATCH_ALIGNMENT) char block[kernel->walk ? kernel->argument_bytes : 1];
+    /* With any member left out, GCC would first clear them all, which takes a tenth of a launch. */
+    struct work work = {
+        .kind = WORK_LAUNCH,
+        .name = kernel->name,
+        .borrows = false,
+        .asserts = kernel->flags & WEFT_ABI_ASSERTS,
+        .cost = 0,
+        .uses = uses,
+        .use_count = 0,
+        .operands = operands,
+        .bindings = bindings,
+        .operand_count = kernel->array_count,
+        .launch = {kernel, *range, kernel->walk ? block : given, footprint, bindings,
+                   .cache = NULL},
+        .kernel_state = NULL,
+        .prepared = NULL,
+        .pattern = NULL,
+        .pattern_bytes = 0,
+        .region = NULL,
+        .graph = NULL,
+        .after = NULL,
+        .pools = NULL,
+        .pooled_uses = NULL,
+    };
+    return submit(queue, &work, given, check, context);
+}
+
+weft_status launch_again(weft_queue *queue, const struct launch *recorded)
+{
+    return launch(queue, recorded->kernel, &recorded->range, recorded->arguments, NULL, NULL);
 }
 
 int32_t weft_abi_launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
@@ -191,36 +255,11 @@ int32_t weft_abi_launch_checked(weft_queue *queue, const weft_abi_kernel *kernel
                                 weft_abi_check *check, void *context)
 {
     TRY(kernel_check_version(kernel));
-    const size_t room = kernel->array_count + 1;
-    weft_abi_footprint footprint[room];
-    struct operand operands[room];
-    struct binding bindings[room];
-    struct use uses[room];
-    /* With any member left out, GCC would first clear them all, which takes a tenth of a launch. */
-    struct work work = {
-        .kind = WORK_LAUNCH,
-        .name = kernel->name,
-        .borrows = false,
-        .asserts = kernel->flags & WEFT_ABI_ASSERTS,
-        .cost = 0,
-        .uses = uses,
-        .use_count = 0,
-        .operands = operands,
-        .bindings = bindings,
-        .operand_count = kernel->array_count,
-        .launch = {kernel, *range, arguments, footprint, bindings, .cache = NULL},
-        .kernel_state = NULL,
-        .prepared = NULL,
-        .pattern = NULL,
-        .pattern_bytes = 0,
-        .region = NULL,
-        .graph = NULL,
-        .after = NULL,
-    };
-    TRY(complete_range(kernel, &work.launch.range));
+    weft_range complete = *range;
+    TRY(complete_range(kernel, &complete));
     TRY(check_rounding(kernel));
     TRY(queue_enter(kernel->name, queue));
-    const weft_status status = submit(queue, &work, check, context);
+    const weft_status status = launch(queue, kernel, &complete, arguments, check, context);
     queue_leave(queue);
     return status;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/core/kernel.h"
+#include "runtime/memory/pools.h"
 #include "runtime/plan/graph.h"
 #include "runtime/profile/profile.h"
 #include "support/shield.h"
@@ -16,19 +17,32 @@ static struct use *use_of(const struct work *work, const struct buffer *buffer)
     return NULL;
 }
 
+struct span work_written(const struct work *work, size_t index)
+{
+    const struct operand *operand = &work->operands[index];
+    const weft_abi_array *array =
+        work->kind == WORK_LAUNCH ? &work->launch.kernel->arrays[index] : NULL;
+    if (!array || !array->written_high) return operand->touched;
+    const uintptr_t pointer = (uintptr_t)operand->pointer;
+    return spans_intersect(operand->touched,
+                           (struct span){pointer + (uintptr_t)array->written_low,
+                                         pointer + (uintptr_t)array->written_high});
+}
+
 /* The analysis bounds what a kernel's stores reach, but does not prove that they leave no gap. */
 static struct use use_by(const struct work *work, size_t index)
 {
     const struct operand *operand = &work->operands[index];
-    const struct span none = {0}, written = operand->writes ? operand->touched : none;
+    const struct span none = {0}, written = operand->writes ? work_written(work, index) : none;
     const bool dense = work->kind != WORK_LAUNCH || work->launch.kernel->arrays[index].reduction;
-    return (struct use){operand->buffer,
-                        operand->writes,
-                        .overwrites = dense && operand->writes &&
-                                      span_bytes(written) == operand->buffer->bytes,
-                        .touched = operand->touched,
-                        .written = written,
-                        .overwritten = dense ? written : none};
+    return (struct use){
+        operand->buffer,
+        operand->writes,
+        .overwrites = dense && operand->writes && span_bytes(written) == operand->buffer->bytes,
+        .touched = operand->touched,
+        .written = written,
+        .overwritten = dense ? written : none,
+        .keeps_pointers = !dense && work->launch.kernel->arrays[index].keeps_pointers};
 }
 
 void work_gather_uses(struct work *work)
@@ -66,6 +80,8 @@ static size_t clone_into(const struct work *work, char *memory)
     struct work copy = *work;
     const size_t count = work->operand_count;
     size_t end = 0;
+    copy.pools = NULL;
+    copy.pooled_uses = NULL;
     clone_part(NULL, &end, work, sizeof *work);
     if (work->kind != WORK_GRAPH)
         copy.uses = clone_part(memory, &end, work->uses, work->use_count * sizeof *work->uses);
@@ -129,6 +145,7 @@ static weft_status check_allowed(const struct work *work, size_t index, const we
 
 weft_status work_bind(struct work *work, struct lane *lane)
 {
+    if (work->pools) TRY(pools_gather(work, lane->device));
     for (size_t u = 0; u < work->use_count; u++)
         if (work->kind != WORK_GRAPH) TRY(mirror_reserve(work->uses[u].buffer, lane->device));
 
@@ -147,7 +164,7 @@ weft_status work_bind(struct work *work, struct lane *lane)
         }
     }
     if (work->kind == WORK_LAUNCH && work->borrows) staging_place(work, lane, work->bindings);
-    return WEFT_OK;
+    return work->pools ? pools_bind(work, lane->device) : WEFT_OK;
 }
 
 static weft_status launch_step(const struct step *step, const struct lane *lane)

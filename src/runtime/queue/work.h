@@ -40,6 +40,8 @@ struct work {
     struct launch launch;
     struct kernel_state *kernel_state;
     void *prepared;
+    struct pools *pools; /* or NULL; neither this nor the next outlasts the launch's call */
+    struct use *pooled_uses;
 
     const void *pattern;
     size_t pattern_bytes;
@@ -58,6 +60,9 @@ struct step {
     void *prepared;
     struct tally *region;
 };
+
+/* The bytes that the work may write through an operand that `writes`. */
+struct span work_written(const struct work *work, size_t index);
 
 /* Derives uses and `borrows` from the operands. `uses` has room for one each. */
 void work_gather_uses(struct work *work);

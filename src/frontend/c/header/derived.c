@@ -6,7 +6,7 @@ static bool is_derived(const ir_var *parameter)
 {
     const ir_attribute *list = parameter->attributes;
     return ir_attribute_of(list, "follows") || ir_attribute_of(list, "lower") ||
-           ir_attribute_of(list, "length");
+           ir_attribute_of(list, "length") || ir_attribute_of(list, "hidden");
 }
 
 const ir_kernel *kernel_as_declared(arena *memory, const ir_kernel *kernel)

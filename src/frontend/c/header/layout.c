@@ -72,29 +72,36 @@ void assert_layout(layout_writer *writer, CXType type)
     assert_type(writer, element, starts_with(name, "const ") ? name + strlen("const ") : name);
 }
 
-typedef struct enclosing {
-    CXCursor record;
-    const struct enclosing *outer;
-} enclosing;
+/* Records that point to each other have more paths than can be listed, so each is described once.
+ */
+static bool is_first_meeting(arena *memory, cursors *met, CXCursor record, FILE *out)
+{
+    FOR_EACH(each, *met) {
+        if (!clang_equalCursors(*each, record)) continue;
+        fprintf(out, " #%d", (int)(each - met->items));
+        return false;
+    }
+    LIST_PUSH(memory, *met, record);
+    return true;
+}
 
-static void describe(arena *memory, CXType type, const enclosing *outer, FILE *out)
+static void describe(arena *memory, CXType type, cursors *met, FILE *out)
 {
     type = clang_getCanonicalType(type);
     fprintf(out, "(%d %d %lld", type.kind, clang_isConstQualifiedType(type),
             clang_Type_getSizeOf(type));
-    const enclosing here = {clang_getTypeDeclaration(type), outer};
-    while (outer && !clang_equalCursors(outer->record, here.record)) outer = outer->outer;
+    const CXCursor declaration = clang_getTypeDeclaration(type);
     if (type.kind == CXType_Pointer) {
-        describe(memory, clang_getPointeeType(type), here.outer, out);
+        describe(memory, clang_getPointeeType(type), met, out);
     } else if (clang_getArrayElementType(type).kind != CXType_Invalid) {
-        describe(memory, clang_getArrayElementType(type), here.outer, out);
+        describe(memory, clang_getArrayElementType(type), met, out);
     } else if (type.kind == CXType_Enum) {
-        const cursors constants = cursor_children(memory, here.record);
+        const cursors constants = cursor_children(memory, declaration);
         FOR_EACH(constant, constants) {
             fprintf(out, " %s=%lld", cursor_name(memory, *constant),
                     clang_getEnumConstantDeclValue(*constant));
         }
-    } else if (type.kind == CXType_Record && !outer) {
+    } else if (type.kind == CXType_Record && is_first_meeting(memory, met, declaration, out)) {
         const cursors fields = record_fields(memory, type);
         FOR_EACH(field, fields) {
             const CXType inner = clang_getCursorType(*field);
@@ -102,7 +109,7 @@ static void describe(arena *memory, CXType type, const enclosing *outer, FILE *o
                 clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(inner));
             fprintf(out, " %s@%lld:%d", is_unnamed ? "" : cursor_name(memory, *field),
                     clang_Cursor_getOffsetOfField(*field), clang_getFieldDeclBitWidth(*field));
-            describe(memory, inner, &here, out);
+            describe(memory, inner, met, out);
         }
     }
     fputc(')', out);
@@ -110,5 +117,5 @@ static void describe(arena *memory, CXType type, const enclosing *outer, FILE *o
 
 void describe_layout(arena *memory, CXType type, FILE *out)
 {
-    describe(memory, type, NULL, out);
+    describe(memory, type, &(cursors){0}, out);
 }

@@ -6,6 +6,7 @@
 #include "frontend/c/header/derived.h"
 #include "frontend/c/module/fortran.h"
 #include "frontend/c/module/names.h"
+#include "ir/build.h"
 
 const char *fortran_symbol(arena *memory, const char *kernel, const char *hash)
 {
@@ -70,6 +71,7 @@ void define_fortran_entry(const ir_unit *unit, const fortran_kernel *kernel, con
         fprintf(out, ",\n    const void *p%d", function->parameters.items[k]->id);
     fputs(", weft_status *stat)\n{\n    const void *descriptors[] = {", out);
     FOR_EACH(array, kernel->kernel->arrays) {
+        if (ir_attribute_of(array->parameter->attributes, "hidden")) break;
         if (has_fortran_descriptor(array->parameter))
             fprintf(out, "p%d, ", array->parameter->id);
         else

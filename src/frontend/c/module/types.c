@@ -129,12 +129,14 @@ static cursors constants_of(arena *memory, CXType type)
     return constants;
 }
 
-/* An array behind a member needs its elements' type too, if Fortran can have it. */
-static void gather_member(fortran_types *known, CXCursor field, const char *owner)
+/* An array behind a member needs its elements' type too, if Fortran can have it. That comes after
+ * the member's own struct, to which it may lead back. */
+static void gather_member(fortran_types *known, CXCursor field, const char *owner, bool pointers)
 {
     arena *memory = known->memory;
     CXType type = element_of(clang_getCursorType(field));
-    if (type.kind == CXType_Pointer) type = clang_getPointeeType(type);
+    if ((type.kind == CXType_Pointer) != pointers) return;
+    if (pointers) type = clang_getPointeeType(type);
     if (!fortran_obstacle(memory, type, ""))
         gather_fortran_types(known, type,
                              arena_format(memory, "%s_%s", owner, member_name(memory, field)));
@@ -155,7 +157,10 @@ void gather_fortran_types(fortran_types *known, CXType type, const char *otherwi
         const char *name = record_name(memory, next.type);
         next.name = scope_add(memory, &known->scope, name ? name : otherwise);
         const cursors fields = record_fields(memory, next.type);
-        FOR_EACH(field, fields) gather_member(known, *field, next.name->in_c);
+        FOR_EACH(field, fields) gather_member(known, *field, next.name->in_c, false);
+        LIST_PUSH(memory, known->types, next);
+        FOR_EACH(field, fields) gather_member(known, *field, next.name->in_c, true);
+        return;
     } else {
         return;
     }

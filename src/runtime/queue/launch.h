@@ -1,0 +1,11 @@
+/* Launching, for the runtime's own use. */
+#ifndef WEFT_RUNTIME_QUEUE_LAUNCH_H
+#define WEFT_RUNTIME_QUEUE_LAUNCH_H
+
+#include "runtime/queue/work.h"
+
+/* Launches a recorded kernel afresh, from its range and its launcher's arguments. Needs the queue's
+ * turn, and not the lock. */
+weft_status launch_again(weft_queue *queue, const struct launch *recorded);
+
+#endif
