@@ -26,6 +26,15 @@ endforeach()
 unnoticed_test(unnoticed_calls DEVICES opencl cuda hip COMMAND unnoticed_calls)
 unnoticed_test(unnoticed_signals DEVICES opencl cuda hip COMMAND unnoticed_signals)
 
+# The same, on the memory of a program that is linked as -fweft-loops links it.
+add_executable(unnoticed_calls_on_heap calls.c)
+target_link_options(unnoticed_calls_on_heap PRIVATE LINKER:--no-as-needed)
+target_link_libraries(unnoticed_calls_on_heap PRIVATE weft_loops unnoticed_data weft_test_harness
+                                                      Threads::Threads)
+add_dependencies(unnoticed_calls_on_heap weft_mock)
+unnoticed_test(unnoticed_calls_on_heap DEVICES cuda hip
+               COMMAND env DATA_ON_HEAP=1 $<TARGET_FILE:unnoticed_calls_on_heap>)
+
 if(NOT WEFT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   unnoticed_test(unnoticed.programs DEVICES cuda hip COMMAND skip_without_device
                  env WEFT_BUILD=${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh)
@@ -34,7 +43,7 @@ endif()
 # programs.sh builds these. The target only gives scripts/lint their flags.
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)
-  add_library(unnoticed_programs OBJECT EXCLUDE_FROM_ALL blas.c hdf5.c profiler.c ranks.c tool.c)
+  add_library(unnoticed_programs OBJECT EXCLUDE_FROM_ALL blas.c hdf5.c ordinary.c profiler.c ranks.c tool.c)
   target_link_libraries(unnoticed_programs PRIVATE MPI::MPI_C)
   target_compile_options(unnoticed_programs PRIVATE -Wno-unused-parameter)
 endif()

@@ -34,13 +34,18 @@ WEFT_KERNEL void count_wrong(weft_index i, uint32_t first, const uint32_t *x, WE
 
 static weft_queue *queue;
 
+static bool uses_heap(void)
+{
+    return getenv("DATA_ON_HEAP") != NULL;
+}
+
 static void *allocate(size_t bytes)
 {
     if (!queue && weft_queue_create(NULL, 0, &queue) != WEFT_OK) {
         printf("skipped: %s\n", weft_error_message());
         exit(77);
     }
-    void *buffer = weft_buffer_alloc(bytes);
+    void *buffer = uses_heap() ? malloc(bytes) : weft_buffer_alloc(bytes);
     REQUIRE(buffer);
     return buffer;
 }
@@ -70,7 +75,7 @@ void data_renew_inside(uint32_t *x, int width, uint32_t first)
 
 void data_free(uint32_t *x)
 {
-    weft_buffer_free(x);
+    (uses_heap() ? free : weft_buffer_free)(x);
 }
 
 double *data_new_reals(int64_t count)

@@ -1,5 +1,6 @@
 /* Arrays that are newer on the device than on the host. After data_renew(x, first), x[i] is
- * first + i. A failure ends the program. */
+ * first + i. They are buffers, or come from malloc if $DATA_ON_HEAP is set, which needs
+ * libweft_loops. A failure ends the program. */
 #ifndef WEFT_TESTS_UNNOTICED_DATA_H
 #define WEFT_TESTS_UNNOTICED_DATA_H
 

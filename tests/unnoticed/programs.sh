@@ -9,6 +9,10 @@ library=$WEFT_BUILD/lib/libunnoticed_data.so
 # A program gets libweft through that library alone, or links it itself.
 indirect=(-I "$here" "$library" "-Wl,-rpath,$WEFT_BUILD/lib")
 direct=("${indirect[@]}" -L "$WEFT_BUILD/lib" "-Wl,--push-state,--no-as-needed" -lweft "-Wl,--pop-state")
+if [ -n "${DATA_ON_HEAP:-}" ]; then
+    direct=(-L "$WEFT_BUILD/lib" "-Wl,--push-state,--no-as-needed" -lweft_loops "-Wl,--pop-state" "${direct[@]}")
+    indirect=("${direct[@]}")
+fi
 
 # line_of MARK
 line_of() {
@@ -21,6 +25,11 @@ test_a_program_that_gets_libweft_through_a_library() {
         "${indirect[@]}" -o sealed
     prints "read 105" ./lazy
     prints "read 105" ./sealed
+}
+
+test_static_mapped_and_stack_arrays() {
+    weftcc -O1 -D_GNU_SOURCE -fweft-loops "$here/ordinary.c" "${indirect[@]}" -o ordinary
+    ./ordinary
 }
 
 test_fortran_io() {
@@ -44,6 +53,7 @@ test_threaded_blas() {
 }
 
 test_python() {
+    [ -z "${DATA_ON_HEAP:-}" ] || skip "dlopen hides the heap"
     needs python3
     python3 "$here/plug_in.py" "$library"
 }
@@ -100,6 +110,7 @@ test_open_mpi() {
     export OMPI_MCA_osc=^ucx
     ranks_under openmpi
     # A plug-in brings MPI in after libweft, and keeps it to itself.
+    [ -z "${DATA_ON_HEAP:-}" ] || return 0
     needs python3
     mpicc.openmpi -w -shared -fPIC "$here/ranks.c" "${indirect[@]}" -o ranks.so
     timeout 300 mpiexec.openmpi -n 2 python3 -c 'import ctypes, sys
