@@ -27,6 +27,7 @@ static const char usage[] =
     "  -O0, -Og                   keep kernels' CPU code as written, for a debugger\n"
     "  -ffp-contract=fast         let kernels fuse multiplications and additions\n"
     "  -fopenmp OFFLOAD-FLAGS     build for omp-target too: -foffload=, --offload-arch= and so on\n"
+    "  --compiler-words=N WORD... as a build tool's launcher: these words are the compiler\n"
     "  --help, --version\n"
     "\n"
     "Every other flag goes to the C compiler: $WEFT_CC, which may hold arguments, or else cc.\n";

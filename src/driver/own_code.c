@@ -58,13 +58,11 @@ static bool is_spent(const argument *flag)
     return flag->steps == (TO_SOURCE | TO_OFFLOAD) && !starts_with(flag->name, "-foffload");
 }
 
-/* With -fexceptions, a thread's cancellation and C++'s exceptions end the marks that they pass. */
 static words amended_command(const own_code *own, const char *path)
 {
     const options *given = own->given;
     words command = {0};
     words_join(given->memory, &command, given->compiler);
-    if (path == own->marked) WORDS_ADD(given->memory, &command, "-fexceptions");
     for (int k = 0; k < given->arguments.count; k++) {
         const argument *flag = &given->arguments.items[k];
         if (!strcmp(flag->name, "-Xclang") && starts_with(flag->value, "-include"))

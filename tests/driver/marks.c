@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LARGE = 1024 };
+enum { LARGE = 4096 };
 
 int live_marks(void);
 /* Prints the name, and the bytes of the mark that starts there, or 0. */
@@ -71,6 +71,16 @@ static void computed_jump(void)
 out:;
 }
 
+static void jump_in_assembly(void)
+{
+    {
+        double inner[LARGE];
+        see("assembly", inner);
+        __asm__ goto("" : : : : out);
+    }
+out:;
+}
+
 static void blocks(void)
 {
     for (int k = 1; k <= 2; k++) see("block", alloca(sizeof(double) * LARGE * (size_t)k));
@@ -109,6 +119,7 @@ int main(void)
     only_what_escapes(2);
     for (int k = 0; k < 3; k++) printf("jumps %d\n", jumps(k));
     computed_jump();
+    jump_in_assembly();
     blocks();
     with_cleanup();
     by_value((big){{0}});

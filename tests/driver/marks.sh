@@ -25,9 +25,10 @@ marks_hold() {
     write_recorder
     weftcc -fweft-loops -w "$@" -c "$weft_source/tests/driver/marks.c"
     weftcc "$@" marks.o recorder.o -o program
-    prints 'tiny 8 marks 4, line 33 passed 8192 small 0 rows 16384 held 8200 jumps 0 late 8192 first 8192
-each 8192 each 8192 jumps 1 late 8192 jumps 2 inner 8192 block 8192 block 16384 own 8192 cleaned 8192
-given 8192 result 0 marks 1' eval './program | xargs -n 20'
+    ./program | xargs > seen
+    echo tiny 8 marks 4, line 33 passed 32768 small 0 rows 65536 held 32776 jumps 0 late 32768 \
+        first 32768 each 32768 each 32768 jumps 1 late 32768 jumps 2 inner 32768 assembly 32768 \
+        block 32768 block 65536 own 32768 cleaned 32768 given 32768 result 0 marks 1 | diff - seen
 }
 
 test_gcc_marks_the_arrays_that_escape() {
@@ -42,7 +43,7 @@ test_clang_marks_the_arrays_that_escape() {
 }
 
 write_noisy_file() {
-    echo '#define LENGTH 1000' > length.h
+    echo '#define LENGTH 10000' > length.h
     echo '#include "length.h"
           void use(double *);
           int f(void)

@@ -13,9 +13,9 @@
 #include "frontend/c/amend.h"
 #include "frontend/c/lower.h"
 
-/* A smaller array fills no page, so it is copied anyway. Its mark only spares copying the stack
- * around it, and is left out wherever two calls could slow a function. */
-enum { PAGE_BYTES = 4096 };
+/* Only whole pages can stay on a device, so a smaller array gains little from its mark, and the two
+ * calls would slow a function that does no more than fill it. */
+enum { LEAST_BYTES = 32 << 10 };
 
 typedef struct {
     unsigned from, to;
@@ -39,6 +39,12 @@ typedef struct {
     int least_bytes;
 } marker;
 
+static bool has_text(const marker *m, CXCursor cursor, const char *text)
+{
+    const unsigned start = cursor_start(cursor);
+    return memmem(m->a->text + start, cursor_end(cursor) - start, text, strlen(text));
+}
+
 /* ---- A first look at a function ---- */
 
 static void note_returned(marker *m, CXCursor value)
@@ -61,7 +67,8 @@ static void survey(marker *m, CXCursor cursor, unsigned switched_at)
     if (cursor.kind == CXCursor_LabelRef)
         LIST_PUSH(memory, m->jumps,
                   (jump){cursor_start(cursor), cursor_start(clang_getCursorReferenced(cursor))});
-    m->has_computed_jumps |= cursor.kind == CXCursor_AddrLabelExpr;
+    m->has_computed_jumps |= cursor.kind == CXCursor_AddrLabelExpr ||
+                             (cursor.kind == CXCursor_GCCAsmStmt && has_text(m, cursor, "goto"));
     m->has_variable_arrays |=
         cursor.kind == CXCursor_VarDecl && type_is_variably_modified(cursor_type(cursor));
     const cursors children = cursor_children(memory, cursor);
@@ -76,12 +83,6 @@ static bool is_entered(const marker *m, unsigned start, unsigned end)
     FOR_EACH(j, m->jumps)
         if (j->to >= start && j->to < end && (j->from < start || j->from >= end)) return true;
     return false;
-}
-
-static bool has_text(const marker *m, CXCursor cursor, const char *text)
-{
-    const unsigned start = cursor_start(cursor);
-    return memmem(m->a->text + start, cursor_end(cursor) - start, text, strlen(text));
 }
 
 /* ---- Where a mark is declared ---- */
@@ -235,7 +236,7 @@ static void mark_function(marker *m, CXCursor function)
                          !strcmp(cursor_name(m->a->memory, function), "main");
     if (m->offloads && !is_cold) return;
     *m = (marker){m->a, m->escapes, m->offloads, m->count, .body = parts.items[parts.count - 1]};
-    m->least_bytes = is_cold ? 0 : PAGE_BYTES;
+    m->least_bytes = is_cold ? 0 : LEAST_BYTES;
     m->has_directives = has_text(m, m->body, "#pragma omp") || has_text(m, m->body, "#pragma acc");
     m->is_unreadable = source_has_error_in(m->a->source, function);
     survey(m, m->body, 0);
