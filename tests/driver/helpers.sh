@@ -88,6 +88,36 @@ test_vector_code_and_reductions_cross_files() {
     prints 14950 ./program
 }
 
+# Both files have a `bias`, and share `total`, whose length only one of them knows.
+globals_cross_files() {
+    write_kernel '(total[0] = 1, f(a) + bias + total[1])' 'double f(double); extern double total[];
+        static double bias; void set_mine(void) { bias = 1000; }'
+    host k.weft.h 'void set_mine(void), set_yours(void); extern double total[];
+                   set_mine(), set_yours();
+                   WEFT_CHECK(k_launch(q, one, 3, &r));
+                   WEFT_CHECK(k_launch(q, one, 3, &r));
+                   r += 10000 * total[1];' > main.c
+    echo 'double total[2];
+          static double bias;
+          static const char *const names[] = {"", "\1"};
+          static int count(void) { { static int calls[1] = {7}; (void)calls; } static int calls; return ++calls; }
+          void set_yours(void) { bias = 100; }
+          double f(double x) { total[1] = total[0] + count(); return x + bias + *names[x > 0]; }' > f.c
+    weftcc -fweft-loops -O2 "$@" -c f.c
+    weftcc "${flags[@]}" "$@" main.c k.c f.o -o program
+    prints 31107 ./program
+    WEFT_DEVICE=check prints 31107 ./program
+}
+
+test_helpers_use_their_own_files_variables() {
+    globals_cross_files -flto
+}
+
+test_helpers_use_their_own_files_variables_under_clang() {
+    needs "$clang"
+    WEFT_CC=$clang globals_cross_files
+}
+
 test_a_helper_that_cannot_be_used_is_refused_by_name() {
     write_kernel 'f(a)'
     refused "'f', which has no visible body.*-fweft-loops" weftcc -c k.c
