@@ -118,5 +118,8 @@ int write_amendments(void *own)
     a.space = workspace_open(a.given->memory);
     const bool is_done = a.space && amend(&a);
     if (a.space) workspace_close(a.space);
-    return !is_done;
+    if (!is_done) return NOT_AMENDED;
+    FOR_EACH(each, a.statics)
+        if (each->function) return AMENDED_IN_ASSEMBLY;
+    return AMENDED;
 }

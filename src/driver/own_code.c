@@ -58,7 +58,7 @@ static bool is_spent(const argument *flag)
     return flag->steps == (TO_SOURCE | TO_OFFLOAD) && !starts_with(flag->name, "-foffload");
 }
 
-static words amended_command(const own_code *own, const char *path)
+static words amended_command(const own_code *own, const char *path, int status)
 {
     const options *given = own->given;
     words command = {0};
@@ -71,6 +71,7 @@ static words amended_command(const own_code *own, const char *path)
             words_join(given->memory, &command, flag->text);
     }
     add_own_flags(own, &command);
+    if (status == AMENDED_IN_ASSEMBLY) WORDS_ADD(given->memory, &command, "-fno-lto");
     WORDS_ADD(given->memory, &command, "-w", "-finput-charset=UTF-8", "-c", "-x", "cpp-output",
               path, "-o", own->object);
     return command;
@@ -95,7 +96,8 @@ bool finish_own_code(const own_code *own, workspace *space, jobs list)
 {
     if (own->amending_job < 0 || !is_regular_file(own->object)) return true;
     arena *memory = own->given->memory;
-    const bool is_prepared = !list.items[own->amending_job].status;
+    const int status = list.items[own->amending_job].status;
+    const bool is_prepared = status == AMENDED || status == AMENDED_IN_ASSEMBLY;
     const byte_string note = is_prepared ? read_bytes(memory, own->note) : (byte_string){0};
     const bool embeds = note.count && !elf_is_machine_code(own->object);
     const bool has_aliases = is_regular_file(own->aliased);
@@ -105,7 +107,7 @@ bool finish_own_code(const own_code *own, workspace *space, jobs list)
     for (size_t k = 0; is_prepared && !is_amended && k < sizeof texts / sizeof *texts; k++) {
         if (!is_regular_file(texts[k])) continue;
         is_amended = (!embeds || append_text(texts[k], stored_ir_as_source(memory, note))) &&
-                     runs_in_silence(space, amended_command(own, texts[k]), log);
+                     runs_in_silence(space, amended_command(own, texts[k], status), log);
         is_damaged = !is_amended;
     }
     if (!is_amended && own->file->statics.count) {

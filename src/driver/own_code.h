@@ -23,5 +23,7 @@ bool finish_own_code(const own_code *own, workspace *space, jobs list);
 
 /* amendments.c: that job, which is given an own_code. */
 int write_amendments(void *own);
+/* Its statuses. Assembly that names a variable rules out LTO, which may put the two apart. */
+enum { AMENDED, NOT_AMENDED, AMENDED_IN_ASSEMBLY };
 
 #endif

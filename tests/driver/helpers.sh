@@ -90,7 +90,8 @@ test_vector_code_and_reductions_cross_files() {
 
 # Both files have a `bias`, and share `total`, whose length only one of them knows.
 globals_cross_files() {
-    write_kernel '(total[0] = 1, f(a) + bias + total[1])' 'double f(double); extern double total[];
+    write_kernel '(total[2 * i] = 1, f(a, i) + bias + total[2 * i + 1])' '
+        double f(double, long); extern double total[];
         static double bias; void set_mine(void) { bias = 1000; }'
     host k.weft.h 'void set_mine(void), set_yours(void); extern double total[];
                    set_mine(), set_yours();
@@ -100,9 +101,10 @@ globals_cross_files() {
     echo 'double total[2];
           static double bias;
           static const char *const names[] = {"", "\1"};
-          static int count(void) { { static int calls[1] = {7}; (void)calls; } static int calls; return ++calls; }
+          static int count(long i) { { static int calls = 7; (void)calls; } static int calls[1]; return ++calls[i]; }
           void set_yours(void) { bias = 100; }
-          double f(double x) { total[1] = total[0] + count(); return x + bias + *names[x > 0]; }' > f.c
+          double f(double x, long i)
+          { total[2 * i + 1] = total[2 * i] + count(i); return x + bias + *names[x > 0]; }' > f.c
     weftcc -fweft-loops -O2 "$@" -c f.c
     weftcc "${flags[@]}" "$@" main.c k.c f.o -o program
     prints 31107 ./program
@@ -110,7 +112,17 @@ globals_cross_files() {
 }
 
 test_helpers_use_their_own_files_variables() {
-    globals_cross_files -flto
+    needs gcc
+    WEFT_CC=gcc globals_cross_files -flto -flto-partition=max
+}
+
+test_a_files_static_variable_survives_lto() {
+    write_kernel 'f(a)' 'double f(double); void set(double);'
+    host k.weft.h 'void set(double); set(5); WEFT_CHECK(k_launch(q, one, 3, &r));' > main.c
+    echo 'static double by; void set(double x) { by = x; } double f(double x) { return by * x; }' > f.c
+    weftcc -fweft-loops -O2 -flto -c f.c main.c k.c
+    weftcc -fweft-loops -O2 -flto main.o k.o f.o -o program
+    prints 15 ./program
 }
 
 test_helpers_use_their_own_files_variables_under_clang() {
