@@ -23,8 +23,8 @@ foreach(subject calls signals)
   target_link_libraries(unnoticed_${subject} PRIVATE unnoticed_data weft_test_harness Threads::Threads)
   add_dependencies(unnoticed_${subject} weft_mock)
 endforeach()
-unnoticed_test(unnoticed_calls DEVICES opencl cuda hip COMMAND unnoticed_calls)
-unnoticed_test(unnoticed_signals DEVICES opencl cuda hip COMMAND unnoticed_signals)
+unnoticed_test(unnoticed_calls DEVICES check opencl cuda hip COMMAND unnoticed_calls)
+unnoticed_test(unnoticed_signals DEVICES check opencl cuda hip COMMAND unnoticed_signals)
 
 # The same, on the memory of a program that is linked as -fweft-loops links it.
 add_executable(unnoticed_calls_on_heap calls.c)

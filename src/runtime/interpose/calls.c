@@ -84,6 +84,7 @@ static inline bool is_copied(const FILE *stream, size_t bytes)
 /* A write from within one page fails whole if that is protected, and has done nothing. So it is
  * tried first, which is far cheaper than a hold. A read is not, since it might lose a datagram. */
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TRYING(name, parameters, arguments)                                        \
     DECLARE_WRAPPER(ssize_t, name, parameters);                                    \
     __attribute__((noinline)) static ssize_t holding_##name parameters             \
@@ -98,6 +99,7 @@ static inline bool is_copied(const FILE *stream, size_t bytes)
         return holding_##name arguments;                                           \
     }                                                                              \
     JUMPING(ssize_t, name, parameters, arguments, true, trying_##name)
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 /* A row, and its twin for large files. */

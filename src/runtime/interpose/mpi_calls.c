@@ -22,8 +22,8 @@
 #define WORDS_11(X) WORDS_10(X), X(k)
 #define WORDS_12(X) WORDS_11(X), X(l)
 #define WORDS_13(X) WORDS_12(X), X(m)
-#define AS_PARAMETER(name) word name
-#define AS_ARGUMENT(name) (name)
+#define AS_PARAMETER(name) word name /* NOLINT(bugprone-macro-parentheses) */
+#define AS_ARGUMENT(name) name
 
 #define ENTRY(name, wrapper, pattern, is_large, count, signature)                             \
     _Static_assert(sizeof signature == (count) + 1, #name " has a letter for each argument"); \

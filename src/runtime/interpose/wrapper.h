@@ -65,6 +65,7 @@ static inline size_t text_bytes(const char *text)
     }
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
 
 /* Defines a declared wrapper, which only jumps unless pages may be guarded and it `needs_care`. */
 #define JUMPING(type, name, parameters, arguments, needs_care, careful)             \
@@ -85,6 +86,7 @@ static inline size_t text_bytes(const char *text)
 
 #define HOLDING(...) HOLDING_UNLESS(false, __VA_ARGS__)
 
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 #endif
