@@ -22,9 +22,10 @@
 #define WORDS_11(X) WORDS_10(X), X(k)
 #define WORDS_12(X) WORDS_11(X), X(l)
 #define WORDS_13(X) WORDS_12(X), X(m)
-#define AS_PARAMETER(name) word name /* NOLINT(bugprone-macro-parentheses) */
+#define AS_PARAMETER(name) word name
 #define AS_ARGUMENT(name) name
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ENTRY(name, wrapper, pattern, is_large, count, signature)                             \
     _Static_assert(sizeof signature == (count) + 1, #name " has a letter for each argument"); \
     static struct mpi_call call_##name;                                                       \
@@ -36,6 +37,7 @@
         "P" #name, (any_function)enter_##name, NULL, {signature, pattern, is_large}};         \
     static struct mpi_call *const entry_##name                                                \
         __attribute__((used, section("weft_mpi_calls"))) = &call_##name;
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A call; one that has a form for large counts too; and families of them. */
 #define CALL(name, wrapper, count, signature) ENTRY(MPI_##name, wrapper, PLAIN, false, count, signature)
