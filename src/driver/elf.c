@@ -138,7 +138,8 @@ bool elf_add_notes(const char *path, const char *name, byte_string notes)
     FILE *out = unlink(path) == 0 ? fopen(path, "we") : NULL;
     bool is_written = out && fwrite(file.data, 1, file.bytes, out) == file.bytes;
     if (is_written) append_section(&file, out, name, notes);
-    if (out) is_written &= !ferror(out) & (fclose(out) == 0);
+    is_written = is_written && !ferror(out);
+    if (out && fclose(out) != 0) is_written = false;
     munmap(file.data, file.bytes);
     return is_written || complain("cannot write %s: %m", path);
 }

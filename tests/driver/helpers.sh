@@ -196,6 +196,15 @@ test_offers_leave_the_code_alone_and_are_reproducible() {
     ./program
 }
 
+test_pkg_config_links_the_wrappers_for_another_compiler() {
+    needs pkg-config
+    echo 'int main(void) { return 0; }' > main.c
+    read -ra libraries <<< "$(PKG_CONFIG_PATH=$WEFT_BUILD/lib/pkgconfig pkg-config --libs weft-loops)"
+    cc -Wl,--as-needed main.c "${libraries[@]}" -o program
+    ./program
+    readelf -d program | grep libweft_loops
+}
+
 test_cmake_builds_with_the_flag() {
     write_three_files
     echo 'cmake_minimum_required(VERSION 3.22)

@@ -23,10 +23,11 @@ EOF2
 # marks_hold FLAGS...
 marks_hold() {
     write_recorder
-    weftcc -fweft-loops -w "$@" -c "$weft_source/tests/driver/marks.c"
+    cp "$weft_source/tests/driver/marks.c.in" marks.c
+    weftcc -fweft-loops -w "$@" -c marks.c
     weftcc "$@" marks.o recorder.o -o program
     ./program | xargs > seen
-    line=$(grep -n __LINE__ "$weft_source/tests/driver/marks.c" | cut -d: -f1)
+    line=$(grep -n __LINE__ marks.c | cut -d: -f1)
     echo tiny 8 marks 4, line "$line" passed 32768 small 0 rows 65536 held 32776 jumps 0 late 32768 \
         first 32768 each 32768 each 32768 jumps 1 late 32768 jumps 2 inner 32768 assembly 32768 \
         block 32768 block 65536 own 32768 cleaned 32768 given 32768 result 0 marks 1 | diff - seen

@@ -19,6 +19,16 @@ test_the_installed_programs_use_their_own_tree() {
     ls "$prefix"/share/man/man1/{weft,weftcc,weft-hydro}.1 "$prefix/share/doc/weft/kernels.md"
 }
 
+test_the_installed_weftcc_links_helpers_and_the_wrappers() {
+    install_and_move
+    write_program
+    sed -i 's/^WEFT_KERNEL/double same(double);\n&/; s/f\.by;/same(f.by);/' scale.c
+    echo 'double same(double x) { return x; }' > same.c
+    "$prefix/bin/weftcc" -fweft-loops -O0 main.c scale.c same.c -o program
+    prints 6 ./program
+    ldd program | grep -F "$prefix/lib/libweft_loops.so"
+}
+
 # Plug-ins are found from the library's own place.
 test_it_has_the_builds_devices() {
     install_and_move
