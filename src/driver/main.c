@@ -23,6 +23,7 @@ static const char usage[] =
     "  --skip-pass=LIST           leave these passes out\n"
     "  --verify-ir                check the IR after each pass\n"
     "  -fweft-loops               let kernels call other files, and use any memory of the program\n"
+    "  -fno-weft-loops            turn that off again\n"
     "  -fweft-remarks             say which lines keep a loop from being vector code\n"
     "  -O0, -Og                   keep kernels' CPU code as written, for a debugger\n"
     "  -ffp-contract=fast         let kernels fuse multiplications and additions\n"

@@ -119,21 +119,21 @@ static void report(ir_unit *unit, c_source *file, const closure *state, bool all
     }
 }
 
-void report_errors(ir_unit *unit, c_source *file, bool has_kernels)
+void report_errors(ir_unit *unit, c_source *source, bool has_kernels)
 {
-    CXTranslationUnit source = file->expanded;
-    if (!clang_getNumDiagnostics(source)) return;
+    CXTranslationUnit parsed = source->expanded;
+    if (!clang_getNumDiagnostics(parsed)) return;
     closure state = {.memory = unit->memory};
-    const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(source));
+    const cursors top_level = cursor_children(unit->memory, clang_getTranslationUnitCursor(parsed));
     FOR_EACH(cursor, top_level) {
         if (is_kernel(*cursor)) add(&state, *cursor);
     }
     close_over_names(&state);
-    report(unit, file, &state, false);
+    report(unit, source, &state, false);
     /* The word is left when <weft/kernel.h> was forgotten. */
-    if ((state.has_guess || (!has_kernels && strstr(source_text(file), "WEFT_KERNEL"))) &&
+    if ((state.has_guess || (!has_kernels && strstr(source_text(source), "WEFT_KERNEL"))) &&
         !unit->error_count)
-        report(unit, file, &state, true);
+        report(unit, source, &state, true);
 }
 
 /* ---- One function at a time, for a file that offers all of them ---- */
