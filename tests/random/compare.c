@@ -26,6 +26,9 @@ typedef struct {
     cell cells[INPUT], records[SLOTS];
 } arrays;
 
+world whole_world, *some_world, *worlds[2];
+int world_nx = NX;
+
 static double some_real(void)
 {
     static const double special[] = {0, -0.0, 1, 1, 2.5, -0.5, 1e-310, 1e308, INFINITY, NAN};
@@ -106,10 +109,14 @@ static bool run(batch *kernels, int seed, weft_queue *queue, arrays *a)
     world w = {.s = {-3, 0.3F, data + MARGIN, seed % 9, {4, -1, 0, 77}, 1.75}};
 #define LEND(name, start) w.name = (__typeof__(w.name))to_buffer(a->name, sizeof a->name) + (start);
     EACH_ARRAY(LEND)
+    whole_world = w;
+    some_world = &w;
+    for (int k = 0; k < 2; k++) worlds[k] = to_buffer(&w, sizeof w);
     const bool is_there = kernels(seed, queue, &w);
 #define TAKE_BACK(name, start) from_buffer(a->name, w.name - (start), sizeof a->name);
     EACH_ARRAY(TAKE_BACK)
     weft_buffer_free(data);
+    for (int k = 0; k < 2; k++) weft_buffer_free(worlds[k]);
     forget_payloads(a);
     return is_there;
 }

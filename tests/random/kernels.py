@@ -60,6 +60,10 @@ ROW_INDICES = [
     ("j1 j2 j3 j4 j5", "const long j = j1 + j2 + j3 + j4 + j5 - 7;\n"),
 ]
 
+# Other ways to an array, through the globals of world.h, and the arrays that may take them.
+ROUTES = ["whole_world.{}", "some_world->{}", "worlds[j & 1]->{}", "world_itself().{}"]
+ROUTED = {"doubles", "reals", "wholes", "floats", "ints", "bytes", "cells", "shorts", "records", "counters"}
+
 INPUTS = Scope(["i", "j"], real_loads=["doubles[S]", "doubles[S]"])
 WALKER = Feature(
     "const double *walker = doubles + S;",
@@ -198,6 +202,21 @@ def grouped(rng: Dice, features: list[Feature], calls: Scope) -> Node:
     return Node(text, [sequence(parts)])
 
 
+def reroutings(seed: int, parameters: list[str]) -> tuple[str, str]:
+    """Macros for around a body, with which it reaches some arrays as a whole program might."""
+    rng = Dice(-seed - 1)
+    if rng.random() < 0.75:
+        return "", ""
+    names = [name for name in (p.split("*")[-1] for p in parameters) if name in ROUTED]
+    ways = {name: rng.choice(ROUTES).format(name) for name in names if rng.random() < 0.7}
+    if rng.random() < 0.5:
+        ways["nx"] = "world_nx"
+    return (
+        "".join(f"#define {name} ({way})\n" for name, way in ways.items()),
+        "".join(f"\n#undef {name}" for name in ways),
+    )
+
+
 def make_kernel(seed: int) -> Kernel:
     rng = Dice(seed)
     helpers, calls = [], Scope()
@@ -212,5 +231,7 @@ def make_kernel(seed: int) -> Kernel:
     rows, definition = rng.choice(ROW_INDICES) if rng.random() < 0.15 else ("j", "")
     indices = ["g" if has_groups else "i", *rows.split()]
     signature = "".join(f"weft_index {name}, " for name in indices) + "int nx, settings s"
-    text = f"@KERNEL void kernel{seed}({', '.join([signature, *parameters])})\n{{\n{definition}@}}"
+    defined, undefined = reroutings(seed, parameters)
+    head = f"KERNEL void kernel{seed}({', '.join([signature, *parameters])})"
+    text = f"@{head}\n{{\n{definition}{defined}@}}{undefined}"
     return Kernel(seed, has_groups, parameters, Node(text, [sequence(helpers), body]), len(indices))

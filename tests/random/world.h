@@ -48,6 +48,15 @@ typedef struct {
     summary *digest;
 } world;
 
+/* The same world, for kernels that reach their arrays through globals. */
+extern world whole_world, *some_world, *worlds[2];
+extern int world_nx;
+
+static inline world world_itself(void)
+{
+    return *some_world;
+}
+
 /* Runs the kernel of a seed, or returns false if the batch has none. A batch is compiled three
  * times, and the two plain ones ignore the queue. */
 typedef bool batch(int seed, weft_queue *queue, const world *w);

@@ -3,19 +3,41 @@
 #include "runtime/memory/walk.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <weft/abi_walk.h>
 
+#include "runtime/memory/allocations.h"
 #include "runtime/memory/backdoor.h"
 #include "runtime/memory/pools.h"
 #include "support/range.h"
 #include "support/reduction.h"
 
+static bool is_in_a_callers_frame(uintptr_t address)
+{
+    static _Thread_local struct span stack;
+    if (!stack.high) {
+        pthread_attr_t attributes;
+        void *low = NULL;
+        size_t bytes = 1;
+        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+            pthread_attr_getstack(&attributes, &low, &bytes);
+            pthread_attr_destroy(&attributes);
+        }
+        stack = span_at(low, bytes);
+    }
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return stack.low <= here && here <= address && address < stack.high;
+}
+
+/* Asking the kernel takes longer than all the rest of a launch. */
 bool walk_is_mapped(const void *pointer)
 {
+    struct allocation known;
+    if (is_in_a_callers_frame((uintptr_t)pointer) || allocation_find(pointer, &known)) return true;
     const uintptr_t page_bytes = (uintptr_t)getpagesize();
     const int before = errno;
     unsigned char is_resident;
