@@ -52,6 +52,11 @@ WEFT_KERNEL void copy_scale(weft_index i, double *out)
     out[i] += scale;
 }
 
+WEFT_KERNEL void mark_current(weft_index i)
+{
+    grid[0][i] = (double)(current - grid[0]) + (current == &grid[2][3]);
+}
+
 static double force(struct atoms atoms, weft_index i)
 {
     return atoms.r[i] - atoms.r[atoms.count - 1];
@@ -165,6 +170,14 @@ static void globals_change_in_order(void **state)
     assert_refused(copy_scale_launch(test_queue, weft_range1(0, 1), &scale), "reads \"scale\"",
                    "\"out\"");
     assert_ok(weft_buffer_unwrap(&scale));
+}
+
+static void a_pointer_keeps_its_place_in_a_global(void **state)
+{
+    (void)state;
+    current = &grid[2][3];
+    assert_ok(mark_current_launch(test_queue, weft_range1(0, N)));
+    assert_same_real(grid[0][N - 1], 2 * N + 3 + 1);
 }
 
 /* ---- Structs ---- */
@@ -430,6 +443,7 @@ static void a_graph_may_write_globals_and_follow_rows(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(globals_are_read_and_written), cmocka_unit_test(globals_change_in_order),
+          cmocka_unit_test(a_pointer_keeps_its_place_in_a_global),
           cmocka_unit_test(paths_are_followed),
           cmocka_unit_test(members_are_written_and_pointers_kept),
           cmocka_unit_test(only_what_may_be_followed_is_refused),

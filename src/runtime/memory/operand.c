@@ -254,10 +254,7 @@ static weft_status resolve(const struct subject *subject, const weft_range *rang
     size_t bytes = 0;
     if (sized) TRY(extent_bytes(subject, &bytes));
     if (!operand->pointer) return resolve_null(subject, bytes);
-    if (!array->access && !array->reduction && !sized) {
-        operand->buffer = buffer_near(operand->pointer);
-        return WEFT_OK;
-    }
+    if (!array->access && !sized) return WEFT_OK;
 
     TRY(sized ? resolve_sized(subject, operand, bytes) : resolve_bare(subject, operand));
     if (operand->buffer && operand->buffer->freed)
@@ -300,6 +297,17 @@ weft_status operands_resolve(const struct launch *launch, bool is_recorded,
         if (subject.array->reduction) TRY(check_results_apart(&subject, operands, a));
     }
     return WEFT_OK;
+}
+
+const struct operand *operand_around(const struct work *work, const char *pointer)
+{
+    const struct operand *before = NULL;
+    for (const struct operand *o = work->operands; o < work->operands + work->operand_count; o++) {
+        if (!span_bytes(o->allowed) || (uintptr_t)pointer < o->allowed.low) continue;
+        if ((uintptr_t)pointer < o->allowed.high) return o;
+        if ((uintptr_t)pointer == o->allowed.high) before = o;
+    }
+    return before;
 }
 
 /* A launch over one column of a mesh spans all its rows, but touches little of each. */

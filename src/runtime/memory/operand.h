@@ -8,6 +8,9 @@
 weft_status operands_resolve(const struct launch *launch, bool is_recorded,
                              struct operand *operands);
 
+/* An operand that is followed, and that this pointer lies in or just after; or NULL. */
+const struct operand *operand_around(const struct work *work, const char *pointer);
+
 /* What a back end is told of one array, but for its place. */
 struct binding operand_binding(const struct launch *launch, size_t index,
                                const struct operand *operand);

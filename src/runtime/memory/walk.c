@@ -87,19 +87,23 @@ static struct span loaded_span(const weft_abi_load *load, const void *block)
     return holder ? (struct span){low, low + load->bytes} : (struct span){0};
 }
 
-/* What is wrong with a load's holder, or NULL. A struct's loads come together, so the last holder
+/* What is wrong with a load's holder, or NULL. A struct's loads come together, so the last page
  * that was found sound saves a system call. */
-static const char *obstacle(const weft_abi_load *load, const char *holder,
-                            const struct buffer *buffer, const char **sound)
+static const char *obstacle(const weft_abi_load *load, const char *holder, uintptr_t *sound)
 {
+    enum { LEAST_PAGE_BYTES = 4096 };
     if (!holder) return "is NULL";
+    const struct buffer *buffer = buffer_holding(holder);
+    const size_t end = (size_t)load->at + load->bytes;
     if (buffer && buffer->freed) return "points into a buffer that was freed";
-    if (buffer && !buffer->wrapped &&
-        buffer_bytes_from(buffer, holder) < (size_t)load->at + load->bytes)
-        return "points too near the end of its buffer";
-    if (buffer || load->is_global || holder == *sound) return NULL;
-    if (!walk_is_mapped(holder)) return "points to no memory";
-    *sound = holder;
+    if (load->is_global || (buffer && buffer_bytes_from(buffer, holder) >= end)) return NULL;
+    if (buffer && !buffer->wrapped) return "points too near the end of its buffer";
+    const uintptr_t ends[] = {(uintptr_t)holder + (uintptr_t)load->at, (uintptr_t)holder + end - 1};
+    for (int k = 0; k < 2; k++) {
+        if (ends[k] / LEAST_PAGE_BYTES != *sound && !walk_is_mapped((const void *)ends[k]))
+            return "points to no memory";
+        *sound = ends[k] / LEAST_PAGE_BYTES;
+    }
     return NULL;
 }
 
@@ -107,13 +111,13 @@ weft_status walk_fill(const struct launch *launch, const void *given, char *bloc
 {
     const weft_abi_kernel *kernel = launch->kernel;
     const weft_abi_walk *walk = kernel->walk;
-    const char *sound = NULL;
+    uintptr_t sound = UINTPTR_MAX;
     memcpy(block, given, walk->given_bytes);
     memset(block + walk->given_bytes, 0, kernel->argument_bytes - walk->given_bytes);
     walk->place_globals(block);
     for (const weft_abi_load *load = walk->loads; load < walk->loads + walk->load_count; load++) {
         const char *holder = holder_of(load, block);
-        const char *fault = obstacle(load, holder, buffer_holding(holder), &sound);
+        const char *fault = obstacle(load, holder, &sound);
         if (fault && load->is_sure && !range_is_empty(&launch->range))
             return fail(WEFT_ERROR_INVALID, "%s: \"%s\" %s, but the kernel reads \"%s\"",
                         kernel->name, load->holder, fault, load->name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/core/kernel.h"
+#include "runtime/memory/operand.h"
 #include "runtime/memory/pools.h"
 #include "runtime/plan/graph.h"
 #include "runtime/profile/profile.h"
@@ -124,11 +125,24 @@ size_t work_staging_bytes(const struct work *work, struct lane *lane)
 }
 
 /* A kernel may still compare a pointer that it never follows, with NULL or with another. */
-static struct place place_nowhere(const struct work *work, size_t index, const weft_device *device)
+static void bind_unfollowed(struct work *work, size_t index, const weft_device *device)
 {
-    size_t first = 0;
-    while (work->operands[first].pointer != work->operands[index].pointer) first++;
-    return (struct place){device->nowhere, first * (NOWHERE_BYTES / WEFT_ABI_MAX_ARRAYS)};
+    const char *pointer = work->operands[index].pointer;
+    const struct operand *around = operand_around(work, pointer);
+    const struct buffer *buffer = around ? NULL : buffer_near(pointer);
+    struct binding *binding = &work->bindings[index];
+    binding->bytes = NOWHERE_BYTES;
+    if (around) {
+        binding->place = work->bindings[around - work->operands].place;
+        binding->place.offset += (size_t)(pointer - around->pointer);
+    } else if (buffer && use_of(work, buffer)) {
+        binding->place = mirror_place(buffer, device, pointer);
+    } else {
+        size_t first = 0;
+        while (work->operands[first].pointer != pointer) first++;
+        binding->place =
+            (struct place){device->nowhere, first * (NOWHERE_BYTES / WEFT_ABI_MAX_ARRAYS)};
+    }
 }
 
 static weft_status check_allowed(const struct work *work, size_t index, const weft_device *device)
@@ -152,18 +166,17 @@ weft_status work_bind(struct work *work, struct lane *lane)
     for (size_t o = 0; o < work->operand_count; o++) {
         const struct operand *operand = &work->operands[o];
         struct binding *binding = &work->bindings[o];
-        const bool used = operand->reads || operand->writes || use_of(work, operand->buffer);
-        if (operand->buffer && used) {
+        if (operand->buffer && (operand->reads || operand->writes)) {
             TRY(buffer_check_live(operand->buffer));
             TRY(check_allowed(work, o, lane->device));
             binding->place = mirror_place(operand->buffer, lane->device, operand->pointer);
             binding->bytes = mirror_bytes(operand->buffer);
-        } else if (operand->pointer) {
-            binding->place = place_nowhere(work, o, lane->device);
-            binding->bytes = NOWHERE_BYTES;
         }
     }
     if (work->kind == WORK_LAUNCH && work->borrows) staging_place(work, lane, work->bindings);
+    for (size_t o = 0; o < work->operand_count; o++)
+        if (work->operands[o].pointer && !span_bytes(work->operands[o].allowed))
+            bind_unfollowed(work, o, lane->device);
     return work->pools ? pools_bind(work, lane->device) : WEFT_OK;
 }
 
