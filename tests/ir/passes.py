@@ -27,13 +27,17 @@ def faults_of(weftcc: str, path: Path) -> list[str]:
     comments = re.findall(r"; (passes|expect|never|message): (.*)", path.read_text())
     done = emit(weftcc, path, *(f"--passes={text}" for kind, text in comments if kind == "passes"))
     faults = [] if any(kind != "passes" for kind, _ in comments) else ["it checks nothing"]
-    if done.returncode and not any(kind == "message" and "error" in text for kind, text in comments):
+    if done.returncode and not any(
+        kind == "message" and "error" in text for kind, text in comments
+    ):
         faults.append("it was refused")
     lines = done.stdout.splitlines()
     rest = iter(lines)
     for kind, text in comments:
         searched = {"expect": rest, "never": lines, "message": done.stderr.splitlines()}.get(kind)
-        if searched is not None and any(holds(text, line) for line in searched) == (kind == "never"):
+        if searched is not None and any(holds(text, line) for line in searched) == (
+            kind == "never"
+        ):
             faults.append(f"{kind}: {text}")
     return [*faults, done.stderr + done.stdout] if faults else []
 
