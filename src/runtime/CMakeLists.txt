@@ -21,6 +21,8 @@ target_link_options(weft PRIVATE LINKER:--build-id)
 target_link_libraries(weft PUBLIC m PRIVATE weft_passes Threads::Threads PkgConfig::WEFT_JANSSON
                                               ${CMAKE_DL_LIBS})
 
+add_subdirectory(../devicelib/math ${PROJECT_BINARY_DIR}/src/devicelib/math)
+
 # Each folder adds its own files to the library, if what they need is there.
 file(GLOB backends CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/*/CMakeLists.txt)
 foreach(list_file ${backends})

@@ -20,7 +20,7 @@ PUBLIC = sorted(set(INCLUDE.glob("weft/*.h")) - set(INCLUDE.glob("weft/abi*.h"))
 # The Fortran modules declare these, so only their names are compared.
 OF_FORTRAN = re.compile(r"__weft\w*_MOD_|weft_(mpi_)?fortran_")
 PRIVATE = re.compile(r"_H$|^WEFT_API$")
-OF_GENERATED_CODE = re.compile(r"weft_(abi_|check_|fortran_launch)")
+OF_GENERATED_CODE = re.compile(r"weft_(abi_|check_|math_f|fortran_launch)")
 LINKERS_OWN = {"_init", "_fini", "_edata", "_end", "__bss_start"}
 SKIPPED = 77
 

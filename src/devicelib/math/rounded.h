@@ -1,0 +1,59 @@
+/* Puts each function together. NAME_rounded tries the fast path, which seldom fails.
+ * NAME_retried then tries it with care, or for a float in doubles. That matters to
+ * a GPU, where a whole launch waits for its slowest thread. NAME_slow, the last resort, runs the
+ * accurate path with a few limbs and then, if need be, with all of them. */
+enum { FEW_LIMBS = WIDTH / 32 + 2 };
+
+#define NUMBER_OF(name) name##_number,
+enum { UNARY_MATH_FUNCTIONS(NUMBER_OF) BINARY_MATH_FUNCTIONS(NUMBER_OF) FUNCTION_COUNT };
+
+/* atan2 comes near a midpoint only where y/x is one, and subnormal. */
+#define DEFINE_SLOW(name, call)                                                    \
+    WEFT_MATH_OUTLINE scalar name##_slow(scalar first, scalar second)              \
+    {                                                                              \
+        for (int count = name##_number == lgamma_number ? MOST_LIMBS : FEW_LIMBS;; \
+             count = MOST_LIMBS) {                                                 \
+            const wide x = widen(first, count), y = widen(second, count);          \
+            const scalar_word bits = narrow(call, name##_number == atan2_number);  \
+            if (bits != UNDECIDED) return real_of(bits);                           \
+        }                                                                          \
+    }
+
+#if WIDTH == 64
+#define SECOND_TRY(name, ...) settle(name##_fast(__VA_ARGS__, 1))
+#elif WEFT_MATH_HAS_DOUBLES
+/* Rounding twice is harmless, except from a midpoint. */
+WEFT_MATH_INLINE scalar round_again(double wider)
+{
+    const scalar low = (scalar)(wider * (1 - 0x1p-51)), high = (scalar)(wider * (1 + 0x1p-51));
+    return low == high ? low : real_of(NAN_BITS);
+}
+
+#define SECOND_TRY(name, ...) round_again(WEFT_MATH_IN_DOUBLES(name)(__VA_ARGS__))
+#else
+#define SECOND_TRY(name, ...) real_of(NAN_BITS)
+#endif
+
+#define DEFINE(name, parameters, second, ...)                                        \
+    WEFT_MATH_OUTLINE scalar name##_retried parameters                               \
+    {                                                                                \
+        const scalar result = SECOND_TRY(name, __VA_ARGS__);                         \
+        return result == result ? result : name##_slow(x, second);                   \
+    }                                                                                \
+    WEFT_MATH_INLINE scalar name##_settled parameters                                \
+    {                                                                                \
+        return settle(name##_fast(__VA_ARGS__, 0));                                  \
+    }                                                                                \
+    WEFT_MATH_INLINE scalar name##_rounded parameters                                \
+    {                                                                                \
+        const estimate e = name##_fast(__VA_ARGS__, 0);                              \
+        if (e.is_known) return e.known;                                              \
+        return is_certain(e) ? lower_end(e) * e.scale : name##_retried(__VA_ARGS__); \
+    }
+#define DEFINE_UNARY(name) \
+    DEFINE_SLOW(name, is_nan(x) ? y : name##_accurate(x)) DEFINE(name, (scalar x), x, x)
+#define DEFINE_BINARY(name) \
+    DEFINE_SLOW(name, name##_accurate(x, y)) DEFINE(name, (scalar x, scalar y), y, x, y)
+
+UNARY_MATH_FUNCTIONS(DEFINE_UNARY)
+BINARY_MATH_FUNCTIONS(DEFINE_BINARY)
