@@ -6,8 +6,8 @@ target_link_libraries(weft_bench_frame PUBLIC m)
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 add_library(weft_bench_kernels STATIC ports/start.c)
 weft_add_kernels(weft_bench_kernels
-  kernels/black_scholes.c kernels/flux.c kernels/ordinary.c kernels/sparse.c kernels/stencil.c
-  kernels/stream.c ports/lbm.c ports/lj.c ports/multigrid.c
+  kernels/black_scholes.c kernels/flux.c kernels/maths.c kernels/ordinary.c kernels/sparse.c
+  kernels/stencil.c kernels/stream.c ports/lbm.c ports/lj.c ports/multigrid.c
   ${examples}/cg/cg.c ${examples}/matmul/matmul.c ${examples}/timestep/timestep.c
   ${examples}/transpose/transpose.c)
 target_compile_options(weft_bench_kernels PRIVATE -O2)

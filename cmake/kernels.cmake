@@ -6,7 +6,8 @@
 # and a build step takes the stand-in's command from compile_commands.json; see kernel_flags.cmake.
 #
 # A target with Fortran sources also gets a module of launchers for each file, and weft::fortran.
-# The word FORTRAN among the files asks for that in a library that has kernels alone.
+# The word FORTRAN among the files asks for that in a library that has kernels alone. The word
+# FAST_MATH gives the files of that call -fweft-math=fast, which the C compiler would refuse.
 
 # Functions keep the policies under which they are defined, whatever the caller's are.
 cmake_policy(PUSH)
@@ -302,9 +303,13 @@ function(weft_add_kernels target)
   endif()
   get_property(support GLOBAL PROPERTY WEFT_SUPPORT_HEADERS)
 
-  cmake_parse_arguments(arg FORTRAN "" "" ${ARGN})
+  cmake_parse_arguments(arg "FORTRAN;FAST_MATH" "" "" ${ARGN})
   if(arg_FORTRAN)
     set_property(TARGET ${target} PROPERTY WEFT_FORTRAN TRUE)
+  endif()
+  set(math "")
+  if(arg_FAST_MATH)
+    set(math -fweft-math=fast)
   endif()
   foreach(file IN LISTS arg_UNPARSED_ARGUMENTS)
     _weft_locate(source "${file}")
@@ -321,7 +326,7 @@ function(weft_add_kernels target)
     set_property(GLOBAL APPEND PROPERTY WEFT_KERNEL_FILES "${source}\t${flags}")
     # A kernel file may include any of its target's headers.
     add_custom_command(OUTPUT "${base}.o"
-                       COMMAND ${weftcc} -c "${source}" -o "${base}.o" -MD -MF "${base}.d"
+                       COMMAND ${weftcc} ${math} -c "${source}" -o "${base}.o" -MD -MF "${base}.d"
                        DEPENDS "${source}" "${program}" "${flags}" ${support} ${target}_weft_headers
                        DEPFILE "${base}.d" WORKING_DIRECTORY "${place}"
                        COMMENT "Building kernels ${file}" VERBATIM)

@@ -1,7 +1,7 @@
 set(WEFT_BENCH_MARCH native CACHE STRING "The -march of the CPU benchmark's baselines")
 
 find_package(OpenMP REQUIRED COMPONENTS C)
-set(rows ordinary.c ports.c same_source.c scan.c sparse.c stencil.c stream.c tiled.c
+set(rows maths.c ordinary.c ports.c same_source.c scan.c sparse.c stencil.c stream.c tiled.c
          ../ports/lbm_openmp.c ../ports/lj_openmp.c ../ports/multigrid_openmp.c)
 add_library(weft_bench_fast_math OBJECT ${rows})
 target_compile_options(weft_bench_fast_math PRIVATE -ffast-math)

@@ -36,6 +36,7 @@ void bench_stream(void);
 void bench_stencils(void);
 void bench_sparse(void);
 void bench_same_source(void);
+void bench_maths(void);
 void bench_ordinary(void);
 void bench_tiled(void);
 void bench_scan(void);

@@ -17,7 +17,7 @@ target_link_libraries(weft_bench_gpu_inputs PUBLIC weft_bench_kernels weft_algor
 
 add_executable(bench-gpu EXCLUDE_FROM_ALL)
 set(folders $<TARGET_PROPERTY:bench-gpu,INCLUDE_DIRECTORIES>)
-foreach(part main stream library stencil tiles timestep cg lbm lj multigrid)
+foreach(part main stream library stencil tiles timestep cg lbm lj multigrid maths)
   add_custom_command(OUTPUT ${part}.o
     COMMAND ${WEFT_NVCC} -O3 -std=c++17 -arch=${WEFT_BENCH_CUDA_ARCH} --fmad=false
             "-I$<JOIN:${folders},;-I>" -MD -MF ${part}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${part}.cu

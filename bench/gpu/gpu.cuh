@@ -112,4 +112,4 @@ template <int threads> __device__ double block_sum(double x)
 void finish_sum(const double *partials, int count, double *total);
 
 void bench_stream(), bench_library(), bench_stencils(), bench_tiles(), bench_timestep(), bench_cg();
-void bench_lbm(), bench_lj(), bench_multigrid();
+void bench_lbm(), bench_lj(), bench_multigrid(), bench_maths();

@@ -110,6 +110,7 @@ int main(int argc, char **argv)
     bench_lbm();
     bench_lj();
     bench_multigrid();
+    bench_maths();
     weft_queue_release(queue);
     return bench_finish();
 }

@@ -5,6 +5,10 @@
 #ifndef WEFT_KERNEL_H
 #define WEFT_KERNEL_H
 
+#if defined(WEFT_HOST_MATH_) && !defined(__FAST_MATH__)
+#include <weft/detail/host_math.h>
+#endif
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>

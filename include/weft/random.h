@@ -4,8 +4,8 @@
  *     weft_random r = weft_random_stream(seed, i);
  *     const double x = weft_random_uniform(&r), y = weft_random_uniform(&r);
  *
- * The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11), with Random123's bits. Bits
- * and uniform numbers are the same on every device; normal numbers may differ in their last bits.
+ * The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11), with Random123's bits. All
+ * numbers are the same on every device, except normal ones under -fweft-math=fast.
  */
 #ifndef WEFT_RANDOM_H
 #define WEFT_RANDOM_H

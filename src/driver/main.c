@@ -25,6 +25,7 @@ static const char usage[] =
     "  -fweft-remarks             say which lines keep a loop from being vector code\n"
     "  -O0, -Og                   keep kernels' CPU code as written, for a debugger\n"
     "  -ffp-contract=fast         let kernels fuse multiplications and additions\n"
+    "  -fweft-math=fast           take exp, sin and their kin from each device's vendor\n"
     "  -fopenmp OFFLOAD-FLAGS     build for omp-target too: -foffload=, --offload-arch= and so on\n"
     "  --help, --version\n"
     "\n"

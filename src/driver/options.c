@@ -36,6 +36,7 @@ static const struct flag_row {
     {ALONE, 0, "--fortran -rdynamic -nostdlib -nostartfiles -nodefaultlibs -static -static-pie "},
     {PREFIX, 0, "--emit= -Wl, -shared -static- -fuse-ld= "},
     {PREFIX, TO_WEFTCC, "--passes= --dump-after= --skip-pass= --verify-ir -fweft-remarks "},
+    {PREFIX, TO_WEFTCC, "-fweft-math= "},
     {VALUE, 0, "-o -x -l -L -T "},
     {PAIR, 0, "-Xlinker -u -z -e -rpath "},
     /* Flags that report, or that leave more files behind. */
@@ -222,6 +223,10 @@ bool options_read(options *given, arena *memory, int count, char **vector)
     const char *level = value_of(given, "-O", "2");
     given->debugging = strcmp(level, "0") == 0 || strcmp(level, "g") == 0;
     given->contracts = strcmp(value_of(given, "-ffp-contract=", "off"), "fast") == 0;
+    const char *math = value_of(given, "-fweft-math=", "rounded");
+    given->has_vendor_math = strcmp(math, "fast") == 0;
+    if (!given->has_vendor_math && strcmp(math, "rounded") != 0)
+        return complain("-fweft-math= takes rounded or fast, not \"%s\"", math);
     return read_pass_options(given) && find_tools(given);
 }
 

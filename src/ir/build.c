@@ -255,3 +255,8 @@ ir_expr *ir_external_value(ir_unit *unit, const char *name, const ir_type *type)
     LIST_PUSH(unit->memory, unit->external_values, var);
     return ir_use(unit, var);
 }
+
+bool ir_is_rounded_math(const ir_expr *expr)
+{
+    return expr->kind == EXPR_BUILTIN && expr->op == OP_MATH && strstr(expr->text, IR_ROUNDED);
+}

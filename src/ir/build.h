@@ -73,6 +73,9 @@ ir_stmt *ir_perform(ir_unit *unit, ir_expr *target, ir_expr *call);
 /* A use of a variable, constant or macro of the support code. */
 ir_expr *ir_external_value(ir_unit *unit, const char *name, const ir_type *type);
 
+/* Whether it is one of Weft's correctly rounded functions. */
+bool ir_is_rounded_math(const ir_expr *expr);
+
 /* ---- Attributes ---- */
 
 /* NULL if the list has none of that name. */

@@ -48,7 +48,8 @@
     X(GREATER_EQUAL,  BINARY,  "greater_equal",  ">=", 2, SCALARS,            BOOL)                \
     X(AND,            BINARY,  "and",            "&&", 2, BOOLS,              BOOL)                \
     X(OR,             BINARY,  "or",             "||", 2, BOOLS,              BOOL)                \
-    /* <math.h>'s function `text`, in its double spelling, with any number of operands. */         \
+    /* <math.h>'s function `text`, in its double spelling, with any number of operands. It is the  \
+     * target's own, unless the name ends in IR_ROUNDED. */                                        \
     X(MATH,           BUILTIN, "math",           "",   0, NUMBERS,            SAME)                \
     /* These two drop a NaN, and the next two keep it. In all four -0 is less than +0. */          \
     X(FMIN,           BUILTIN, "fmin",           "",   2, FLOATS,             SAME)                \
@@ -107,6 +108,8 @@
     X(BARRIER,  "barrier",  0,                        0)
 
 // clang-format on
+
+#define IR_ROUNDED "_rounded"
 
 #define IR_EXPR_KIND(kind, ...) EXPR_##kind,
 #define IR_OP(op, ...) OP_##op,

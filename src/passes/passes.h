@@ -60,6 +60,9 @@ void measure_kernel(ir_unit *unit, ir_kernel *kernel);
 /* For all kernels at once, since they share helpers, whose reductions it would disguise. */
 void wrap_arithmetic(ir_unit *unit);
 
+/* Chooses Weft's own exp, sin and so on, unless the unit has the attribute "vendor_math". */
+void round_math(ir_unit *unit);
+
 /* Refuses a race that the source alone shows. */
 void refuse_races(ir_unit *unit, ir_kernel *kernel);
 

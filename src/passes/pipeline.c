@@ -27,6 +27,7 @@ static const pass common[] = {
     {"place-barriers", .on_kernel = place_barriers},
     {"sink-barriers", sink_barriers, .flags = PASS_OPTIONAL},
     {"measure", .on_kernel = measure_kernel},
+    {"round-math", .on_unit = round_math},
     {"wrap-arithmetic", .on_unit = wrap_arithmetic},
     {"refuse-races", refuse_races, .flags = PASS_OPTIONAL},
     {0},

@@ -78,8 +78,6 @@ static void normal_numbers_have_the_normal_distribution(void **state)
 {
     double *doubles = TEST_ARRAY(double, N);
     float *floats = TEST_ARRAY(float, N);
-    test_tolerate(doubles, 16);
-    test_tolerate(floats, 16);
     assert_like_loop1(draw_normal, weft_range1(0, N), 7, doubles, floats);
     for (int k = 0; k < N; k++) doubles[k] = 0.5 * erfc(doubles[k] / M_SQRT2);
     assert_uniform(doubles);

@@ -9,6 +9,9 @@ foreach(subject accesses atomics complex contraction debugging dimensions diverg
                        COMMAND conformance_${subject} * ranges_beyond_32_bits*)
   list(APPEND programs conformance_${subject})
 endforeach()
+weft_add_device_test(conformance_vendor_maths)
+weft_add_kernels(conformance_vendor_maths FAST_MATH vendor_maths.c)
+list(APPEND programs conformance_vendor_maths)
 # A processor with AVX-512 would otherwise try only one of the two ways to gather.
 foreach(subject accesses divergence)
   foreach(gather 0 1)

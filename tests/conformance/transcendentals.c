@@ -1,28 +1,22 @@
-/* Transcendental functions keep within their error bounds of the long double result, and give C's
- * special values exactly. */
+/* Transcendental functions give the host's bits, and those are correctly rounded as far as long
+ * double can tell. tests/math holds the host's functions to MPFR. */
 #include <weft/kernel.h>
 
-/* Each with its arguments, and its bound in units in the last place: on the CPU, and on a GPU or
- * through OpenCL, where it is the greater of CUDA's and the OpenCL standard's. */
 // clang-format off
 #define FUNCTIONS(F) \
-    F(exp, (x), 4, 3)       F(exp2, (x), 4, 3)      F(expm1, (x), 4, 3) \
-    F(log, (x), 4, 3)       F(log2, (x), 4, 3)      F(log10, (x), 4, 3) \
-    F(log1p, (x), 4, 2)     F(pow, (x, y), 4, 16)   F(cbrt, (x), 4, 2) \
-    F(hypot, (x, y), 4, 4)  F(sin, (x), 4, 4)       F(cos, (x), 4, 4) \
-    F(tan, (x), 4, 5)       F(asin, (x), 4, 4)      F(acos, (x), 4, 4) \
-    F(atan, (x), 4, 5)      F(atan2, (x, y), 4, 6)  F(sinh, (x), 4, 4) \
-    F(cosh, (x), 4, 4)      F(tanh, (x), 4, 5)      F(asinh, (x), 4, 4) \
-    F(acosh, (x), 4, 4)     F(atanh, (x), 4, 5)     F(erf, (x), 4, 16) \
-    F(erfc, (x), 5, 16)     F(tgamma, (y), 16, 16)
+    F(exp, (x))   F(exp2, (x))  F(exp10, (x)) F(expm1, (x)) F(log, (x))    F(log2, (x)) \
+    F(log10, (x)) F(log1p, (x)) F(cbrt, (x))  F(sin, (x))   F(cos, (x))    F(tan, (x)) \
+    F(asin, (x))  F(acos, (x))  F(atan, (x))  F(sinh, (x))  F(cosh, (x))   F(tanh, (x)) \
+    F(asinh, (x)) F(acosh, (x)) F(atanh, (x)) F(erf, (x))   F(erfc, (x))   F(tgamma, (y)) \
+    F(lgamma, (y)) F(pow, (x, y)) F(hypot, (x, y)) F(atan2, (x, y))
 // clang-format on
 
-#define CALL_DOUBLE(name, arguments, cpu, gpu) *out++ = name arguments;
-#define CALL_FLOAT(name, arguments, cpu, gpu) *out++ = name##f arguments;
-#define CALL_LONG(name, arguments, cpu, gpu) name##l arguments,
-#define DESCRIBE(name, arguments, cpu, gpu) {#name, cpu, gpu},
+#define CALL_DOUBLE(name, arguments) *out++ = name arguments;
+#define CALL_FLOAT(name, arguments) *out++ = name##f arguments;
+#define CALL_LONG(name, arguments) name##l arguments,
+#define NAME(name, arguments) #name,
 
-enum { COUNT = 26 };
+enum { COUNT = 28 };
 
 WEFT_KERNEL void of_doubles(weft_index i, const double *a, const double *b, double *out)
 {
@@ -38,6 +32,12 @@ WEFT_KERNEL void of_floats(weft_index i, const double *a, const double *b, float
     FUNCTIONS(CALL_FLOAT)
 }
 
+/* Floats alone, so the CPU has twice the lanes. */
+WEFT_KERNEL void only_floats(weft_index i, const float *a, float *out)
+{
+    out[i] = powf(a[i], cosf(a[i]));
+}
+
 /* Few items take the branch, and each calls with a value of its own. */
 WEFT_KERNEL void now_and_then(weft_index i, const double *a, double *out)
 {
@@ -47,12 +47,7 @@ WEFT_KERNEL void now_and_then(weft_index i, const double *a, double *out)
 #include "special_values.h"
 #include "transcendentals.weft.h"
 
-enum { N = 6000 };
-
-static const struct {
-    const char *name;
-    double cpu_ulps, gpu_ulps;
-} functions[COUNT] = {FUNCTIONS(DESCRIBE)};
+enum { N = 4000 };
 
 static double error_in_ulps(double got, long double truth, bool is_float)
 {
@@ -64,60 +59,63 @@ static double error_in_ulps(double got, long double truth, bool is_float)
     return fabsl(got - truth) / ldexpl(is_float ? FLT_EPSILON : DBL_EPSILON, exponent);
 }
 
-static void assert_within_bounds(const double *a, const double *b, const void *out, bool is_float)
+static void assert_nearest(const double *a, const double *b, const void *out, bool is_float)
 {
-    const bool is_cpu = test_device_is("serial") || test_device_is("openmp") ||
-                        test_device_is("tbb") || test_device_is("check");
-    const bool is_either = test_device_is("omp-target");
-    int failures[COUNT] = {0}, total = 0;
+    static const char *const names[COUNT] = {FUNCTIONS(NAME)};
+    const double bound = 0.5 + 16 * LDBL_EPSILON / (is_float ? FLT_EPSILON : DBL_EPSILON);
     for (int i = 0; i < N; i++) {
         const long double x = is_float ? (float)a[i] : a[i], y = is_float ? (float)b[i] : b[i];
         const long double truths[COUNT] = {FUNCTIONS(CALL_LONG)};
         for (int f = 0, k = COUNT * i; f < COUNT; f++, k++) {
             const double got = is_float ? ((const float *)out)[k] : ((const double *)out)[k];
-            const double error = error_in_ulps(got, truths[f], is_float);
-            if (error <= (is_cpu ? functions[f].cpu_ulps : functions[f].gpu_ulps)) continue;
-            if (is_either && error <= functions[f].cpu_ulps) continue;
-            total++;
-            if (failures[f]++ < 2)
-                print_error("%s of %.17Lg (and %.17Lg) is %.17g, not %.17Lg: %g ulps\n",
-                            functions[f].name, x, y, got, truths[f], error);
+            if (error_in_ulps(got, truths[f], is_float) > bound)
+                fail_msg("%s of %La (and %La) is %a, not %La", names[f], x, y, got, truths[f]);
         }
     }
-    assert_int_equal(total, 0);
 }
 
-static void functions_of_doubles_keep_their_bounds(void **state)
+/* Puts results on and beside midpoints at the end, where no fast path can tell. */
+static void add_hard_cases(double *a, double *b, int precision)
 {
-    const double *a = awkward_doubles(N, 0, 9), *b = awkward_doubles(N, 1, 4);
+    for (int k = 1; k <= 64; k++) {
+        const double m = floor(exp2(precision / 2.0)) - k, n = floor(m * 0.7) + k % 2;
+        a[N - k] = 1 + ldexp(k - 32, 1 - precision), b[N - k] = 0.5;
+        a[N - 64 - k] = ldexp(2 * k - 65, -precision - 1), b[N - 64 - k] = 3;
+        a[N - 128 - k] = m + 64 * (precision % 2 == 0) + 33, b[N - 128 - k] = 2;
+        a[N - 192 - k] = m * m - n * n, b[N - 192 - k] = 2 * m * n;
+    }
+}
+
+static void functions_of_doubles_are_correctly_rounded(void **state)
+{
+    double *a = awkward_doubles(N, 0, 9), *b = awkward_doubles(N, 1, 4);
     double *out = TEST_ARRAY(double, COUNT *N);
-    assert_ok(of_doubles_launch(test_queue, weft_range1(0, N), a, b, out));
-    test_sync();
-    assert_within_bounds(a, b, out, false);
+    add_hard_cases(a, b, DBL_MANT_DIG);
+    assert_like_loop1(of_doubles, weft_range1(0, N), a, b, out);
+    assert_nearest(a, b, out, false);
 }
 
-static void functions_of_floats_keep_their_bounds(void **state)
+static void functions_of_floats_are_correctly_rounded(void **state)
 {
-    const double *a = awkward_doubles(N, 0, 6), *b = awkward_doubles(N, 1, 3);
+    double *a = awkward_doubles(N, 0, 6), *b = awkward_doubles(N, 1, 3);
     float *out = TEST_ARRAY(float, COUNT *N);
-    assert_ok(of_floats_launch(test_queue, weft_range1(0, N), a, b, out));
-    test_sync();
-    assert_within_bounds(a, b, out, true);
+    add_hard_cases(a, b, FLT_MANT_DIG);
+    assert_like_loop1(of_floats, weft_range1(0, N), a, b, out);
+    assert_nearest(a, b, out, true);
 }
 
-static void a_result_does_not_depend_on_the_items_place_in_the_range(void **state)
+/* There are enough for some to need a second try. */
+static void many_results_have_the_hosts_bits(void **state)
 {
-    const double *a = random_doubles(N, -20, 20);
-    double *whole = TEST_ARRAY(double, N), *pieces = TEST_ARRAY(double, N);
-    test_tolerate(whole, 4);
-    assert_like_loop1(now_and_then, weft_range1(0, N), a, whole);
-    for (int lo = 0, n = 1; lo < N; lo += n++)
-        assert_ok(
-            now_and_then_launch(test_queue, weft_range1(lo, lo + n < N ? lo + n : N), a, pieces));
-    test_sync();
-    assert_memory_equal(whole, pieces, sizeof(double[N]));
+    enum { MANY = 300001 };
+    const float *a = random_floats(MANY, 0, 200);
+    const double *b = random_doubles(MANY, -20, 20);
+    float *floats = TEST_ARRAY(float, MANY);
+    double *doubles = TEST_ARRAY(double, MANY);
+    assert_like_loop1(only_floats, weft_range1(0, MANY), a, floats);
+    assert_like_loop1(now_and_then, weft_range1(0, MANY), b, doubles);
 }
 
-TEST_MAIN(cmocka_unit_test(functions_of_doubles_keep_their_bounds),
-          cmocka_unit_test(functions_of_floats_keep_their_bounds),
-          cmocka_unit_test(a_result_does_not_depend_on_the_items_place_in_the_range))
+TEST_MAIN(cmocka_unit_test(functions_of_doubles_are_correctly_rounded),
+          cmocka_unit_test(functions_of_floats_are_correctly_rounded),
+          cmocka_unit_test(many_results_have_the_hosts_bits))

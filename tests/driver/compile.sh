@@ -61,6 +61,27 @@ test_fast_math_and_native_flags_do_not_reach_kernels() {
     kernel_gives 1 -Ofast -march=native
 }
 
+test_maths_is_wefts_own_in_kernel_files_unless_the_vendors_is_asked_for() {
+    write_kernel 'sin(a) * cos(a) + exp10(a)' '#include <errno.h>
+        double exp10(double x) { return x; }
+        int is_reported(double x) { errno = 0; return isnan(log(x)) && errno == EDOM; }'
+    echo '#include <weft/kernel.h>
+          double other(double x) { return log(x); }' > other.c
+    weftcc -O2 -c k.c other.c
+    nm k.o > symbols
+    grep -q weft_math_f64_log_rounded symbols
+    grep -q ' T exp10$' symbols
+    if grep -E ' U (sin|cos|sincos|log|_ZGV.*)$' symbols; then false; fi
+    nm other.o | grep -q ' U log$'
+    host k.weft.h 'int is_reported(double); (void)one; r = is_reported(-1);' > main.c
+    weftcc main.c k.o -o program
+    prints 1 ./program
+    weftcc -O2 -fweft-math=fast -c k.c
+    if nm k.o | grep weft_math_; then false; fi
+    if weftcc -fweft-math=quick -c k.c 2> message; then false; fi
+    grep -q 'rounded or fast' message
+}
+
 test_a_pair_of_values_rounded_to_float_stays_rounded() {
     echo '#include <weft/kernel.h>
           typedef struct { double x, y; } pair;

@@ -29,16 +29,11 @@
     if (x != y) PUT(fmin(x, y)), PUT(fmax(x, y));                                               \
     if (fabs(x) < 1e18) PUT(lround(x)), PUT(llround(x)), PUT(lrint(x)), PUT(llrint(x))
 
-#define INEXACT_FUNCTIONS(T)                                                                 \
-    const T x = (T)in[i].x, y = (T)in[i].y, unit = x / 8, size = fabs(x);                    \
-    T *next = out + i * RESULTS;                                                             \
-    *next++ = acos(unit), *next++ = asin(unit), *next++ = atan(x), *next++ = atan2(x, y);    \
-    *next++ = cos(x), *next++ = sin(x), *next++ = tan(x), *next++ = acosh(size + 1);         \
-    *next++ = asinh(x), *next++ = atanh(unit), *next++ = cosh(x), *next++ = sinh(x);         \
-    *next++ = tanh(x), *next++ = exp(x), *next++ = exp2(x), *next++ = expm1(x);              \
-    *next++ = log(size), *next++ = log10(size), *next++ = log1p(size), *next++ = log2(size); \
-    *next++ = cbrt(x), *next++ = hypot(x, y), *next++ = pow(size, y), *next++ = erf(x);      \
-    *next++ = erfc(x), *next++ = lgamma(size + 3), *next++ = tgamma(size);                   \
+/* conformance/transcendentals.c has all the rest. */
+#define INEXACT_FUNCTIONS(T)                 \
+    const T x = (T)in[i].x, y = (T)in[i].y;  \
+    T *next = out + i * RESULTS;             \
+    *next++ = exp(x), *next++ = hypot(x, y); \
     _Generic(x, float: sincosf, double: sincos)(x, next, next + 1)
 
 WEFT_KERNEL void exact_doubles(weft_index i, weft_index j, int n, const double edges[n],
@@ -104,15 +99,12 @@ static void exact_functions_match_on_edge_values(void **state)
     assert_like_loop2(exact_floats, weft_range2(0, n, 0, n), n, edges, out);
 }
 
-static void transcendental_functions_are_close(void **state)
+static void transcendental_functions_give_the_hosts_bits(void **state)
 {
     (void)state;
     const sample *in = random_samples();
     double *doubles = TEST_ARRAY(double, ITEMS *RESULTS);
     float *floats = TEST_ARRAY(float, ITEMS *RESULTS);
-    const double loosest_opencl_bound = 16;
-    test_tolerate(doubles, loosest_opencl_bound);
-    test_tolerate(floats, loosest_opencl_bound);
     assert_like_loop1(inexact_doubles, weft_range1(0, ITEMS), in, doubles);
     assert_like_loop1(inexact_floats, weft_range1(0, ITEMS), in, floats);
 }
@@ -127,5 +119,5 @@ static void negative_zero_is_less_than_zero(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(exact_functions_match_on_edge_values),
-          cmocka_unit_test(transcendental_functions_are_close),
+          cmocka_unit_test(transcendental_functions_give_the_hosts_bits),
           cmocka_unit_test(negative_zero_is_less_than_zero))

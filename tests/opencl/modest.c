@@ -16,6 +16,12 @@ WEFT_KERNEL void in_floats(weft_index i, const float *a, const float *b, float *
     *largest = fmaxf(*largest, b[i]);
 }
 
+WEFT_KERNEL void float_maths(weft_index i, const float *a, const float *b, float *out)
+{
+    out[2 * i] = sinf(a[i]);
+    out[2 * i + 1] = powf(a[i], b[i]);
+}
+
 WEFT_KERNEL void in_doubles(weft_index i, float *a)
 {
     a[i] = (float)(a[i] * 0.1);
@@ -34,7 +40,7 @@ WEFT_KERNEL void wide_histogram(weft_index i, int n, WEFT_SUM int64_t bins[n])
 enum { REFUSED_LINE = __LINE__ + 3 };
 WEFT_KERNEL void uncompilable(weft_index i, float *a)
 {
-    a[i] = tgammaf(a[i]);
+    a[i] = logbf(a[i]);
 }
 
 #include "modest.weft.h"
@@ -56,6 +62,16 @@ static void float_kernels_run_and_round_correctly(void **state)
         if (isnan(b[k])) b[k] = NAN; /* fmaxf need not drop a signalling one */
     *largest = -INFINITY;
     assert_like_loop1(in_floats, weft_range1(0, N), a, b, quotients, roots, count, largest);
+}
+
+static void float_maths_needs_no_doubles(void **state)
+{
+    enum { N = 20000 };
+    float *a = random_floats(N, 0, 100), *b = random_floats(N, -20, 20);
+    float *out = TEST_ARRAY(float, 2 * N);
+    a[0] = 4097, b[0] = 2; /* a midpoint */
+    a[1] = 1e30f;
+    assert_like_loop1(float_maths, weft_range1(0, N), a, b, out);
 }
 
 static void kernels_that_need_more_are_refused_by_name(void **state)
@@ -94,7 +110,7 @@ static void a_compile_failure_gives_the_log_with_the_users_line(void **state)
     char place[32];
     snprintf(place, sizeof place, "modest.c:%d", REFUSED_LINE);
     float *a = TEST_ARRAY(float, 4);
-    setenv("DISGUISE_SOURCE", "#undef tgamma\n#define tgamma(x) not_on_this_device\n", 1);
+    setenv("DISGUISE_SOURCE", "#undef logb\n#define logb(x) not_on_this_device\n", 1);
     assert_refused(uncompilable_launch(test_queue, weft_range1(0, 4), a), "uncompilable", place,
                    "not_on_this_device");
     unsetenv("DISGUISE_SOURCE");
@@ -102,6 +118,7 @@ static void a_compile_failure_gives_the_log_with_the_users_line(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(float_kernels_run_and_round_correctly),
+          cmocka_unit_test(float_maths_needs_no_doubles),
           cmocka_unit_test(kernels_that_need_more_are_refused_by_name),
           cmocka_unit_test(a_program_can_ask_which_kernels_those_are),
           cmocka_unit_test(a_compile_failure_gives_the_log_with_the_users_line))

@@ -22,6 +22,7 @@ for subject in "${subjects[@]}"; do
     sources=("$tests/conformance/$subject.c")
     case $subject in
     contraction) sources+=(-ffp-contract=fast) ;;
+    vendor_maths) sources+=(-fweft-math=fast) ;;
     flags) sources+=(-fwrapv) ;;
     sum_order) sources+=("$tests"/../src/devicelib/*.c) ;;
     lanes) sources=("$tests/target/lanes.c") ;;

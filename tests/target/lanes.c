@@ -45,7 +45,6 @@ static void each_item_has_a_deep_stack_of_its_own(void **state)
     enum { N = 3000 };
     const double *a = random_doubles(N, 1, 2);
     double *sums = TEST_ARRAY(double, N), *sines = TEST_ARRAY(double, N);
-    test_tolerate(sines, 4);
     assert_like_loop1(use_the_stack, weft_range1(0, N), a, sums, sines);
 }
 

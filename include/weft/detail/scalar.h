@@ -4,6 +4,7 @@
 #define WEFT_DETAIL_SCALAR_H
 
 #include <weft/abi.h>
+#include <weft/detail/math.h>
 #include <weft/detail/reducers.h>
 
 /* <math.h> would take longer to read than a small kernel takes to compile. */

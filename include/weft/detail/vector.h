@@ -199,7 +199,7 @@ typedef int64_t weft_halves __attribute__((vector_size(16)));
 #if WEFT_USES(begin_loc) || WEFT_USES(begin_exact)
 #include <weft/detail/vector_reduce.h>
 #endif
-#if WEFT_USES(call) || WEFT_USES(call2)
+#if WEFT_USES(call) || WEFT_USES(call2) || WEFT_USES(rounded) || WEFT_USES(rounded2)
 #include <weft/detail/vector_math.h>
 #endif
 

@@ -123,6 +123,7 @@ static void describe(struct inquiry *q, struct opencl_device *device,
         .is_pocl = strcmp(q->platform, "Portable Computing Language") == 0,
         .is_rusticl = strcmp(q->platform, "rusticl") == 0,
         .is_oclgrind = strcmp(q->platform, "Oclgrind") == 0,
+        .has_doubles = text_has_word(q->extensions, "cl_khr_fp64"),
         .has_atomics_64 = text_has_word(q->extensions, "cl_khr_int64_base_atomics") &&
                           text_has_word(q->extensions, "cl_khr_int64_extended_atomics")};
     *properties =
@@ -133,7 +134,7 @@ static void describe(struct inquiry *q, struct opencl_device *device,
                                  .type = q->type,
                                  .compute_units = (int32_t)device->limits.compute_units,
                                  .largest_group = (int32_t)device->limits.threads,
-                                 .fp64 = text_has_word(q->extensions, "cl_khr_fp64"),
+                                 .fp64 = device->has_doubles,
                                  .atomics_64 = device->has_atomics_64,
                                  .memory_bytes = ask_number(q, CL_DEVICE_GLOBAL_MEM_SIZE),
                                  .local_memory_bytes = device->limits.local_bytes,

@@ -19,7 +19,7 @@ struct opencl_device {
     struct gpu_limits limits;
     cl_device_fp_config floats;
     cl_ulong largest_allocation;
-    bool is_cpu, is_pocl, is_rusticl, is_oclgrind, has_atomics_64;
+    bool is_cpu, is_pocl, is_rusticl, is_oclgrind, has_doubles, has_atomics_64;
 };
 
 /* Device memory that a queue keeps from one launch to the next. It only grows. */

@@ -15,9 +15,10 @@ static void choose_options(build *b, const struct gpu_variant *variant)
 {
     const bool rounds = b->device->floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     /* Without -w, some drivers print a count of warnings to standard error. */
-    snprintf(b->options, sizeof b->options, "-cl-std=CL1.2 -w %s%s%s%s",
+    snprintf(b->options, sizeof b->options, "-cl-std=CL1.2 -w %s%s%s%s%s",
              rounds ? "-cl-fp32-correctly-rounded-divide-sqrt" : "-DWEFT_ROUNDS_ROUGHLY=1",
              variant->parts[0]->flags & WEFT_ABI_CONTRACTS ? " -DWEFT_CONTRACTS=1" : "",
+             b->device->has_doubles ? "" : " -DWEFT_LACKS_DOUBLES=1",
              variant->threads == 1 ? " -DWEFT_IS_ALONE=1" : "",
              b->device->is_oclgrind ? " -cl-opt-disable -DWEFT_IS_SIMULATED=1" : "");
 }

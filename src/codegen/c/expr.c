@@ -29,6 +29,11 @@ const char *print_builtin_name(printer *p, const ir_expr *expr)
     const ir_type *type = expr->op == OP_BITS ? expr->type : expr->arguments.items[0]->type;
     if (expr->op != OP_MATH)
         return print_format(p, "weft_%s_%s", ir_op_rows[expr->op].name, ir_type_suffix(type));
+    if (ir_is_rounded_math(expr)) {
+        *(type == &ir_f32 ? &p->rounds_floats : &p->rounds_doubles) = true;
+        return print_format(p, "weft_%s%s_%s", p->dialect->math_definitions ? "" : "math_",
+                            ir_type_suffix(type), expr->text);
+    }
     const bool suffixed = type == &ir_f32 && !p->dialect->math_is_overloaded;
     return print_format(p, "%s%s%s", p->dialect->math_prefix ? p->dialect->math_prefix : "",
                         expr->text, suffixed ? "f" : "");

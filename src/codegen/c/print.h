@@ -31,6 +31,9 @@ typedef struct {
     const char *function_prefix; /* "static inline " */
     const char *table_prefix;    /* "static const " */
     const char *math_prefix;     /* before a <math.h> name: "__builtin_" */
+    /* Code that cannot call libweft holds the maths library, after these lines, which define
+     * WEFT_MATH_INLINE, WEFT_MATH_OUTLINE and WEFT_MATH_HAS_DOUBLES. */
+    const char *math_definitions;
     /* If not NULL, locals keep the user's names, for a debugger, except the names in this list. */
     const char *const *reserved_names;
     bool math_is_overloaded; /* sqrt of a float is spelt sqrt, not sqrtf */
@@ -52,6 +55,7 @@ struct printer {
     int depth;
     bool is_embedded; /* the text is kept in the object, so no compiler maps its #line */
     bool holds_place; /* every line, not just the next, is at the place last given */
+    bool rounds_floats, rounds_doubles; /* what has been printed calls the maths library */
     struct print_state *state;
 };
 
@@ -109,5 +113,8 @@ void print_function(printer *p, const ir_function *function);
 
 /* Defines the unit's entries, and all that they need. */
 void print_entries(printer *p);
+
+/* Writes as much of the maths library as what has been printed needs, to go ahead of it. */
+void print_math_library(const printer *p, FILE *out);
 
 #endif

@@ -7,6 +7,7 @@
  *   WEFT_GLOBAL  WEFT_LOCAL  WEFT_RESTRICT       in pointer types
  *   WEFT_SHARED                                  before a static local variable, aligned to 16
  *   WEFT_IN_PLACE                                before an entry's parameter that is only read
+ *   WEFT_HAS_DOUBLES                             0 or 1, whether or not the kernel uses them
  *   WEFT_ASSUME(condition)                       a hint
  *   WEFT_WAVE                                    1, or the threads that weft_shuffle_down spans
  *   weft_shuffle_down(uint32_t, lanes)           unless WEFT_WAVE is 1

@@ -36,8 +36,14 @@ void print_device_program(ir_unit *unit, const gpu_dialect *dialect, FILE *out)
 
     print_dialect print = dialect->print;
     print.stmt = print_own_stmt;
-    printer *p = print_open(unit, &print, (void *)dialect, out);
+    print.math_definitions =
+        "#define WEFT_MATH_INLINE WEFT_INLINE\n#define WEFT_MATH_OUTLINE WEFT_OUTLINE\n"
+        "#define WEFT_MATH_HAS_DOUBLES WEFT_HAS_DOUBLES\n";
+    arena_text text;
+    printer *p = print_open(unit, &print, (void *)dialect, arena_open_text(&text));
     p->is_embedded = true;
     print_entries(p);
+    print_math_library(p, out);
     print_close(p);
+    fputs(arena_close_text(unit->memory, &text), out);
 }

@@ -51,6 +51,8 @@ source_files source_inclusions(const c_source *source);
 /* ---- triage.c ---- */
 
 bool source_defines_kernels(const c_source *source);
+/* The functions that it defines, and its variables at file scope, outside system headers. */
+words source_definitions(arena *memory, const c_source *source);
 /* Reports those of libclang's errors that could change a kernel, or in a file that seems to have
  * none, hide one. The rest are for the user's compiler to judge. */
 void report_errors(ir_unit *unit, c_source *source, bool has_kernels);

@@ -39,6 +39,30 @@ bool source_defines_kernels(const c_source *source)
     return found;
 }
 
+typedef struct {
+    arena *memory;
+    words names;
+} definitions;
+
+static enum CXChildVisitResult note_definition(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    definitions *found = data;
+    const bool is_defined =
+        cursor.kind == CXCursor_VarDecl ||
+        (cursor.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(cursor));
+    if (is_defined && !clang_Location_isInSystemHeader(clang_getCursorLocation(cursor)))
+        WORDS_ADD(found->memory, &found->names, cursor_name(found->memory, cursor));
+    return CXChildVisit_Continue;
+}
+
+words source_definitions(arena *memory, const c_source *source)
+{
+    definitions found = {.memory = memory};
+    clang_visitChildren(clang_getTranslationUnitCursor(source->expanded), note_definition, &found);
+    return found.names;
+}
+
 static void add(closure *state, CXCursor declaration)
 {
     if (!clang_isDeclaration(declaration.kind)) return;

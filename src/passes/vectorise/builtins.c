@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "passes/vectorise/state.h"
+#include "support/words.h"
 
 static const cost plain = {1, 0};
 
@@ -156,15 +157,18 @@ static const value *call_math(vectoriser *v, const ir_expr *call, const value *c
         return vec_define(v, call->type, (cost){strcmp(name, "sqrt") == 0 ? 16 : 1, 0},
                           with_operands(v, call, vector, operands));
     }
-    if (strcmp(name, "pow") == 0 && vec_is_same(x[1], vec_number(v, call->type, 2)))
+    const bool is_rounded = ir_is_rounded_math(call);
+    if (strcmp(name, is_rounded ? "pow" IR_ROUNDED : "pow") == 0 &&
+        vec_is_same(x[1], vec_number(v, call->type, 2)))
         return vec_binary(v, OP_MULTIPLY, x[0], x[0]);
-    if (!is_among(name, in_library)) return NULL;
+    if (!is_rounded && !is_among(name, in_library)) return NULL;
     /* What lies in a lane that is off could send the library down its slow path. */
-    const value *tame = vec_number(v, call->type, 0.5);
+    const value *tame = vec_number(v, call->type, starts_with(name, "acosh") ? 2 : 0.5);
     for (int k = 0; k < count; k++) operands[k] = vec_spread(v, vec_choose(v, v->mask, x[k], tame));
     ir_expr *function = ir_external_value(v->unit, name, ir_pointer_type(v->unit, &ir_void));
+    static const char *const callers[2][2] = {{"call", "call2"}, {"rounded", "rounded2"}};
     return vec_define(v, call->type, (cost){50, 0},
-                      vec_support(v, count == 1 ? "call" : "call2", vector, vector,
+                      vec_support(v, callers[is_rounded][count - 1], vector, vector,
                                   IR_LIST(function, operands[0], operands[1])));
 }
 

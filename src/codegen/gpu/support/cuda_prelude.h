@@ -22,6 +22,7 @@ typedef unsigned long uint64_t;
 #define WEFT_FUNCTION static __device__ inline
 #define WEFT_INLINE static __device__ __forceinline__
 #define WEFT_OUTLINE static __device__ __noinline__
+#define WEFT_HAS_DOUBLES 1
 #define WEFT_GLOBAL
 #define WEFT_LOCAL
 #define WEFT_RESTRICT __restrict__

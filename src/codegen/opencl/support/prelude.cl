@@ -3,14 +3,18 @@
  *   WEFT_CONTRACTS        the kernel was built with -ffp-contract=fast
  *   WEFT_IS_ALONE         a block has one thread
  *   WEFT_IS_SIMULATED     by Oclgrind, which cannot run all that optimising and inlining make
+ *   WEFT_LACKS_DOUBLES    the device does not list cl_khr_fp64
  *   WEFT_ROUNDS_ROUGHLY   the device's float division and sqrt are not correctly rounded */
 #if WEFT_CONTRACTS
 #pragma OPENCL FP_CONTRACT ON
 #else
 #pragma OPENCL FP_CONTRACT OFF
 #endif
-#if WEFT_FP64
+#if WEFT_FP64 || (defined cl_khr_fp64 && !WEFT_LACKS_DOUBLES)
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define WEFT_HAS_DOUBLES 1
+#else
+#define WEFT_HAS_DOUBLES 0
 #endif
 #if WEFT_ATOMICS_64
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
