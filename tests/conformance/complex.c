@@ -41,7 +41,7 @@ WEFT_KERNEL void arithmetic(weft_index i, weft_index j, int n, const double comp
     *next++ = a * (int)j;
     *next++ = (int)j - a;
     *next++ = x + cimag(a) * I;
-    *next++ = cproj(conj(a));
+    *next++ = conj(cproj(a));
     *next++ = CMPLX((a == b) + 2 * (a != x), !a + 2 * (a && b) + 4 * (bool)narrow);
 }
 
