@@ -1,6 +1,7 @@
 # With -DWEFT_PLANTED_FAULTS=ON, each fault below is built into a weftcc and a libweft of its own, and
 # its test passes when the random kernels catch it: ctest -L planted. The changed file takes the place
 # of the original in the library of passes.
+find_package(Threads REQUIRED)
 function(plant name device file right wrong)
   file(READ ${PROJECT_SOURCE_DIR}/src/${file} text)
   string(REPLACE "${right}" "${wrong}" changed "${text}")
