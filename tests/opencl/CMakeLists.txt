@@ -23,3 +23,12 @@ weft_add_kernels(opencl_races races.c)
 target_link_libraries(opencl_races PRIVATE weft_test_harness)
 weft_test_on_devices(opencl_races DEVICES opencl
                      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/races.sh $<TARGET_FILE:opencl_races>)
+
+find_program(WEFT_OPENCL_CLANG NAMES clang-19 clang-14 clang)
+get_property(files GLOBAL PROPERTY WEFT_TEST_KERNEL_FILES)
+list(FILTER files INCLUDE REGEX "/tests/(conformance|language|cuda|opencl)/")
+list(REMOVE_DUPLICATES files)
+add_test(NAME opencl_is_strict
+         COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/strict.sh ${WEFT_OPENCL_CLANG} $<TARGET_FILE:weftcc>
+                 ${PROJECT_SOURCE_DIR}/tests/harness ${files})
+set_tests_properties(opencl_is_strict PROPERTIES SKIP_RETURN_CODE 77)

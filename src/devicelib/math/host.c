@@ -33,21 +33,21 @@ static int is_pole(int number, scalar x)
            number == atanh_number;
 }
 
-#define EXPORT(name, parameters, second, ...)                                             \
-    scalar LANES_NAME(1, _##name##_fused) parameters;                                     \
-    scalar SCALAR_NAME(_##name##_undecided) parameters;                                   \
-    __attribute__((noinline)) scalar SCALAR_NAME(_##name##_undecided) parameters          \
-    {                                                                                     \
-        return report(name##_retried(__VA_ARGS__), x, second, is_pole(name##_number, x)); \
-    }                                                                                     \
-    WEFT_MATH_OUTLINE scalar name##_plain parameters                                      \
-    {                                                                                     \
-        const scalar fast = name##_settled(__VA_ARGS__);                                  \
-        return fast == fast ? fast : SCALAR_NAME(_##name##_undecided)(__VA_ARGS__);       \
-    }                                                                                     \
-    scalar SCALAR_NAME(_##name##_rounded) parameters                                      \
-    {                                                                                     \
-        return DISPATCH(name, __VA_ARGS__);                                               \
+#define EXPORT(name, parameters, second, ...)                                           \
+    scalar LANES_NAME(1, _##name##_fused) parameters;                                   \
+    scalar SCALAR_NAME(_##name##_undecided) parameters;                                 \
+    __attribute__((noinline)) scalar SCALAR_NAME(_##name##_undecided) parameters        \
+    {                                                                                   \
+        return report(name##_retried(x, second), x, second, is_pole(name##_number, x)); \
+    }                                                                                   \
+    WEFT_MATH_OUTLINE scalar name##_plain parameters                                    \
+    {                                                                                   \
+        const scalar fast = name##_settled(__VA_ARGS__);                                \
+        return fast == fast ? fast : SCALAR_NAME(_##name##_undecided)(__VA_ARGS__);     \
+    }                                                                                   \
+    scalar SCALAR_NAME(_##name##_rounded) parameters                                    \
+    {                                                                                   \
+        return DISPATCH(name, __VA_ARGS__);                                             \
     }
 #define EXPORT_UNARY(name) EXPORT(name, (scalar x), x, x)
 #define EXPORT_BINARY(name) EXPORT(name, (scalar x, scalar y), y, x, y)

@@ -20,7 +20,7 @@ enum { UNARY_MATH_FUNCTIONS(NUMBER_OF) BINARY_MATH_FUNCTIONS(NUMBER_OF) FUNCTION
     }
 
 #if WIDTH == 64
-#define SECOND_TRY(name, ...) settle(name##_fast(__VA_ARGS__, 1))
+#define SECOND_TRY(name, arguments) settle(name##_estimate(x, y, 1))
 #elif WEFT_MATH_HAS_DOUBLES
 /* Rounding twice is harmless, except from a midpoint. */
 WEFT_MATH_INLINE scalar round_again(double wider)
@@ -29,31 +29,42 @@ WEFT_MATH_INLINE scalar round_again(double wider)
     return low == high ? low : real_of(NAN_BITS);
 }
 
-#define SECOND_TRY(name, ...) round_again(WEFT_MATH_IN_DOUBLES(name)(__VA_ARGS__))
+#define SECOND_TRY(name, arguments) round_again(WEFT_MATH_IN_DOUBLES(name) arguments)
 #else
-#define SECOND_TRY(name, ...) real_of(NAN_BITS)
+#define SECOND_TRY(name, arguments) real_of(NAN_BITS)
 #endif
 
-#define DEFINE(name, parameters, second, ...)                                        \
-    WEFT_MATH_OUTLINE scalar name##_retried parameters                               \
-    {                                                                                \
-        const scalar result = SECOND_TRY(name, __VA_ARGS__);                         \
-        return result == result ? result : name##_slow(x, second);                   \
-    }                                                                                \
-    WEFT_MATH_INLINE scalar name##_settled parameters                                \
-    {                                                                                \
-        return settle(name##_fast(__VA_ARGS__, 0));                                  \
-    }                                                                                \
-    WEFT_MATH_INLINE scalar name##_rounded parameters                                \
-    {                                                                                \
-        const estimate e = name##_fast(__VA_ARGS__, 0);                              \
-        if (e.is_known) return e.known;                                              \
-        return is_certain(e) ? lower_end(e) * e.scale : name##_retried(__VA_ARGS__); \
+/* OpenCL C has no variadic macros. So lists come in parentheses, and inside the library a function
+ * of one argument takes it twice. */
+#define DEFINE(name, parameters, arguments, second)                                \
+    WEFT_MATH_OUTLINE scalar name##_retried(scalar x, scalar y)                    \
+    {                                                                              \
+        const scalar result = SECOND_TRY(name, arguments);                         \
+        return result == result ? result : name##_slow(x, y);                      \
+    }                                                                              \
+    WEFT_MATH_INLINE scalar name##_settled parameters                              \
+    {                                                                              \
+        return settle(name##_estimate(x, second, 0));                              \
+    }                                                                              \
+    WEFT_MATH_INLINE scalar name##_rounded parameters                              \
+    {                                                                              \
+        const estimate e = name##_estimate(x, second, 0);                          \
+        if (e.is_known) return e.known;                                            \
+        return is_certain(e) ? lower_end(e) * e.scale : name##_retried(x, second); \
     }
-#define DEFINE_UNARY(name) \
-    DEFINE_SLOW(name, is_nan(x) ? y : name##_accurate(x)) DEFINE(name, (scalar x), x, x)
-#define DEFINE_BINARY(name) \
-    DEFINE_SLOW(name, name##_accurate(x, y)) DEFINE(name, (scalar x, scalar y), y, x, y)
+#define DEFINE_UNARY(name)                                                     \
+    WEFT_MATH_INLINE estimate name##_estimate(scalar x, scalar y, int careful) \
+    {                                                                          \
+        (void)y;                                                               \
+        return name##_fast(x, careful);                                        \
+    }                                                                          \
+    DEFINE_SLOW(name, is_nan(x) ? y : name##_accurate(x)) DEFINE(name, (scalar x), (x), x)
+#define DEFINE_BINARY(name)                                                    \
+    WEFT_MATH_INLINE estimate name##_estimate(scalar x, scalar y, int careful) \
+    {                                                                          \
+        return name##_fast(x, y, careful);                                     \
+    }                                                                          \
+    DEFINE_SLOW(name, name##_accurate(x, y)) DEFINE(name, (scalar x, scalar y), (x, y), y)
 
 UNARY_MATH_FUNCTIONS(DEFINE_UNARY)
 BINARY_MATH_FUNCTIONS(DEFINE_BINARY)
