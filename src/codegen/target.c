@@ -32,6 +32,7 @@ void emit_omp_target(ir_unit *unit, FILE *out)
         .table_prefix = "static const ",
         .math_definitions =
             "#define WEFT_MATH_INLINE WEFT_INLINE\n#define WEFT_MATH_HAS_DOUBLES 1\n"
+            "#define WEFT_MATH_APART(function) function\n"
             "#define WEFT_MATH_OUTLINE static __attribute__((noinline))\n"};
     arena_text text;
     printer *p = print_open(unit, &dialect, NULL, arena_open_text(&text));

@@ -74,7 +74,8 @@ static void assert_nearest(const double *a, const double *b, const void *out, bo
     }
 }
 
-/* Puts results on and beside midpoints at the end, where no fast path can tell. */
+/* Puts results on and beside midpoints at the end, where no fast path can tell. Before them go the
+ * zeros of the circular functions, the tail of erfc, and huge angles. */
 static void add_hard_cases(double *a, double *b, int precision)
 {
     for (int k = 1; k <= 64; k++) {
@@ -83,6 +84,8 @@ static void add_hard_cases(double *a, double *b, int precision)
         a[N - 64 - k] = ldexp(2 * k - 65, -precision - 1), b[N - 64 - k] = 3;
         a[N - 128 - k] = m + 64 * (precision % 2 == 0) + 33, b[N - 128 - k] = 2;
         a[N - 192 - k] = m * m - n * n, b[N - 192 - k] = 2 * m * n;
+        a[N - 256 - k] = k * M_PI_2, a[N - 320 - k] = 26 + k / 32.0;
+        a[N - 384 - k] = ldexp(m, k * (precision == DBL_MANT_DIG ? 15 : 1));
     }
 }
 

@@ -27,7 +27,9 @@ if(WEFT_MPFR_FOUND AND OpenMP_C_FOUND)
   endforeach()
   add_test(NAME math_against_mpfr
            COMMAND weft-check-math --special --examined=1000 --hard=1000 --seeded=20000)
-  set_tests_properties(math_against_mpfr PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  add_test(NAME math_of_floats COMMAND weft-check-math --floats=4096 expf logf sinf asinf erfcf)
+  set_tests_properties(math_against_mpfr math_of_floats PROPERTIES ENVIRONMENT
+                       OMP_WAIT_POLICY=passive)
 else()
   add_test(NAME math_against_mpfr COMMAND sh -c "echo 'MPFR or OpenMP was not found'; exit 77")
 endif()

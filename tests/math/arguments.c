@@ -60,7 +60,8 @@ static const double specials[] = {
     0x1p53, 0x1.8p-148, 0x1.8p-1073,
     /* Only functions of one argument get the rest. */
     0.25, 0x1p-9, 0x1p-27, 0x1p-56, 0x1p-60, 0x1p-900, 6, 9, 10, 11, 12, 20, 22, 23, 26, 27, 28, 40,
-    64, 70, 87, 104, 128, 149, 150, 256, 660, 708, 746, 1000, 1024, 1074, 1075, 2048, 0x1.8p23,
+    64, 70, 87, 89, 90, 104, 128, 149, 150, 172, 256, 660, 708, 710, 711, 746, 1000, 1024, 1074,
+    1075, 2048, 0x1p48, 0x1p60, 0x1p106, 0x1p122, 0x1p123, 0x1p900, 0x1p1018, 0x1p1019, 0x1.8p23,
     0x1.8p52, 1e22, M_PI, M_PI_2, M_PI_4, M_E, M_SQRT2, M_LN2 / 512, M_PI / 1024, 128 * M_LN2,
     129 * M_LN2, 150 * M_LN2, 1024 * M_LN2, 1025 * M_LN2, 1075 * M_LN2, 10.0542, 27.226, 35.0401,
     171.62437695630272, 2.4570247382208006, 0x1.6ac5b262ca1ffp849, 0x1.f37c8ap95};
@@ -101,6 +102,10 @@ static double seeded(topic t, uint64_t *state)
                            : with_exponent(state, -5, 4);
     if (between(state, 0, 255) == 0) return held(t, x);
     if (is(t, "asin") || is(t, "acos") || is(t, "atanh")) x = fabs(x) > 1 ? 1 / x : x;
+    if (kind == 1 && is(t, "erfc")) x = 24 + 2 * fabs(with_exponent(state, 0, 0));
+    if (kind < 4 && (is(t, "sin") || is(t, "cos") || is(t, "tan")))
+        x = kind == 1 ? rint(with_exponent(state, 0, 26)) * M_PI_2
+                      : with_exponent(state, precision - 2, t.type->bias);
     if (is(t, "acosh")) x = fabs(x) < 1 ? 1 / fabs(x) : fabs(x);
     if (is(t, "log1p") && x < -1) x = 1 / x;
     const bool is_positive = is(t, "log") || is(t, "log2") || is(t, "log10") || is(t, "pow") ||

@@ -3,6 +3,7 @@
  * A batch is checked in one of two ways. `compare` only asks libweft's widest vectors for their
  * results. `examine` asks every path, and also measures each path's error against the bound that
  * the library relies on, which finds a bound that is too tight long before a wrong result would. */
+#include <fenv.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
@@ -55,10 +56,10 @@ static bool compare_path(topic t, int vector_bytes, const double *x, const doubl
     return true;
 }
 
-static void compare(topic t, const double *x, const double *y, tally *sum)
+static void compare(topic t, const double *x, const double *y, bool in_order, tally *sum)
 {
     double due[BATCH];
-    screened(t, x, y, due);
+    if (!in_order || !is_flat(t, x, due)) screened(t, x, y, due);
     for (int bytes = 64; !compare_path(t, bytes, x, y, due, sum);) bytes -= 32;
     sum->count += BATCH;
 }
@@ -66,7 +67,7 @@ static void compare(topic t, const double *x, const double *y, tally *sum)
 static void examine_claim(topic t, claim c, double x, double y, mpfr_t truth, bool careful,
                           tally *sum)
 {
-    if (!c.applies || c.is_known) return;
+    if (!c.applies) return;
     MPFR_DECL_INIT(error, 320);
     mpfr_div_d(error, truth, c.scale, MPFR_RNDN);
     mpfr_sub_d(error, error, c.hi, MPFR_RNDN);
@@ -144,12 +145,62 @@ static void examine(topic t, const double *x, const double *y, tally *sum)
     for (int bytes = 0; bytes <= 64; bytes += 16) compare_path(t, bytes, x, y, due, sum);
 }
 
+/* Of those that a program may trap, only an invalid operation, a pole or an overflow raises one. */
+static void expect_exceptions(topic t, double x, double y, tally *sum)
+{
+    if (isnan(x) || isnan(y)) return;
+    const double due = correctly_rounded(t, x, y);
+    const bool is_error = isnan(due) || (isinf(due) && isfinite(x) && isfinite(y));
+    double xs[BATCH], ys[BATCH], got[BATCH];
+    for (int k = 0; k < BATCH; k++) xs[k] = x, ys[k] = y;
+    for (int bytes = 0; bytes <= 64; bytes += 32) {
+        feclearexcept(FE_ALL_EXCEPT);
+        if (!t.type->evaluate(t.function, bytes, xs, ys, got)) continue;
+        const bool raises = fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+        if (raises != is_error)
+            fail(t, sum, "whether it raises an exception", x, y, raises, is_error);
+    }
+}
+
+/* The accurate path takes a thousand times as long as the fast one, so no common argument may need
+ * it. Besides those listed, each function has zeros, ones, infinities and NaN. */
+static void examine_common_one(topic t, double x, double y, tally *sum)
+{
+    const bool is_double = t.type == &subject_f64;
+    if (!is_double) x = (float)x;
+    if (!t.type->fast(t.function, x, y, false).decides &&
+        !subject_f64.fast(t.function, x, y, is_double).decides)
+        fail(t, sum, "the number of tries", x, y, 3, 2);
+    expect_exceptions(t, x, y, sum);
+}
+
+static void examine_common(topic t, tally *sum)
+{
+    static const double always[] = {0, -0.0, 1, -1, 2, INFINITY, -INFINITY, NAN};
+    static const struct {
+        const char *name;
+        double x, y;
+    } listed[] = {{"exp", -1000, 0},  {"exp", -720, 0},   {"exp", 1000, 0},   {"sin", M_PI, 0},
+                  {"sin", 1e30, 0},   {"cos", M_PI_2, 0}, {"tan", M_PI_2, 0}, {"erfc", 26.8, 0},
+                  {"erfc", 100, 0},   {"pow", 10, 23},    {"pow", 4097, 2},   {"pow", 257, 3},
+                  {"pow", 208067, 3}, {"pow", -2, 0.5},   {"pow", 10, 400}};
+    enum { ALWAYS = sizeof always / sizeof *always };
+    const char *name = function_name(t.function);
+    for (int k = 0; k < ALWAYS * ALWAYS; k++) {
+        const double x = always[k / ALWAYS], y = always[k % ALWAYS];
+        if (t.function < unary_count && k / ALWAYS != k % ALWAYS) continue;
+        if (strcmp(name, "atan2") != 0 || !(isinf(x) || isinf(y))) examine_common_one(t, x, y, sum);
+    }
+    for (size_t k = 0; k < sizeof listed / sizeof *listed; k++)
+        if (strcmp(name, listed[k].name) == 0) examine_common_one(t, listed[k].x, listed[k].y, sum);
+}
+
 /* ---- Runs ---- */
 
+/* Only one batch of floats in so many is taken. */
 static uint64_t thinning = 1;
 
-/* Where no fast path applies, only one batch in `thinning` is taken. */
-static bool consecutive_floats(topic t, uint64_t batch, double *x)
+static void consecutive_floats(uint64_t batch, double *x)
 {
     for (uint32_t k = 0; k < BATCH; k++) {
         const uint32_t bits = (uint32_t)batch * BATCH + k;
@@ -157,10 +208,6 @@ static bool consecutive_floats(topic t, uint64_t batch, double *x)
         memcpy(&number, &bits, sizeof number);
         x[k] = number;
     }
-    const claim first = t.type->fast(t.function, x[0], 0, false);
-    const claim last = t.type->fast(t.function, x[BATCH - 1], 0, false);
-    return batch % thinning == 0 || first.applies || first.is_known || last.applies ||
-           last.is_known;
 }
 
 typedef enum { SPECIAL, EXAMINED, HARD, SEEDED, FLOATS, KINDS } kind;
@@ -170,13 +217,18 @@ static void run_batch(topic t, kind what, uint64_t batch, tally *sum)
 {
     double x[BATCH], y[BATCH];
     if (what == FLOATS) {
-        if (consecutive_floats(t, batch, x)) compare(t, x, x, sum);
+        consecutive_floats(batch * thinning, x);
+        compare(t, x, x, true, sum);
         return;
     }
+    if (what == SPECIAL && batch == 0) examine_common(t, sum);
     (what == SPECIAL ? special_arguments
      : what == HARD  ? hard_arguments
                      : seeded_arguments)(t, batch, x, y);
-    (what == SEEDED ? compare : examine)(t, x, y, sum);
+    if (what == SEEDED)
+        compare(t, x, y, false, sum);
+    else
+        examine(t, x, y, sum);
 }
 
 static bool run(topic t, kind what, uint64_t batches)
@@ -235,7 +287,7 @@ int main(int count, char **arguments)
             runs++;
             failures += !run(t, what,
                              what == SPECIAL  ? (uint64_t)special_batches(t)
-                             : what == FLOATS ? ((uint64_t)1 << 32) / BATCH
+                             : what == FLOATS ? ((uint64_t)1 << 32) / BATCH / thinning
                                               : (uint64_t)ceil(amounts[what] / BATCH));
         }
     }

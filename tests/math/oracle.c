@@ -123,6 +123,26 @@ static void screen_floats(topic t, const double *x, const double *y, double *out
             out[k] = correctly_rounded(t, x[k], y[k]);
 }
 
+static bool is_same(double a, double b)
+{
+    return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
+}
+
+/* On either side of 0, all but these five are monotonic in a domain that is one interval, and so
+ * are their rounded values. All the NaNs are alike too. */
+bool is_flat(topic t, const double *x, double *out)
+{
+    static const char *const waving[] = {"sin", "cos", "tan", "tgamma", "lgamma"};
+    const double first = x[0], last = x[BATCH - 1];
+    for (size_t k = 0; !isnan(first) && k < sizeof waving / sizeof *waving; k++)
+        if (strcmp(function_name(t.function), waving[k]) == 0) return false;
+    double (*const guess)(double, double) = functions[t.function].in_double;
+    if (!is_same((float)guess(first, 0), (float)guess(last, 0))) return false;
+    const double due = correctly_rounded(t, first, 0);
+    for (int k = 0; k < BATCH; k++) out[k] = isnan(due) ? NAN : due;
+    return is_same(due, correctly_rounded(t, last, 0));
+}
+
 void screened(topic t, const double *x, const double *y, double *out)
 {
     if (t.type->precision == FLT_MANT_DIG) {

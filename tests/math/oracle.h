@@ -21,6 +21,9 @@ void true_value(topic t, double x, double y, mpfr_t out);
 double correctly_rounded(topic t, double x, double y);
 /* The same for a batch. The C library's next wider type settles what is far from a midpoint. */
 void screened(topic t, const double *x, const double *y, double *out);
+/* Whether MPFR gives both ends of a batch of consecutive floats one result, which then holds for
+ * all. */
+bool is_flat(topic t, const double *x, double *out);
 
 /* ---- arguments.c. Each fills a batch, which depends only on its number. ---- */
 

@@ -12,13 +12,15 @@ static claim fast(int function, double first, double second, bool careful)
     const scalar x = (scalar)first, y = (scalar)second;
     estimate e = estimate_of(single(0), 0, false);
 #define UNARY(name) \
-    if (function == name##_number) e = name##_fast(x, careful);
+    if (function == name##_number) e = name##_estimate(x, x, careful);
 #define BINARY(name) \
-    if (function == name##_number) e = name##_fast(x, y, careful);
+    if (function == name##_number) e = name##_estimate(x, y, careful);
     ALL_FUNCTIONS
 #undef UNARY
 #undef BINARY
-    return (claim){e.value.hi, e.value.lo, e.error, e.scale, e.applies, e.is_known};
+    const bool is_whole_power = function == pow_number && whole_power(x, y) > 0;
+    return (claim){e.value.hi, e.value.lo, e.error,
+                   e.scale,    e.applies,  is_certain(e) || e.is_known || is_whole_power};
 }
 
 #ifdef FUSED

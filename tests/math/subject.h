@@ -10,7 +10,7 @@ enum { BATCH = 1024 };
 /* A fast path's claim: the result is within `error` of (hi + lo) scale. */
 typedef struct {
     double hi, lo, error, scale;
-    bool applies, is_known;
+    bool applies, decides;
 } claim;
 
 /* Functions are numbered as in math_list.h. One with a single argument ignores y. */

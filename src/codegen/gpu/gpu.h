@@ -3,6 +3,7 @@
  *
  *   int8_t .. uint64_t
  *   WEFT_FUNCTION  WEFT_INLINE  WEFT_OUTLINE     before a function: any, always or never inlined
+ *   WEFT_APART(function)                         the function, for a call that is seldom made
  *   WEFT_ENTRY(threads, resident)                before an entry
  *   WEFT_GLOBAL  WEFT_LOCAL  WEFT_RESTRICT       in pointer types
  *   WEFT_SHARED                                  before a static local variable, aligned to 16

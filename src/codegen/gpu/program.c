@@ -43,6 +43,9 @@ void print_device_program(ir_unit *unit, const gpu_dialect *dialect, FILE *out)
     printer *p = print_open(unit, &print, (void *)dialect, arena_open_text(&text));
     p->is_embedded = true;
     print_entries(p);
+    /* Each of several entries would take on every function that another calls through a pointer. */
+    fprintf(out, "#define WEFT_MATH_APART%s\n",
+            unit->entries.count == 1 ? " WEFT_APART" : "(function) function");
     print_math_library(p, out);
     print_close(p);
     fputs(arena_close_text(unit->memory, &text), out);

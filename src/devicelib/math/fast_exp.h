@@ -32,7 +32,7 @@ WEFT_MATH_INLINE pair small_expm1(pair parts, int careful)
 }
 
 /* Of an argument that is within `error` of x. The series' tail is below 2^-20 and meets ten
- * roundings; r.lo meets six. */
+ * roundings; r.lo meets six. In doubles r.lo is below 2^-40, so a constant covers those too. */
 WEFT_MATH_INLINE estimate exp_of(pair x, real error, mask applies, int careful)
 {
     applies &= magnitude(x.hi) < EXP_NORMAL;
@@ -42,40 +42,60 @@ WEFT_MATH_INLINE estimate exp_of(pair x, real error, mask applies, int careful)
     pair y = ordered_mad(p.entry.hi, p.r.hi, p.entry.hi);
     y.lo = mad(p.entry.hi, tail, mad(p.entry.lo, r, p.entry.lo) + y.lo);
     if (careful) y = plus(p.entry, times(p.entry, small_expm1(p.r, careful)));
-    error += mad(magnitude(p.r.lo), all(6 * UNIT), all((careful ? 0x1p-37F : 0x1.8p-17F) * UNIT));
+    if (WIDTH == 64 && !careful)
+        error += 0x1.8002p-17F * UNIT;
+    else
+        error +=
+            mad(magnitude(p.r.lo), all(6 * UNIT), all((careful ? 0x1p-37F : 0x1.8p-17F) * UNIT));
     estimate e = estimate_of(y, error * y.hi, applies);
     e.scale = p.scale;
     return e;
 }
 
-/* The same, and with care also subnormal results, which the tails of a Gaussian are full of. In
- * units of the least normal number, adding 1 makes them round at the right place. */
-WEFT_MATH_INLINE estimate final_exp_of(pair x, real error, mask applies, int careful)
+/* Of a function that is about exp(x). */
+WEFT_MATH_INLINE estimate with_limits(estimate e, real x)
 {
-    const estimate e = exp_of(x, error, applies, careful);
-    if (!careful) return e;
-    const mask is_low = applies & is_within(-x.hi, EXP_NORMAL, -EXP_ZERO);
-    const pair raised =
-        plus(pick_pair(is_low, x, single(all(0))), times(constant(LN2), single(all(BIAS - 1))));
-    const estimate units = exp_of(raised, error + 8192 * UNIT * UNIT, is_low, careful);
+    return unless(e, (x < EXP_ZERO) | (x > EXP_INFINITE), pick(x < 0, all(0), INFINITE));
+}
+
+/* The same as exp_of, in units of the least normal number. */
+WEFT_MATH_INLINE estimate low_exp_of(pair x, real error)
+{
+    const pair raised = plus(x, times(constant(LN2), single(all(BIAS - 1))));
+    return exp_of(raised, error + 8192 * UNIT * UNIT, all(0) == 0, 1);
+}
+
+/* Takes a result that may be subnormal from an estimate in those units, where adding 1 makes it
+ * round at the right place. The tails of a Gaussian are full of them. */
+WEFT_MATH_INLINE estimate from_low(estimate units)
+{
     const pair value = scaled(units.value, units.scale);
     const real offset = pick(value.hi <= 1, all(1), all(0));
     const estimate sum = estimate_of(plus(single(offset), value),
-                                     mad(units.error, units.scale, all(PAIR_ERROR)), is_low);
-    return unless(e, is_certain(sum), (lower_end(sum) - offset) * LEAST_NORMAL);
+                                     mad(units.error, units.scale, all(PAIR_ERROR)), units.applies);
+    return unless(estimate_of(value, all(0), all(0) > 0), is_certain(sum),
+                  (lower_end(sum) - offset) * LEAST_NORMAL);
+}
+
+/* exp_of, and with care also subnormal results. */
+WEFT_MATH_INLINE estimate final_exp_of(pair x, real error, mask applies, int careful)
+{
+    const mask is_low = applies & is_within(-x.hi, EXP_NORMAL, -EXP_ZERO);
+    return careful && any(is_low) ? from_low(low_exp_of(x, error))
+                                  : exp_of(x, error, applies, careful);
 }
 
 WEFT_MATH_INLINE estimate exp_fast(real x, int careful)
 {
-    return unless(final_exp_of(single(x), all(0), all(0) == 0, careful), x < EXP_ZERO, all(0));
+    return with_limits(final_exp_of(single(x), all(0), all(0) == 0, careful), x);
 }
 
 WEFT_MATH_INLINE estimate power_of(pair ln_base, real x, int careful)
 {
     const mask applies = magnitude(x) < 2048;
     const pair z = times(ln_base, single(pick(applies, x, all(0))));
-    return unless(final_exp_of(z, magnitude(z.hi) * (4 * UNIT * UNIT), applies, careful),
-                  (z.hi < EXP_ZERO) | (x <= -2048), all(0));
+    return with_limits(final_exp_of(z, magnitude(z.hi) * (4 * UNIT * UNIT), applies, careful),
+                       pick(applies, z.hi, x));
 }
 
 WEFT_MATH_INLINE estimate exp2_fast(real x, int careful)
@@ -101,8 +121,8 @@ WEFT_MATH_INLINE pair expm1_of(real x, int careful)
 WEFT_MATH_INLINE estimate expm1_fast(real x, int careful)
 {
     const mask applies = is_within(magnitude(x), TINY, EXP_MODERATE), is_low = x < -40;
-    return unless(relative(expm1_of(pick(applies, x, all(1)), careful), EXPM1_ERROR, applies),
-                  is_low | (magnitude(x) < TINY), pick(is_low, all(-1), x));
+    const estimate e = relative(expm1_of(pick(applies, x, all(1)), careful), EXPM1_ERROR, applies);
+    return unless(with_limits(e, x), is_low | (magnitude(x) < TINY), pick(is_low, all(-1), x));
 }
 
 WEFT_MATH_INLINE estimate sinh_fast(real x, int careful)
@@ -110,15 +130,18 @@ WEFT_MATH_INLINE estimate sinh_fast(real x, int careful)
     const mask applies = is_within(magnitude(x), TINY, EXP_MODERATE);
     const pair e = expm1_of(pick(applies, magnitude(x), all(1)), careful);
     const pair twice = plus(e, over(e, plus(e, single(all(1)))));
-    return odd(relative(scaled(twice, all(0.5F)), EXPM1_ERROR + PAIR_ERROR, applies), x);
+    const estimate made = relative(scaled(twice, all(0.5F)), EXPM1_ERROR + PAIR_ERROR, applies);
+    return unless(odd(made, x), magnitude(x) > EXP_INFINITE + 1, sign_of(x) * INFINITE);
 }
 
 WEFT_MATH_INLINE estimate cosh_fast(real x, int careful)
 {
     const estimate e = exp_of(single(magnitude(x)), all(0), magnitude(x) < EXP_MODERATE, careful);
     const pair half = scaled(tidy(e.value), e.scale / 2);
-    return estimate_of(plus(half, over(single(all(0.25F)), half)),
-                       mad(half.hi, all(PAIR_ERROR), e.error * e.scale / 2), e.applies);
+    const estimate made =
+        estimate_of(plus(half, over(single(all(0.25F)), half)),
+                    mad(half.hi, all(PAIR_ERROR), e.error * e.scale / 2), e.applies);
+    return with_limits(made, magnitude(x) - 1);
 }
 
 WEFT_MATH_INLINE estimate tanh_fast(real x, int careful)

@@ -47,15 +47,18 @@ WEFT_MATH_INLINE estimate sum_log(log_parts p, mask applies, int careful)
 WEFT_MATH_INLINE estimate log_fast(real x, int careful)
 {
     const mask applies = is_within(x, LEAST_NORMAL, GREATEST_POWER);
-    if (seldom(any(fails(applies)))) x = pick(applies, x, all(1));
-    return sum_log(reduce_log(x), applies, careful);
+    real a = x;
+    if (seldom(any(fails(applies)))) a = pick(applies, x, all(1));
+    return with_poles(sum_log(reduce_log(a), applies, careful), x < 0, (x == 0) | (x == INFINITE),
+                      sign_of(x - 1));
 }
 
 WEFT_MATH_INLINE estimate log_times(real x, pair factor, int careful)
 {
-    const estimate e = log_fast(x, careful);
-    const pair y = times(tidy(e.value), factor);
-    return estimate_of(y, mad(e.error, factor.hi, magnitude(y.hi) * (8 * UNIT * UNIT)), e.applies);
+    estimate e = log_fast(x, careful);
+    e.value = times(tidy(e.value), factor);
+    e.error = mad(e.error, factor.hi, magnitude(e.value.hi) * (8 * UNIT * UNIT));
+    return e;
 }
 
 WEFT_MATH_INLINE estimate log2_fast(real x, int careful)
@@ -84,26 +87,33 @@ WEFT_MATH_INLINE estimate log1p_of(pair t, mask applies, int careful)
 
 WEFT_MATH_INLINE estimate log1p_fast(real x, int careful)
 {
-    const mask applies = (x > -1) & is_within(magnitude(x), TINY, 1 / SMALL);
-    return unless(log1p_of(single(pick(applies, x, all(1))), applies, careful), magnitude(x) < TINY,
-                  x);
+    const mask applies = (x > -1) & is_within(magnitude(x), TINY, GREATEST_POWER / 16);
+    const estimate e = log1p_of(single(pick(applies, x, all(1))), applies, careful);
+    return with_poles(unless(e, magnitude(x) < TINY, x), x < -1, (x == -1) | (x == INFINITE),
+                      sign_of(x));
 }
+
+/* From here up, asinh(x) and acosh(x) are log(1 + 2 x), whose argument is within u^2 of theirs. */
+#define VAST (1 / (UNIT * UNIT))
 
 WEFT_MATH_INLINE estimate asinh_fast(real x, int careful)
 {
-    const mask applies = is_within(magnitude(x), TINY, 1 / (UNIT * UNIT));
-    const real a = pick(applies, magnitude(x), all(1));
+    const mask applies = is_within(magnitude(x), TINY, GREATEST_POWER / 32);
+    const real size = pick(applies, magnitude(x), all(1)), a = pick(size < VAST, size, all(1));
     const pair one = single(all(1)), square = exact_product(a, a);
     const pair t = plus(single(a), over(square, plus(one, square_root(plus(one, square)))));
-    return odd(log1p_of(t, applies, careful), x);
+    const estimate e = log1p_of(pick_pair(size < VAST, t, single(size + size)), applies, careful);
+    return unless(odd(e, x), magnitude(x) == INFINITE, x);
 }
 
 WEFT_MATH_INLINE estimate acosh_fast(real x, int careful)
 {
-    const mask applies = (x > 1) & (x < 1 / (UNIT * UNIT));
-    const real a = pick(applies, x, all(2));
+    const mask applies = (x > 1) & (x < GREATEST_POWER / 32);
+    const real size = pick(applies, x, all(2)), a = pick(size < VAST, size, all(2));
     const pair less = exact_sum(a, all(-1));
-    return log1p_of(plus(less, square_root(times(less, exact_sum(a, all(1))))), applies, careful);
+    const pair t = plus(less, square_root(times(less, exact_sum(a, all(1)))));
+    const estimate e = log1p_of(pick_pair(size < VAST, t, single(size + size)), applies, careful);
+    return with_poles(unless(e, x == 1, all(0)), x < 1, x == INFINITE, all(1));
 }
 
 WEFT_MATH_INLINE estimate atanh_fast(real x, int careful)
@@ -112,25 +122,31 @@ WEFT_MATH_INLINE estimate atanh_fast(real x, int careful)
     const real a = pick(applies, magnitude(x), all(0.5F));
     estimate e = log1p_of(over(single(a + a), exact_sum(all(1), -a)), applies, careful);
     e.scale = all(0.5F);
-    return odd(e, x);
+    return with_poles(odd(e, x), magnitude(x) > 1, magnitude(x) == 1, sign_of(x));
 }
 
-WEFT_MATH_INLINE estimate pow_fast(real x, real y, int careful)
+WEFT_MATH_INLINE estimate pow_fast(real x, real power, int careful)
 {
-    const mask is_moderate = magnitude(y) < ROUNDER / 4, is_zero = (bits_of(x) == 0) & (y > 0);
-    y = pick(is_moderate, y, all(0));
-    const real shifted = y + ROUNDER;
-    const estimate ln = log_fast(magnitude(x), careful);
+    const mask is_moderate = magnitude(power) < ROUNDER / 4;
+    const real size = magnitude(x), y = pick(is_moderate, power, all(0)), shifted = y + ROUNDER;
+    const estimate ln = log_fast(size, careful);
     const pair factor = tidy(ln.value);
     pair z = exact_product(y, factor.hi);
     z.lo = mad(y, factor.lo, z.lo);
-    const mask applies = ln.applies & is_moderate & ((x > 0) | (shifted - ROUNDER == y));
+    const mask is_integer = shifted - ROUNDER == y;
+    const mask applies = ln.applies & is_moderate & ((x > 0) | is_integer);
     /* The logarithm's bound has room for the roundings of this product. */
     estimate e = final_exp_of(z, magnitude(y) * ln.error, applies, careful);
     const word sign = bits_of(x) & bits_of(shifted) << (WIDTH - 1);
     e.scale = real_of(bits_of(e.scale) | sign);
-    e.known = real_of(bits_of(e.known) | sign);
-    return unless(e, is_zero | ((x > 0) & applies & (z.hi < EXP_ZERO)), all(0));
+
+    const mask is_endless = magnitude(power) == INFINITE;
+    const real limit = pick((size > 1) ^ (power > 0), -INFINITE, INFINITE);
+    e = with_limits(e, pick((ln.is_known & is_moderate) | is_endless, limit, z.hi));
+    e.known = pick(is_integer, real_of(bits_of(e.known) | sign), e.known);
+    const mask has_no_root = (x < 0) & fails(ln.is_known) & fails(is_integer);
+    e = unless(e, has_no_root | either_is_nan(x, power), INVALID);
+    return unless(e, (power == 0) | (x == 1) | ((x == -1) & is_endless), all(1));
 }
 
 WEFT_MATH_INLINE estimate cbrt_fast(real x, int careful)
@@ -138,5 +154,5 @@ WEFT_MATH_INLINE estimate cbrt_fast(real x, int careful)
     const estimate third = log_times(magnitude(x), constant(THIRD), careful);
     estimate e = exp_of(third.value, third.error, third.applies, careful);
     e.scale *= sign_of(x);
-    return unless(e, bits_of(x) << 1 == 0, x);
+    return unless(e, third.is_known, x);
 }

@@ -10,8 +10,9 @@ WEFT_MATH_INLINE pair horner(pair sum, pair x, pair coefficient)
 
 /* erf(a) below 1/4, and otherwise erfc(a), as exp(-a^2) times a series about the middle of one of
  * 16 intervals to each binade of 1 + a. A row starts with four coefficients in pairs, and
- * ends with the low parts of the next two. */
-WEFT_MATH_INLINE estimate erf_or_erfc(real a, mask applies, int careful)
+ * ends with the low parts of the next two.  If it `is_low`, the result is in the units of
+ * low_exp_of. */
+WEFT_MATH_INLINE estimate erf_or_erfc(real a, mask applies, int is_low, int careful)
 {
     const mask is_small = a < 0.25F;
     const word interval = bits_of(1 + a) >> (PRECISION - 5);
@@ -31,7 +32,8 @@ WEFT_MATH_INLINE estimate erf_or_erfc(real a, mask applies, int careful)
         sum = horner(horner(sum, h, pair_of(high.lo, low.lo)), h, pair_of(high.hi, low.hi));
     }
     for (int k = 6; k >= 0; k -= 2) sum = horner(sum, h, look_up(erf_table + k, row));
-    estimate e = exp_of(scaled(square, all(-1)), all(0), applies, careful);
+    const pair power = scaled(square, all(-1));
+    estimate e = is_low ? low_exp_of(power, all(0)) : exp_of(power, all(0), applies, careful);
     e.value = times(sum, pick_pair(is_small, single(a), tidy(e.value)));
     e.error = mad(pick(is_small, all(0), e.error), sum.hi,
                   e.value.hi * ((careful ? 0x1p-27F : 0x1p-17F) * UNIT + PAIR_ERROR));
@@ -53,20 +55,22 @@ WEFT_MATH_INLINE estimate erf_fast(real x, int careful)
 {
     const mask applies = is_within(magnitude(x), SMALL, 6), is_flat = magnitude(x) >= 6;
     const real a = pick(applies, magnitude(x), all(1));
-    estimate e = offset_where(a >= 0.25F, all(1), all(-1), erf_or_erfc(a, applies, careful));
+    estimate e = offset_where(a >= 0.25F, all(1), all(-1), erf_or_erfc(a, applies, 0, careful));
     e.scale *= sign_of(x);
     return unless(e, is_flat | (bits_of(x) << 1 == 0), pick(is_flat, sign_of(x), x));
 }
 
 WEFT_MATH_INLINE estimate erfc_fast(real x, int careful)
 {
+    const mask is_low = is_within(x, ERFC_NORMAL, ERFC_ZERO);
+    if (careful && any(is_low)) return from_low(erf_or_erfc(x, is_low, 1, careful));
     const mask applies = is_within(x, -6, ERFC_NORMAL);
     const real a = pick(applies, magnitude(x), all(1));
     const mask is_small = a < 0.25F;
     const estimate e =
         offset_where(is_small | (x < 0), pick(is_small, all(1), all(2)),
-                     pick(is_small, -sign_of(x), all(-1)), erf_or_erfc(a, applies, careful));
-    return unless(e, (x < -6) | (x > ERFC_ZERO), pick(x < 0, all(2), all(0)));
+                     pick(is_small, -sign_of(x), all(-1)), erf_or_erfc(a, applies, 0, careful));
+    return unless(e, (x < -6) | (x >= ERFC_ZERO), pick(x < 0, all(2), all(0)));
 }
 
 WEFT_MATH_INLINE estimate log_of_pair(pair x, int careful)
@@ -77,10 +81,17 @@ WEFT_MATH_INLINE estimate log_of_pair(pair x, int careful)
     return e;
 }
 
+/* 0, -1, -2 and so on, to minus infinity. */
+WEFT_MATH_INLINE mask is_gamma_pole(real x)
+{
+    return (x <= 0) & (fraction_of(pick(magnitude(x) < 0.5F / UNIT, x, all(0))) == 0);
+}
+
 /* Stirling's series, at x + 12 if x is below 12. */
 WEFT_MATH_INLINE estimate lgamma_fast(real x, int careful)
 {
     const mask applies = is_within(x, SMALL, 1 / UNIT), is_root = (x == 1) | (x == 2);
+    const mask is_endless = is_gamma_pole(x) | (x == INFINITE);
     x = pick(applies, x, all(1));
     const real low = pick(x < 12, x, all(1));
     pair product = single(low);
@@ -95,11 +106,13 @@ WEFT_MATH_INLINE estimate lgamma_fast(real x, int careful)
     const pair sum = plus(minus(lead, y), minus(plus(constant(LN_ROOT_TURN), series), shift.value));
     const real error = mad(y.hi, ln.error, shift.error) + inverse.hi * square * (UNIT / 32) +
                        (lead.hi + magnitude(shift.value.hi)) * (PAIR_ERROR / 2);
-    return unless(estimate_of(sum, error, applies), is_root, all(0));
+    return unless(estimate_of(sum, error, applies), is_root | is_endless,
+                  pick(is_root, all(0), INFINITE));
 }
 
 WEFT_MATH_INLINE estimate tgamma_fast(real x, int careful)
 {
     const estimate ln = lgamma_fast(x, careful);
-    return exp_of(ln.value, ln.error, ln.applies, careful);
+    const estimate e = exp_of(ln.value, ln.error, ln.applies, careful);
+    return with_poles(e, is_gamma_pole(x), (x == 0) | (x > 172), sign_of(x));
 }

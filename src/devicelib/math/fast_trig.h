@@ -6,7 +6,32 @@ typedef struct {
     mask applies;
 } angle;
 
-WEFT_MATH_INLINE angle reduce_angle(real x)
+/* What is left of x, which is below 1/(2 u), by the nearest whole number. */
+WEFT_MATH_INLINE real fraction_of(real x)
+{
+    const real rounder = sign_of(x) * (0.5F / UNIT);
+    return x - (x + rounder - rounder);
+}
+
+/* A huge x is a whole number m times 2^(j 2^TURN_SHIFT), so only the fraction of a turn in that
+ * power matters. The result is within two turns of 0, and within HUGE_ANGLE_ERROR of the truth. */
+#define HUGE_ANGLE_ERROR (((4 << (1 << TURN_SHIFT)) + 256) * UNIT * UNIT)
+
+WEFT_MATH_INLINE pair reduce_huge_angle(real x)
+{
+    const word j = ((bits_of(x) << 1 >> PRECISION) - (BIAS + PRECISION - 1)) >> TURN_SHIFT;
+    const real m = real_of(bits_of(x) - (j << (TURN_SHIFT + PRECISION - 1)));
+    const place row = place_of(j * 4);
+    const pair part = look_up(power_turn_table, row);
+    const pair high = exact_product(m, part.hi), low = exact_product(m, part.lo);
+    const real lead = fraction_of(pick(magnitude(high.hi) < 0.5F / UNIT, high.hi, all(0)));
+    const real tail = mad(m, look_up(power_turn_table + 2, row).hi, low.lo);
+    const pair turns =
+        plus(exact_sum(lead, fraction_of(high.lo)), exact_sum(fraction_of(low.hi), tail));
+    return times(turns, scaled(constant(PI), all(2)));
+}
+
+WEFT_MATH_INLINE angle reduce_angle(real x, int careful)
 {
     angle a;
     a.applies = is_within(magnitude(x), TINY, TRIG_NEAR);
@@ -14,19 +39,39 @@ WEFT_MATH_INLINE angle reduce_angle(real x)
     pair near = single(x);
     if (seldom(any(fails(a.applies)))) {
         const mask is_far = is_within(magnitude(x), TRIG_NEAR, ROUNDER);
-        a.applies |= is_far;
-        near.hi = pick(a.applies, x, all(1));
-        const real turns = mad(near.hi, all(INVERSE_PI / 2), all(ROUNDER)) - ROUNDER;
-        pair rest = plus(single(cancel(turns, all(-2 * PI_1), near.hi)),
-                         exact_product(turns, all(-2 * PI_2)));
-        rest.lo = mad(turns, all(-2 * PI_3), rest.lo);
-        near = pick_pair(is_far, rest, near);
-        a.error = pick(magnitude(x) < TRIG_NEAR, a.error, all(PAIR_ERROR));
+        const mask is_huge = (magnitude(x) >= ROUNDER) & (magnitude(x) < INFINITE);
+        near.hi = pick(a.applies | is_far, x, all(1));
+        a.applies |= is_far | is_huge;
+        if (any(is_far)) {
+            const real turns = mad(near.hi, all(INVERSE_PI / 2), all(ROUNDER)) - ROUNDER;
+            pair rest = plus(single(cancel(turns, all(-2 * PI_1), near.hi)),
+                             exact_product(turns, all(-2 * PI_2)));
+            rest.lo = mad(turns, all(-2 * PI_3), rest.lo);
+            near = pick_pair(is_far, rest, near);
+        }
+        if (any(is_huge))
+            near = pick_pair(is_huge, reduce_huge_angle(pick(is_huge, x, all(ROUNDER))), near);
+        a.error = pick(magnitude(x) < TRIG_NEAR, a.error,
+                       pick(is_huge, all(HUGE_ANGLE_ERROR), all(PAIR_ERROR)));
     }
     const real shifted = mad(near.hi, all(512 * INVERSE_PI), all(ROUNDER)), k = shifted - ROUNDER;
     a.step = bits_of(shifted);
     a.r = pair_of(cancel(k, all(-PI_1 / 512), near.hi), mad(k, all(-PI_2 / 512), near.lo));
+    if (careful) {
+        /* A third part of pi decides the sine of the number nearest to it. */
+        const mask is_near = magnitude(x) < TRIG_NEAR;
+        pair r = plus(single(a.r.hi), exact_product(k, all(-PI_2 / 512)));
+        r.lo = mad(k, all(-PI_3 / 512), r.lo);
+        a.error =
+            pick(is_near, (magnitude(a.r.hi) + magnitude(a.r.lo)) * (4 * UNIT * UNIT), a.error);
+        a.r = pick_pair(is_near, r, a.r);
+    }
     return a;
+}
+
+WEFT_MATH_INLINE estimate circular(estimate e, real x, real near_zero)
+{
+    return unless(unless(e, magnitude(x) < TINY, near_zero), magnitude(x) == INFINITE, INVALID);
 }
 
 /* s cos(r) + c sin(r), where s and c are the sine and cosine of the step. The second half turn
@@ -49,28 +94,28 @@ WEFT_MATH_INLINE estimate sine_of(angle a, word step, int careful)
         y = plus(plus(s, lead), times(second, plus(times(s, cosine), times(lead, tidy(sine)))));
         weight *= square;
     }
-    const real size = mad(s.hi, all(5), magnitude(r + r));
-    estimate e =
-        estimate_of(y, mad(size, mad(weight, all(UNIT), all(4 * UNIT * UNIT)), a.error), a.applies);
+    const real size = mad(s.hi, all(2.5F), magnitude(r));
+    estimate e = estimate_of(
+        y, mad(size, mad(weight, all(2 * UNIT), all(8 * UNIT * UNIT)), a.error), a.applies);
     e.scale = real_of(bits_of(all(1)) | step >> 9 << (WIDTH - 1));
     return e;
 }
 
 WEFT_MATH_INLINE estimate sin_fast(real x, int careful)
 {
-    const angle a = reduce_angle(x);
-    return unless(sine_of(a, a.step, careful), magnitude(x) < TINY, x);
+    const angle a = reduce_angle(x, careful);
+    return circular(sine_of(a, a.step, careful), x, x);
 }
 
 WEFT_MATH_INLINE estimate cos_fast(real x, int careful)
 {
-    const angle a = reduce_angle(x);
-    return unless(sine_of(a, a.step + 256, careful), magnitude(x) < TINY, all(1));
+    const angle a = reduce_angle(x, careful);
+    return circular(sine_of(a, a.step + 256, careful), x, all(1));
 }
 
 WEFT_MATH_INLINE estimate tan_fast(real x, int careful)
 {
-    const angle a = reduce_angle(x);
+    const angle a = reduce_angle(x, careful);
     const estimate s = sine_of(a, a.step, careful), c = sine_of(a, a.step + 256, careful);
     const pair cosine = exact_sum(c.value.hi, c.value.lo);
     const mask applies = a.applies & (magnitude(cosine.hi) > 1024 * c.error);
@@ -79,7 +124,7 @@ WEFT_MATH_INLINE estimate tan_fast(real x, int careful)
     const real size = magnitude(y.hi), error = mad(size, c.error, s.error) / magnitude(divisor.hi);
     estimate e = estimate_of(y, mad(size, all(PAIR_ERROR), error), applies);
     e.scale = s.scale * c.scale;
-    return unless(e, magnitude(x) < TINY, x);
+    return circular(e, x, x);
 }
 
 /* The angle of (side x, y), where neither x nor y is negative. With c near the lesser of their
@@ -111,7 +156,8 @@ WEFT_MATH_INLINE estimate atan_fast(real x, int careful)
 {
     const mask applies = is_within(magnitude(x), TINY, 1 / SMALL);
     const pair y = single(pick(applies, magnitude(x), all(1)));
-    return odd(angle_of(y, single(all(1)), all(1), applies, careful), x);
+    const estimate e = odd(angle_of(y, single(all(1)), all(1), applies, careful), x);
+    return unless(e, magnitude(x) >= 1 / SMALL, sign_of(x) * (PI_1 / 2));
 }
 
 WEFT_MATH_INLINE pair other_leg(real x)
@@ -123,14 +169,17 @@ WEFT_MATH_INLINE estimate asin_fast(real x, int careful)
 {
     const mask applies = is_within(magnitude(x), TINY, 1);
     const real a = pick(applies, magnitude(x), all(0.5F));
-    return odd(angle_of(single(a), other_leg(a), all(1), applies, careful), x);
+    const estimate e = odd(angle_of(single(a), other_leg(a), all(1), applies, careful), x);
+    return unless(e, magnitude(x) >= 1, pick(magnitude(x) > 1, INVALID, sign_of(x) * (PI_1 / 2)));
 }
 
 WEFT_MATH_INLINE estimate acos_fast(real x, int careful)
 {
     const mask applies = magnitude(x) < 1;
     const real a = pick(applies, magnitude(x), all(0.5F));
-    return unless(angle_of(other_leg(a), single(a), sign_of(x), applies, careful), x == 1, all(0));
+    const estimate e = angle_of(other_leg(a), single(a), sign_of(x), applies, careful);
+    return unless(e, magnitude(x) >= 1,
+                  pick(magnitude(x) > 1, INVALID, (1 - sign_of(x)) * (PI_1 / 2)));
 }
 
 /* Two magnitudes over `scale`, which brings the greater between 1 and 2. */
@@ -160,7 +209,8 @@ WEFT_MATH_INLINE estimate atan2_fast(real y, real x, int careful)
     const mask applies = l.applies & ((l.y > SMALL) | (bits_of(y) << 1 == 0));
     estimate e = angle_of(single(l.y), single(l.x), sign_of(x), applies, careful);
     e.scale = sign_of(y);
-    return e;
+    e = unless(e, y == 0, (1 - sign_of(x)) * (PI_1 / 2) * sign_of(y));
+    return unless(e, either_is_nan(x, y), INVALID);
 }
 
 WEFT_MATH_INLINE estimate hypot_fast(real x, real y, int careful)
@@ -170,5 +220,7 @@ WEFT_MATH_INLINE estimate hypot_fast(real x, real y, int careful)
     const pair length = square_root(plus(exact_product(l.x, l.x), exact_product(l.y, l.y)));
     estimate e = relative(length, PAIR_ERROR, l.applies);
     e.scale = l.scale;
-    return unless(e, (bits_of(x) | bits_of(y)) << 1 == 0, all(0));
+    e = unless(unless(e, (x == 0) & (y == 0), all(0)), either_is_nan(x, y), INVALID);
+    return unless(unless(e, magnitude(x) == INFINITE, INFINITE), magnitude(y) == INFINITE,
+                  INFINITE);
 }

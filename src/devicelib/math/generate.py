@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Writes the maths library's tables and coefficients: constants_*.h, beside this script.
 
-Every polynomial is a Taylor series, cut where the next term is far below the rounding errors of
-those before it. With --check it writes nothing, and fails if a file is out of date.
+Every polynomial is a Taylor series, economised for erfc, and cut where the next term is far below
+the rounding errors of those before it. With --check it writes nothing, and fails if a file is out
+of date.
 """
 
 import sys
@@ -32,6 +33,8 @@ class Format:
     precision: int
     bias: int
     suffix: str
+    erf_terms: int
+    turn_shift: int
 
     def by_type(self, for_float: int, for_double: int) -> int:
         return for_float if self.width == 32 else for_double
@@ -85,20 +88,37 @@ def log_row(f: Format, row: int) -> list[Real]:
     return f.split(-mp.log(inverse)) + [inverse, 0]
 
 
+def economised(series: list[Real], reach: Real, count: int) -> list[Real]:
+    """Cuts a series on [-reach, reach] to `count` terms, by taking away Chebyshev polynomials."""
+    chebyshev = [[1], [0, 1]]
+    while len(chebyshev) < len(series):
+        twice = [0] + [2 * c for c in chebyshev[-1]]
+        chebyshev.append([a - b for a, b in zip(twice, chebyshev[-2] + [0, 0], strict=True)])
+    for n in reversed(range(count, len(series))):
+        share = series[n] / chebyshev[n][n]
+        series = [series[k] - share * chebyshev[n][k] * reach ** (n - k) for k in range(n)]
+    return series
+
+
 def erf_rows(f: Format) -> Iterable[list[Real]]:
     def row(terms: list[Real]) -> list[Real]:
         pairs = [part for term in terms[:4] for part in f.split(term)]
         return pairs + terms[4:] + [f.split(term)[1] for term in terms[4:6]]
 
-    count, slope = f.by_type(10, 18), 2 / mp.sqrt(mp.pi)
+    count, slope = f.erf_terms, 2 / mp.sqrt(mp.pi)
     yield row([slope * (-1) ** n / (mp.factorial(n) * (2 * n + 1)) for n in range(count)])
-    for k in range(4, f.by_type(54, 76)):
+    for k in range(4, f.by_type(54, 77)):
         x = 2 ** (k // 16) * (1 + (k % 16 + mp.mpf(0.5)) / 16) - 1
         terms = [mp.erfc(x) * mp.exp(x * x)]
         terms.append(2 * x * terms[0] - slope)
-        for n in range(1, count - 1):
+        for n in range(1, count + 8):
             terms.append(2 * (x * terms[n] + terms[n - 1]) / (n + 1))
-        yield row(terms)
+        yield row(economised(terms, mp.ldexp(1, k // 16 - 5), count))
+
+
+def turn_rows(f: Format) -> Iterable[list[Real]]:
+    for power in range(0, f.bias - f.precision + 2, 1 << f.turn_shift):
+        yield f.split(mp.frac(2**power / (2 * mp.pi)), 3) + [0]
 
 
 def stirling(k: int) -> Real:
@@ -108,7 +128,7 @@ def stirling(k: int) -> Real:
 def format_file(f: Format) -> str:
     text = HEAD + f"typedef {f.scalar} scalar;\ntypedef uint{f.width}_t scalar_word;\n"
     text += f"#define WIDTH {f.width}\n#define PRECISION {f.precision}\n#define BIAS {f.bias}\n"
-    text += f"#define ERF_COLUMNS {f.by_type(10, 18) + 6}\n"
+    text += f"#define ERF_COLUMNS {f.erf_terms + 6}\n#define TURN_SHIFT {f.turn_shift}\n"
     for name, x in {
         "UNIT": mp.ldexp(1, -f.precision),
         "ROUNDER": mp.ldexp(3, f.precision - 2),
@@ -118,6 +138,7 @@ def format_file(f: Format) -> str:
         "SMALL": mp.ldexp(1, f.by_type(-60, -900)),
         "EXP_NORMAL": f.by_type(87, 708),
         "EXP_ZERO": f.by_type(-104, -746),
+        "EXP_INFINITE": f.by_type(89, 710),
         "EXP_MODERATE": f.by_type(70, 660),
         "TRIG_NEAR": f.by_type(64, 2**24),
         "ERFC_NORMAL": f.by_type(9, 26),
@@ -145,6 +166,7 @@ def format_file(f: Format) -> str:
     text += f.table(
         "atan_table", "atan(j/256)", (f.split(mp.atan(mp.mpf(j) / 256)) for j in range(257))
     )
+    text += f.table("power_turn_table", "The fraction of a turn in a power of two", turn_rows(f))
     return text + f.table(
         "erf_table", "Series of erf(x)/x in x^2, then of erfc(x) exp(x^2)", erf_rows(f)
     )
@@ -193,8 +215,8 @@ def shared_file() -> str:
     return text + array("uint32_t", "turn_table", "1/(2 pi)", limbs(1 / (2 * mp.pi), 44), 8)
 
 
-FLOAT = Format("f32", "float", 32, 24, 127, "F")
-DOUBLE = Format("f64", "double", 64, 53, 1023, "")
+FLOAT = Format("f32", "float", 32, 24, 127, "F", erf_terms=8, turn_shift=2)
+DOUBLE = Format("f64", "double", 64, 53, 1023, "", erf_terms=14, turn_shift=4)
 
 
 def main() -> int:

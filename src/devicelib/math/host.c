@@ -42,8 +42,9 @@ static int is_pole(int number, scalar x)
     }                                                                                   \
     WEFT_MATH_OUTLINE scalar name##_plain parameters                                    \
     {                                                                                   \
-        const scalar fast = name##_settled(__VA_ARGS__);                                \
-        return fast == fast ? fast : SCALAR_NAME(_##name##_undecided)(__VA_ARGS__);     \
+        const estimate e = name##_estimate(x, second, 0);                               \
+        return is_certain(e) ? lower_end(e) * e.scale                                   \
+                             : SCALAR_NAME(_##name##_undecided)(__VA_ARGS__);           \
     }                                                                                   \
     scalar SCALAR_NAME(_##name##_rounded) parameters                                    \
     {                                                                                   \

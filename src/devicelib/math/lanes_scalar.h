@@ -17,6 +17,7 @@ typedef union {
 #define all(x) ((real)(x))
 #define any(condition) (condition)
 #define fails(condition) ((condition) == 0)
+#define both(first, second) ((first) && (second))
 #define seldom(condition) (condition)
 #define magnitude(x) native_fabs(x)
 #define root(x) native_sqrt(x)
@@ -27,16 +28,16 @@ typedef union {
 
 WEFT_MATH_INLINE word bits_of(real x)
 {
-    either both;
-    both.number = x;
-    return both.bits;
+    either same;
+    same.number = x;
+    return same.bits;
 }
 
 WEFT_MATH_INLINE real real_of(word bits)
 {
-    either both;
-    both.bits = bits;
-    return both.number;
+    either same;
+    same.bits = bits;
+    return same.number;
 }
 
 WEFT_MATH_INLINE real pick(mask condition, real yes, real no)

@@ -28,6 +28,7 @@ typedef struct {
 
 #define all(x) ((real)TYPED(set1)(x))
 #define fails(condition) (~(condition))
+#define both(first, second) ((first) & (second))
 #define seldom(condition) __builtin_expect((condition) != 0, 0)
 #define bits_of(x) ((word)(x))
 #define real_of(bits) ((real)(bits))

@@ -12,6 +12,7 @@
 #define WEFT_MATH_INLINE static inline __attribute__((always_inline, unused))
 #define WEFT_MATH_OUTLINE static __attribute__((noinline, unused))
 #define WEFT_MATH_TABLE __attribute__((aligned(64), unused)) static const
+#define WEFT_MATH_APART(function) function
 #define WEFT_MATH_HAS_DOUBLES 1
 #define WEFT_MATH_IN_DOUBLES(name) weft_math_f64_##name##_rounded
 #if defined(__FMA__) || defined(__aarch64__) || defined(__FP_FAST_FMA)
@@ -43,6 +44,7 @@
 #include "fast_log.h"
 #include "fast_trig.h"
 #include "fast_special.h"
+#include "fast.h"
 #if LANES == 1
 #include "wide.h"
 #include "accurate.h"

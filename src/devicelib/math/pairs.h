@@ -4,6 +4,8 @@
 #define SIGN_BIT ((scalar_word)1 << (WIDTH - 1))
 #define INFINITY_BITS ((scalar_word)(2 * BIAS + 1) << (PRECISION - 1))
 #define NAN_BITS (INFINITY_BITS | (scalar_word)1 << (PRECISION - 2))
+#define INFINITE real_of(bits_of(all(0)) | INFINITY_BITS)
+#define INVALID real_of(bits_of(all(0)) | NAN_BITS)
 /* Below this, a function that leaves 0 with a slope of 1 rounds to its argument. */
 #define TINY (UNIT / 8)
 /* The relative error of a dozen operations on pairs. */
@@ -121,6 +123,11 @@ WEFT_MATH_INLINE pair square_root(pair a)
     return ordered_sum(guess, (cancel(-guess, guess, a.hi) + a.lo) / (guess + guess));
 }
 
+WEFT_MATH_INLINE mask either_is_nan(real x, real y)
+{
+    return (x != x) | (y != y); /* NOLINT(misc-redundant-expression) */
+}
+
 /* 1 or -1. */
 WEFT_MATH_INLINE real sign_of(real x)
 {
@@ -129,11 +136,12 @@ WEFT_MATH_INLINE real sign_of(real x)
 
 /* What a fast path gives. Where it `applies`, the result is `scale`, a power of two of either sign,
  * times a number within `error` of `value`, and is normal. The error allows for rounding value.lo
- * once more. Where it `is_known`, the result is `known`. Elsewhere a fast path works on a harmless
- * argument, so that it raises no exception and reads within its tables.
+ * once more. Where it `is_known`, the result is `known`. Callers ask that only of what is not
+ * certain, so it costs usual arguments nothing. Where a fast path does not apply, it works on a
+ * harmless argument, so that it raises no exception and reads within its tables.
  *
- * Each fast path takes a constant, `careful`, which only doubles set, on their second try. More
- * terms of each series are then summed in pairs. */
+ * Each fast path takes a constant, `careful`, which only a lone double sets, on its second try.
+ * More terms of each series are then summed in pairs. */
 typedef struct {
     pair value;
     real error, scale, known;
@@ -163,6 +171,12 @@ WEFT_MATH_INLINE estimate unless(estimate e, mask is_known, real known)
     return e;
 }
 
+/* Of a function that is infinite at the ends of its domain. */
+WEFT_MATH_INLINE estimate with_poles(estimate e, mask is_outside, mask is_pole, real sign)
+{
+    return unless(e, is_outside | is_pole, pick(is_pole, sign * INFINITE, INVALID));
+}
+
 /* From the estimate for |x|, of an odd function that leaves 0 with a slope of 1. */
 WEFT_MATH_INLINE estimate odd(estimate e, real x)
 {
@@ -183,12 +197,11 @@ WEFT_MATH_INLINE real lower_end(estimate e)
 /* Whether both ends of the interval round alike. */
 WEFT_MATH_INLINE mask is_certain(estimate e)
 {
-    return e.applies & (lower_end(e) == e.value.hi + (e.value.lo + e.error));
+    return both(e.applies, lower_end(e) == e.value.hi + (e.value.lo + e.error));
 }
 
 /* The result, or NaN if the fast path cannot tell. */
 WEFT_MATH_INLINE real settle(estimate e)
 {
-    const real undecided = real_of(bits_of(all(0)) | NAN_BITS);
-    return pick(e.is_known, e.known, pick(is_certain(e), lower_end(e) * e.scale, undecided));
+    return pick(e.is_known, e.known, pick(is_certain(e), lower_end(e) * e.scale, INVALID));
 }

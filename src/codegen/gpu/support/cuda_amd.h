@@ -3,6 +3,7 @@
 #ifdef __HIP__
 /* HIP's second launch bound does not count blocks. And its __syncthreads_or takes local memory that
  * a launch has not planned for, so there is no weft_barrier_or. */
+#define WEFT_APART(function) function
 #define WEFT_ENTRY(threads, resident) extern "C" __global__ __launch_bounds__(threads)
 #define WEFT_IN_PLACE const
 #define weft_is_private(p) __builtin_amdgcn_is_private(p)

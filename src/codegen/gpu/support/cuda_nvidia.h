@@ -12,6 +12,16 @@
 #define WEFT_ASSUME_LOCAL(p) __builtin_assume(__isShared(p))
 #define weft_barrier_or(condition) __syncthreads_or(condition)
 
+/* The assembler shares out registers among functions that call each other directly, and spills a
+ * kernel's values on its hot path to make room for a rare callee's. A function that is called
+ * through a pointer saves the registers that it uses. */
+template <typename Function> WEFT_INLINE Function weft_hide(Function function)
+{
+    asm volatile("" : "+l"(function));
+    return function;
+}
+#define WEFT_APART(function) weft_hide(function)
+
 #define WEFT_WAVE 32
 #define weft_shuffle_down(x, lanes) __shfl_down_sync(0xffffffff, x, lanes)
 

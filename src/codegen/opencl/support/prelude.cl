@@ -40,6 +40,7 @@
 #endif
 #define WEFT_FUNCTION static inline
 #define WEFT_OUTLINE static __attribute__((noinline))
+#define WEFT_APART(function) function
 #define WEFT_ENTRY(threads, resident) __kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 
 #define WEFT_GLOBAL __global
