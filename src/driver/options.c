@@ -37,6 +37,7 @@ static const struct flag_row {
     {PREFIX, 0, "--emit= -Wl, -shared -static- -fuse-ld= "},
     {PREFIX, TO_WEFTCC, "--passes= --dump-after= --skip-pass= --verify-ir -fweft-remarks "},
     {ALONE, TO_WEFTCC, "-fweft-loops -fno-weft-loops "},
+    {PREFIX, TO_WEFTCC, "-fweft-math= "},
     {VALUE, 0, "-o -x -l -L -T "},
     {PAIR, 0, "-Xlinker -u -z -e -rpath "},
     /* Flags that report, or that leave more files behind. */
@@ -246,6 +247,10 @@ bool options_read(options *given, arena *memory, int count, char **vector)
     const argument *on = options_find(given, "-fweft-loops"),
                    *off = options_find(given, "-fno-weft-loops");
     given->has_loops = on && (!off || off < on);
+    const char *math = value_of(given, "-fweft-math=", "rounded");
+    given->has_vendor_math = strcmp(math, "fast") == 0;
+    if (!given->has_vendor_math && strcmp(math, "rounded") != 0)
+        return complain("-fweft-math= takes rounded or fast, not \"%s\"", math);
     return read_pass_options(given) && find_tools(given);
 }
 

@@ -50,6 +50,7 @@ typedef struct {
     int input_count;
     bool debugging, contracts;
     bool has_loops; /* -fweft-loops */
+    bool has_vendor_math; /* -fweft-math=fast */
     pass_options passes;
 } options;
 
