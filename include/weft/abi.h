@@ -34,8 +34,8 @@ enum { WEFT_ABI_READS = 1, WEFT_ABI_WRITES = 2, WEFT_ABI_ATOMIC = 4 };
 /* weft_abi_array.reduction. Partial minima and maxima combine as weft_min and weft_max do. */
 enum {
     WEFT_ABI_NO_REDUCTION,
-    WEFT_ABI_SUM,
-    WEFT_ABI_EXACT_SUM,
+    WEFT_ABI_SUM,       /* of integers, or a floating histogram, whose bins are exact */
+    WEFT_ABI_EXACT_SUM, /* any floating sum that is a scalar, or has a few elements */
     WEFT_ABI_MIN,
     WEFT_ABI_MAX,
     WEFT_ABI_PRODUCT,
@@ -104,8 +104,8 @@ typedef struct weft_abi_task {
     const void *arguments;
     int64_t lo[3], hi[3]; /* not empty; unused dimensions are [0, 1) */
     /* One for each reduction, in the order of the arrays. The task accumulates into what they hold:
-     * the reduction's own elements, or a weft_exact for either kind of exact sum. A floating-point
-     * sum's or product's order within a task depends on the box alone. */
+     * the reduction's own elements, or for a floating sum those of <weft/abi_sum.h>. Within a task,
+     * the order of a floating product or a user's reducer depends on the box alone. */
     void *const *partials;
     const weft_abi_footprint *footprint; /* of the whole launch, one for each array */
     void *scratch; /* cpu_scratch_bytes for this thread alone, with any contents */

@@ -17,6 +17,7 @@
 #include <stdint.h>
 
 enum {
+    WEFT_ABI_GPU_LANES = 256,
     WEFT_ABI_GPU_ALIGNMENT = 16,   /* of each group variable that is not static */
     WEFT_ABI_GPU_TICKET_BYTES = 64 /* lead the zeroed memory; the cells follow */
 };
@@ -41,7 +42,7 @@ typedef struct weft_abi_gpu_launch {
 /* weft_abi_gpu_array.flags */
 enum {
     WEFT_ABI_GPU_WIDE = 1, /* neighbouring items access neighbouring elements */
-    WEFT_ABI_GPU_BINS = 2  /* blocks may gather its cells in local memory first */
+    WEFT_ABI_GPU_BINS = 2  /* a histogram: items go straight to its cells */
 };
 
 /* Goes with a weft_abi_array. Reductions whose order cannot matter accumulate in cells, with
@@ -79,7 +80,10 @@ typedef struct weft_abi_gpu_kernel {
      * the last dimension, and a one-dimensional reduction has `depth` tiles in flight. */
     uint32_t threads, width, rows, depth;
     uint32_t is_heavy; /* a thread runs those items in a loop, rather than as straight-line code */
-    uint32_t is_ordered;       /* a floating-point sum: every variant must have that shape */
+    uint32_t is_ordered; /* a floating product, say: every variant must have that shape */
+    /* A group's floating sum or product. The threads are a power of two, at most
+     * WEFT_ABI_GPU_LANES, and each needs 8 bytes of static local memory. */
+    uint32_t has_lanes;
     uint32_t needs_atomics_64; /* for its cells */
     uint32_t partial_words;    /* the uint64_t that each block leaves in the scratch */
     uint32_t gather_bytes;     /* of static local memory, for each wave that combines results */

@@ -3,7 +3,7 @@
  *
  * The items of a launch, or its groups, are numbered in the order of a plain loop and cut into
  * tasks. A task goes to one worker, whose lanes share it. The cut never depends on how many workers
- * there are, and the host combines the tasks' partial results in turn, so sums are repeatable. */
+ * there are, and the host combines the tasks' partial results in turn, so those are repeatable. */
 #ifndef WEFT_ABI_TARGET_H
 #define WEFT_ABI_TARGET_H
 
@@ -44,11 +44,11 @@ typedef struct weft_abi_target_plan {
 } weft_abi_target_plan;
 
 /* One reduction's partial results: `copies` arrays of its elements, or of a weft_exact for each
- * element of an exact sum.
+ * element of a floating sum.
  *
- * Task t leaves its own in copy t. For an array or an exact sum, room follows for as many copies
- * again for each further lane. But where there are several lanes, an array of integers of 4 or 8
- * bytes has fewer copies, which start as the identity and which tasks update atomically. */
+ * Task t leaves its own in copy t. For an array, room follows for as many copies again for each
+ * further lane. But where there are several lanes, a floating sum, or an array of integers of 4 or
+ * 8 bytes, has fewer copies, which start as the identity and which tasks update atomically. */
 typedef struct weft_abi_target_partials {
     void *memory;
     int64_t elements, copies;

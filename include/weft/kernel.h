@@ -28,7 +28,8 @@
 #define WEFT_KERNEL
 #endif
 
-/* Before a pointer parameter: it is a reduction, which the kernel may only accumulate into. */
+/* Before a pointer parameter: it is a reduction, which the kernel may only accumulate into. A
+ * floating sum is exact until the launch rounds it, once. */
 #define WEFT_SUM WEFT_MARK_("sum")
 #define WEFT_EXACT_SUM WEFT_MARK_("exact_sum")
 #define WEFT_MIN WEFT_MARK_("min")

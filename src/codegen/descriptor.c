@@ -34,6 +34,13 @@ static void print_reducer(printer *p, const ir_accumulator *accumulator, const c
     fprintf(p->out, "\", %s_combine_%d};\n", symbol, id);
 }
 
+static const char *reduction_word(const ir_array *array)
+{
+    const ir_accumulator *a = array->accumulator;
+    const bool is_running = a && ir_is_exact(a) && ir_few_elements(a) > 0;
+    return ir_reducer_rows[is_running ? REDUCE_EXACT_SUM : array->parameter->reduction].word;
+}
+
 static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol)
 {
     FOR_EACH(accumulator, kernel->accumulators)
@@ -45,7 +52,7 @@ static void print_arrays(printer *p, const ir_kernel *kernel, const char *symbol
                 print_string(p, array->name), (long)array->offset, (long)array->element->bytes,
                 (long)array->element->alignment, element_kind(array->element),
                 parameter->type->kind == TYPE_POINTER ? parameter->extents.count : 0,
-                access_flags(array), ir_reducer_rows[parameter->reduction].word,
+                access_flags(array), reduction_word(array),
                 parameter->identity
                     ? print_format(p, "&%s_reducer_%d", symbol, array->accumulator->id)
                     : "0");

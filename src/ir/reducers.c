@@ -48,11 +48,28 @@ bool ir_reduces_pairs(const ir_accumulator *accumulator)
     return accumulator->var->reduction == REDUCE_MINMAX;
 }
 
+bool ir_is_exact(const ir_accumulator *accumulator)
+{
+    return accumulator->reduction == REDUCE_EXACT_SUM;
+}
+
 bool ir_is_ordered(const ir_accumulator *accumulator)
 {
     return accumulator->reduction == REDUCE_USER ||
            (ir_reducer_rows[accumulator->reduction].symbol &&
             accumulator->type->kind == TYPE_FLOAT);
+}
+
+bool ir_keeps_group_order(const ir_accumulator *accumulator)
+{
+    return ir_is_ordered(accumulator) && accumulator->var->reduction == REDUCE_NONE;
+}
+
+bool ir_nest_keeps_order(const ir_stmt *nest)
+{
+    FOR_EACH(accumulator, nest->accumulators)
+        if (ir_keeps_group_order(*accumulator)) return true;
+    return false;
 }
 
 ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
@@ -62,8 +79,7 @@ ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator)
     const ir_type *type = accumulator->type == &ir_loc ? &ir_f64 : accumulator->type;
     const ir_reduction reduction = accumulator->reduction;
     const ir_reducer_row *row = &ir_reducer_rows[reduction];
-    if (type->kind == TYPE_FLOAT && reduction == REDUCE_SUM)
-        return ir_real(unit, type, accumulator->var->reduction ? 0.0 : -0.0);
+    if (type->kind == TYPE_FLOAT && reduction == REDUCE_SUM) return ir_real(unit, type, -0.0);
     if (row->symbol)
         return type->kind == TYPE_FLOAT ? ir_real(unit, type, row->identity)
                                         : ir_integer(unit, type, row->identity);
@@ -99,7 +115,6 @@ ir_expr *ir_term_of(const ir_stmt *reduce)
 
 const char *ir_reducer_name(ir_unit *unit, const ir_accumulator *accumulator)
 {
-    if (accumulator->reduction == REDUCE_EXACT_SUM) return "weft_reduce_exact";
     if (accumulator->reduction == REDUCE_SUM) return "weft_reduce_sum";
     if (accumulator->reduction != REDUCE_MIN && accumulator->reduction != REDUCE_MAX) return NULL;
     const char *kind = accumulator->type == &ir_loc            ? "loc"

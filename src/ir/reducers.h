@@ -26,8 +26,17 @@ int64_t ir_few_elements(const ir_accumulator *accumulator);
 /* Whether it is a WEFT_MINMAX. That is an array of minima, whose odd elements take their terms
  * reversed, by negation or complement, and are reversed again as the launch ends. */
 bool ir_reduces_pairs(const ir_accumulator *accumulator);
+/* Whether it is a kernel's floating sum, which is rounded only as the launch ends. */
+bool ir_is_exact(const ir_accumulator *accumulator);
 /* Whether the order of its terms can change the result. */
 bool ir_is_ordered(const ir_accumulator *accumulator);
+/* Whether it is a group's floating sum or product, which has one order on every target: the nest's
+ * item k joins lane k % IR_GROUP_LANES, and then the upper half of the lanes joins the lower, until
+ * one is left. */
+enum { IR_GROUP_LANES = 256 };
+bool ir_keeps_group_order(const ir_accumulator *accumulator);
+/* Whether a nest of item loops has one. */
+bool ir_nest_keeps_order(const ir_stmt *nest);
 /* What its partial results start as; of a location, the value. A group's floating sum starts as
  * -0, which alone changes no sum. */
 ir_expr *ir_identity(ir_unit *unit, const ir_accumulator *accumulator);

@@ -244,7 +244,7 @@ static bool is_proper_reduction(const ir_stmt *stmt)
         (stmt->value->kind != EXPR_CALL || stmt->value->function != into->combine ||
          stmt->value->arguments.count < 2))
         return false;
-    const bool is_double = into->type == &ir_loc || into->reduction == REDUCE_EXACT_SUM;
+    const bool is_double = into->type == &ir_loc || into->type == &ir_exact;
     return stmt->arguments.count == (into->type == &ir_loc || ir_reduces_elements(into)) &&
            ir_lane_type(stmt->value->type) == (is_double ? &ir_f64 : into->type);
 }

@@ -29,11 +29,12 @@ static void list_pointers(const lister *l, const char *name, const ir_type *type
     }
 }
 
-/* Several marks are a minimum or maximum by another name. */
+/* Several marks are a minimum or maximum by another name, and a floating sum is exact. */
 static ir_reduction reduction_of(const ir_array *array)
 {
     const ir_reduction mark = array->parameter->reduction;
     if (mark == REDUCE_MINMAX) return REDUCE_MIN;
+    if (mark == REDUCE_SUM && array->element->kind == TYPE_FLOAT) return REDUCE_EXACT_SUM;
     if (array->element != &ir_bool) return mark;
     if (mark == REDUCE_AND || mark == REDUCE_PRODUCT) return REDUCE_MIN;
     return mark == REDUCE_OR ? REDUCE_MAX : mark;

@@ -14,5 +14,5 @@ void measure_kernel(ir_unit *unit, ir_kernel *kernel)
     kernel->uses_atomics_64 = cost.uses_atomics_64;
     kernel->uses_fp64 = cost.uses_fp64;
     FOR_EACH(accumulator, kernel->accumulators)
-        kernel->uses_fp64 |= (*accumulator)->reduction == REDUCE_EXACT_SUM;
+        kernel->uses_fp64 |= ir_is_exact(*accumulator) && (*accumulator)->type != &ir_f32;
 }

@@ -7,9 +7,10 @@
 
 _Static_assert(WEFT_ABI_MAX_REDUCER_BYTES <= sizeof(weft_exact), "an empty result fits");
 
-static bool is_exact(const weft_abi_array *array)
+bool reduction_is_exact(const weft_abi_array *array)
 {
-    return array->reduction == WEFT_ABI_EXACT_SUM || array->element == WEFT_ABI_EXACT;
+    return array->reduction == WEFT_ABI_EXACT_SUM ||
+           (array->reduction == WEFT_ABI_SUM && array->element == WEFT_ABI_FLOATING);
 }
 
 static bool is_minimum(const weft_abi_array *array)
@@ -19,14 +20,13 @@ static bool is_minimum(const weft_abi_array *array)
 
 bool reduction_is_ordered(const weft_abi_array *array)
 {
-    if (array->reducer) return true;
-    return (array->reduction == WEFT_ABI_SUM || array->reduction == WEFT_ABI_PRODUCT) &&
-           array->element == WEFT_ABI_FLOATING;
+    return array->reducer ||
+           (array->reduction == WEFT_ABI_PRODUCT && array->element == WEFT_ABI_FLOATING);
 }
 
 size_t reduction_partial_element_bytes(const weft_abi_array *array)
 {
-    return is_exact(array) ? sizeof(weft_exact) : array->element_bytes;
+    return reduction_is_exact(array) ? sizeof(weft_exact) : array->element_bytes;
 }
 
 /* Integers of every width are handled as their bits, in the low end of a uint64_t. */
@@ -114,13 +114,12 @@ static uint64_t combine_integers(const weft_abi_array *array, uint64_t a, uint64
 
 static void combine_element(const weft_abi_array *array, void *partial, const void *other)
 {
-    const bool sum = array->reduction == WEFT_ABI_SUM;
     const bool product = array->reduction == WEFT_ABI_PRODUCT;
     const int pick = is_minimum(array) ? WEFT_PICK_MIN_ : WEFT_PICK_MAX_;
     const size_t bytes = array->element_bytes;
     if (array->reducer) {
         array->reducer->combine(partial, (void *)other);
-    } else if (is_exact(array)) {
+    } else if (reduction_is_exact(array)) {
         weft_exact_merge(partial, other);
     } else if (array->element == WEFT_ABI_LOC) {
         const weft_loc *offered = other;
@@ -130,10 +129,10 @@ static void combine_element(const weft_abi_array *array, void *partial, const vo
                    combine_integers(array, load_bits(partial, bytes), load_bits(other, bytes)));
     } else if (bytes == sizeof(float)) {
         float *a = partial, b = *(const float *)other;
-        *a = sum ? *a + b : product ? *a * b : weft_pick_float_(pick, *a, b);
+        *a = product ? *a * b : weft_pick_float_(pick, *a, b);
     } else {
         double *a = partial, b = *(const double *)other;
-        *a = sum ? *a + b : product ? *a * b : weft_pick_double_(pick, *a, b);
+        *a = product ? *a * b : weft_pick_double_(pick, *a, b);
     }
 }
 
@@ -159,10 +158,36 @@ void reduction_combine(const weft_abi_array *array, void *partial, const void *o
         combine_element(array, (char *)partial + e * bytes, (const char *)other + e * bytes);
 }
 
+/* An inexact double with an odd last bit is never a tie, so rounding it again does no harm. */
+void reduction_store_sum(const weft_abi_array *array, void *element, double nearest, double error)
+{
+    if (array->element_bytes == sizeof(double)) {
+        *(double *)element = nearest;
+        return;
+    }
+    uint64_t bits;
+    memcpy(&bits, &nearest, sizeof bits);
+    if (error != 0 && bits % 2 == 0) bits += (error > 0) == (nearest > 0) ? 1 : UINT64_MAX;
+    memcpy(&nearest, &bits, sizeof bits);
+    *(float *)element = (float)nearest;
+}
+
+static void round_sum(const weft_abi_array *array, void *element, const weft_exact *sum)
+{
+    const double nearest = weft_exact_round(sum);
+    double error = 0;
+    if (array->element_bytes == sizeof(float) && isfinite(nearest)) {
+        weft_exact left = *sum;
+        weft_exact_add_(&left, -nearest);
+        error = weft_exact_round(&left);
+    }
+    reduction_store_sum(array, element, nearest, error);
+}
+
 void reduction_finish(const weft_abi_array *array, void *result, const void *partial, size_t count)
 {
     if (count == 0) return;
-    if (!is_exact(array)) {
+    if (!reduction_is_exact(array)) {
         memcpy(result, partial, count * array->element_bytes);
         if (array->reduction == WEFT_ABI_MINMAX) reverse_maxima(array, result, count);
         return;
@@ -173,7 +198,7 @@ void reduction_finish(const weft_abi_array *array, void *result, const void *par
             ((weft_exact *)result)[e] = sums[e];
             weft_exact_carry_((weft_exact *)result + e);
         } else {
-            ((double *)result)[e] = weft_exact_round(&sums[e]);
+            round_sum(array, (char *)result + e * array->element_bytes, &sums[e]);
         }
     }
 }
@@ -181,7 +206,7 @@ void reduction_finish(const weft_abi_array *array, void *result, const void *par
 size_t reduction_empty_result(const weft_abi_array *array, void *result)
 {
     const size_t count = array->reduction == WEFT_ABI_MINMAX ? 2 : 1;
-    if (is_exact(array))
+    if (reduction_is_exact(array))
         memset(result, 0, array->element_bytes);
     else
         reduction_start(array, result, count);

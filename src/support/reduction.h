@@ -1,5 +1,5 @@
 /* Reductions on the host. A partial is what a task accumulates into: the reduction's own elements,
- * or a weft_exact for each element of an exact sum. */
+ * or a weft_exact for each element of a floating sum. */
 #ifndef WEFT_SUPPORT_REDUCTION_H
 #define WEFT_SUPPORT_REDUCTION_H
 
@@ -15,6 +15,9 @@ static inline char *array_pointer(const weft_abi_array *array, const void *argum
     return pointer;
 }
 
+/* Whether it is a floating sum. */
+bool reduction_is_exact(const weft_abi_array *array);
+
 /* Whether the order of its terms can change the result. */
 bool reduction_is_ordered(const weft_abi_array *array);
 
@@ -27,6 +30,9 @@ void reduction_combine(const weft_abi_array *array, void *partial, const void *o
 
 /* Turns a partial into the result that the program sees. */
 void reduction_finish(const weft_abi_array *array, void *result, const void *partial, size_t count);
+
+/* Writes a floating sum, from the double that is nearest to it and the sign of what that lacks. */
+void reduction_store_sum(const weft_abi_array *array, void *element, double nearest, double error);
 
 /* What the result of an empty range repeats. Returns its bytes, at most those of a weft_exact. */
 size_t reduction_empty_result(const weft_abi_array *array, void *result);

@@ -1,10 +1,33 @@
-/* An exact sum is the correctly rounded sum of its terms. The oracle shares nothing with Weft's
- * digits: it is Shewchuk's list of partial sums that do not overlap. */
+/* A kernel's floating sum, by either mark, is the correctly rounded sum of its terms. */
 #include <weft/kernel.h>
 
-WEFT_KERNEL void sum_exactly(weft_index i, const double *a, WEFT_EXACT_SUM double *sum)
+WEFT_KERNEL void sum_exactly(weft_index i, const double *a, WEFT_SUM double *sum)
 {
     *sum += a[i];
+}
+
+WEFT_KERNEL void sum_floats(weft_index i, const float *a, WEFT_SUM float *sum)
+{
+    *sum += a[i];
+}
+
+/* Several terms an item, some of them conditional, into every kind of array. */
+WEFT_KERNEL void sum_into_arrays(weft_index i, weft_index j, weft_index k, int n, const double *a,
+                                 WEFT_SUM double few[3], WEFT_SUM float *narrow,
+                                 WEFT_SUM double bins[n], WEFT_SUM float narrow_bins[n])
+{
+    const weft_index at = (k * 7 + j) * 61 + i;
+    few[0] += a[at];
+    few[at % 3] -= a[at] * a[at + 1];
+    if (a[at] > 0) *narrow += (float)a[at];
+    for (int t = 0; t < at % 3; t++) bins[(at + t) % n] += a[at + t];
+    narrow_bins[at % n] += (float)a[at];
+}
+
+WEFT_KERNEL void sum_in_groups(weft_index g, int n, const double *a, WEFT_SUM double *sum)
+{
+    *sum += a[g];
+    WEFT_FOR_ITEMS(x, 0, n) *sum += a[n * g + x];
 }
 
 WEFT_KERNEL void sum_unrounded(weft_index i, weft_index j, int nx, const double *a,
@@ -19,39 +42,7 @@ WEFT_KERNEL void sum_unrounded(weft_index i, weft_index j, int nx, const double 
 
 #include "exact_sums.weft.h"
 #include "harness.h"
-
-typedef struct {
-    double parts[2100]; /* in rising magnitude; each holds at least one bit */
-    int count;
-} expansion;
-
-static void grow(expansion *e, double x)
-{
-    int kept = 0;
-    for (int k = 0; k < e->count; k++) {
-        const double sum = x + e->parts[k], taken = sum - x;
-        const double error = (x - (sum - taken)) + (e->parts[k] - taken);
-        if (error != 0) e->parts[kept++] = error;
-        x = sum;
-    }
-    e->parts[kept] = x;
-    e->count = kept + 1;
-}
-
-static double round_expansion(const expansion *e)
-{
-    double sum = 0, error = 0;
-    int k = e->count;
-    while (k > 0 && error == 0) {
-        const double before = sum, part = e->parts[--k];
-        sum += part;
-        error = part - (sum - before);
-    }
-    /* What looked like a tie is not one if more of the same sign lies below. */
-    const bool is_past_tie =
-        k > 0 && (error < 0) == (e->parts[k - 1] < 0) && (sum + 2 * error) - sum == 2 * error;
-    return is_past_tie ? sum + 2 * error : sum;
-}
+#include "sum_oracles.h"
 
 static double oracle(const double *a, int n, double above)
 {
@@ -89,6 +80,111 @@ static void sums_over_any_span_of_magnitudes_are_correctly_rounded(void **state)
         const int n = spans[s][0];
         const double *a = random_magnitudes(n, spans[s][1], spans[s][2]);
         assert_same_real(launched_sum(a, n), oracle(a, n, -INFINITY));
+    }
+}
+
+/* Vector code keeps a window of sizes, for a limited number of terms. These fill it to its edges
+ * with every bit set, and then drift out of it. */
+static void long_runs_of_like_terms_stay_exact(void **state)
+{
+    enum { N = 120000 };
+    for (int depth = 12; depth <= 36; depth += depth % 3 ? 1 : 2) {
+        double *a = TEST_ARRAY(double, N), sum;
+        float *f = TEST_ARRAY(float, N), narrow;
+        expansion wide = {0}, floats = {0};
+        for (int k = 0; k < N; k++) {
+            const int exponent = k < 16 ? -1 : k % 97 ? 0 : -depth;
+            const int drift = k % (N / 2) < N / 3 ? 0 : (N / 3 - k % (N / 2)) / 300;
+            const double sign = k < N / 2 ? 1 : k % 97 ? -1 : 0;
+            grow(&wide, a[k] = sign * ldexp(k % 97 ? 2 - DBL_EPSILON : random_real(1, 2),
+                                            exponent + drift));
+            grow(&floats, f[k] = (float)(a[k] * (1 - FLT_EPSILON / 2)));
+        }
+        assert_ok(sum_exactly_launch(test_queue, weft_range1(0, N), a, &sum));
+        assert_ok(sum_floats_launch(test_queue, weft_range1(0, N), f, &narrow));
+        assert_same_real(sum, round_expansion(&wide));
+        assert_same_real(narrow, round_expansion_to_float(&floats));
+        test_free_buffers();
+    }
+}
+
+static void assert_float_sum(const float terms[4], float expected)
+{
+    enum { N = 4000 };
+    float *a = TEST_ARRAY(float, N), sum;
+    for (int k = 0; k < N / 2; k++) {
+        a[k] = k % 300 ? ldexpf((float)random_real(-2, 2), (int)random_integer(-149, 127)) : 0;
+        a[N / 2 + k] = -a[k];
+    }
+    for (int k = 0; k < 4; k++) a[300 * k] = terms[k];
+    assert_ok(sum_floats_launch(test_queue, weft_range1(0, N), a, &sum));
+    assert_same_real(sum, expected);
+    assert_ok(sum_floats_launch(test_queue, weft_range1(0, 4), terms, &sum));
+    assert_same_real(sum, expected);
+}
+
+static void a_sum_of_floats_is_rounded_once(void **state)
+{
+    const float cases[][5] = {{1, 0x1p-24F, 0, 0, 1},
+                              {1, 0x1p-24F, 0x1p-80F, 0, 1 + FLT_EPSILON},
+                              {-1, -0x3p-24F, FLT_TRUE_MIN, 0, -1 - FLT_EPSILON},
+                              {FLT_TRUE_MIN, 1, FLT_TRUE_MIN, -1, 2 * FLT_TRUE_MIN},
+                              {FLT_MAX, FLT_MAX, -FLT_MAX, -1, FLT_MAX},
+                              {FLT_MAX, 0x1p103F, 0, 0, INFINITY},
+                              {FLT_MAX, 0x1p103F, -FLT_TRUE_MIN, 0, FLT_MAX},
+                              {-0.0F, -0.0F, -0.0F, -0.0F, 0},
+                              {1, -INFINITY, 0, 0, -INFINITY},
+                              {INFINITY, -INFINITY, 0, 0, NAN},
+                              {NAN, 0, 0, 0, NAN}};
+    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++)
+        assert_float_sum(memcpy(TEST_ARRAY(float, 4), cases[c], sizeof(float[4])), cases[c][4]);
+}
+
+static void assert_arrays_are_exact(int n, int span)
+{
+    enum { PLANES = 9, ITEMS = PLANES * 7 * 61 };
+    const double *a = random_magnitudes(ITEMS + 2, -span, span);
+    double few[3], *bins = TEST_ARRAY(double, n);
+    float narrow, *narrow_bins = TEST_ARRAY(float, n);
+    assert_ok(sum_into_arrays_launch(test_queue, weft_range3(0, 61, 0, 7, 0, PLANES), n, a, few,
+                                     &narrow, bins, narrow_bins));
+    test_sync();
+    expansion sums[4] = {0};
+    for (int at = 0; at < ITEMS; at++) {
+        grow(&sums[0], a[at]);
+        grow(&sums[at % 3], -a[at] * a[at + 1]);
+        if (a[at] > 0) grow(&sums[3], (float)a[at]);
+    }
+    for (int k = 0; k < 3; k++) assert_same_real(few[k], round_expansion(&sums[k]));
+    assert_same_real(narrow, round_expansion_to_float(&sums[3]));
+    for (int bin = 0; bin < n; bin++) {
+        sums[0].count = sums[1].count = 0;
+        for (int at = bin; at <= ITEMS; at += n) {
+            if (at < ITEMS) grow(&sums[1], (float)a[at]);
+            if (at < ITEMS && at % 3) grow(&sums[0], a[at]);
+            if (at % 3 == 0 && at > 0) grow(&sums[0], a[at]);
+        }
+        assert_same_real(bins[bin], round_expansion(&sums[0]));
+        assert_same_real(narrow_bins[bin], round_expansion_to_float(&sums[1]));
+    }
+}
+
+static void each_element_of_an_array_is_correctly_rounded(void **state)
+{
+    for (int span = 2; span <= 120; span += 118)
+        for (int n = 1; n < 3000; n *= 13) assert_arrays_are_exact(n, span);
+}
+
+static void groups_and_their_items_add_to_one_exact_sum(void **state)
+{
+    enum { GROUPS = 70 };
+    for (int n = 1; n < 2000; n *= 11) {
+        const double *a = random_magnitudes(GROUPS * n, -30, 30);
+        double sum;
+        assert_ok(sum_in_groups_launch(test_queue, weft_range1(0, GROUPS), n, a, &sum));
+        expansion e = {0};
+        for (int k = 0; k < GROUPS * n; k++) grow(&e, k < GROUPS ? 2 * a[k] : a[k]);
+        assert_same_real(sum, round_expansion(&e));
     }
 }
 
@@ -166,6 +262,10 @@ static void an_exact_sum_may_land_in_a_buffer(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(sums_over_any_span_of_magnitudes_are_correctly_rounded),
+          cmocka_unit_test(long_runs_of_like_terms_stay_exact),
+          cmocka_unit_test(a_sum_of_floats_is_rounded_once),
+          cmocka_unit_test(each_element_of_an_array_is_correctly_rounded),
+          cmocka_unit_test(groups_and_their_items_add_to_one_exact_sum),
           cmocka_unit_test(ties_go_to_even_unless_the_least_bit_breaks_them),
           cmocka_unit_test(only_the_final_sum_can_overflow),
           cmocka_unit_test(infinities_and_nans_add_as_in_ieee),

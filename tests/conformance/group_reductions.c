@@ -47,6 +47,37 @@ WEFT_KERNEL void reduce_from_both_levels(weft_index g, int n, const double *a, W
     *largest_sum = weft_max(*largest_sum, own);
 }
 
+static void add_twice(double *sum, double x)
+{
+    *sum += x;
+    if (x > 0) *sum -= x / 3;
+}
+
+/* The hints give a GPU's threads one lane each, and eight. */
+WEFT_KERNEL WEFT_GROUP_SIZE(1000) void sum_a_row(weft_index g, int n, const double *a, double *out)
+{
+    double sum = a[g], product = 3;
+    WEFT_FOR_ITEMS(x, -5, n - 5) {
+        if (x % 7 == 3) continue;
+        add_twice(&sum, a[n * g + x + 5]);
+        product *= 1 + a[n * g + x + 5] / 0x1p24;
+    }
+    out[2 * g] = sum;
+    out[2 * g + 1] = product;
+}
+
+WEFT_KERNEL WEFT_GROUP_SIZE(32) void sum_boxes(weft_index g, int n, const float *a, float *out)
+{
+    float sum = -0.0F, tile = 0;
+    WEFT_FOR_ITEMS(z, 0, 2)
+        WEFT_FOR_ITEMS(y, 1, 4)
+            WEFT_FOR_ITEMS(x, 0, n) sum += a[g + (3 * z + y - 1) * n + x];
+    WEFT_FOR_ITEMS(y, 0, 23)
+        WEFT_FOR_ITEMS(x, 0, 19) tile += a[g + 19 * y + x];
+    out[2 * g] = sum;
+    out[2 * g + 1] = tile;
+}
+
 WEFT_KERNEL void count_in_group_arrays(weft_index g, int n, const int *a, int *counts,
                                        double *weights)
 {
@@ -91,6 +122,7 @@ WEFT_KERNEL void run_in_order(weft_index g, int n, const int *a, unsigned *out)
 
 #include "group_reductions.weft.h"
 #include "harness.h"
+#include "sum_oracles.h"
 
 enum { GROUPS = 41 };
 static const int lengths[] = {1, 31, 32, 33, 63, 64, 65, 96, 1500};
@@ -127,6 +159,35 @@ static void items_and_group_code_reduce_into_the_kernels_reductions(void **state
     }
 }
 
+static void floating_sums_and_products_keep_the_documented_order(void **state)
+{
+    enum { FEW = 3, MOST = 1500 };
+    const int sizes[] = {0, 1, 5, 31, 32, 33, 64, 65, 128, 129, 255, 256, 257, 513, MOST};
+    double *a = random_doubles(FEW * MOST, -1, 1), *out = TEST_ARRAY(double, 2 * FEW);
+    float *f = random_floats(6 * MOST + FEW, -1, 1), *narrow = TEST_ARRAY(float, 2 * FEW);
+    for (int k = 0; k < FEW * MOST; k++) a[k] = ldexp(a[k], (int)random_integer(0, 20));
+    for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {
+        const int n = sizes[s];
+        assert_ok(sum_a_row_launch(test_queue, weft_range1(0, FEW), n, a, out));
+        assert_ok(sum_boxes_launch(test_queue, weft_range1(0, FEW), n, f, narrow));
+        test_sync();
+        for (int g = 0; g < FEW; g++) {
+            const double *row = a + n * g;
+            double sum = a[g], product = 3;
+            float box = -0.0F, tile = 0;
+            IN_GROUP_ORDER(double, +, -0.0, n, if ((k - 5) % 7 != 3) add_twice(&lane, row[k]), sum);
+            IN_GROUP_ORDER(double, *, 1, n, if ((k - 5) % 7 != 3) lane *= 1 + row[k] / 0x1p24,
+                           product);
+            IN_GROUP_ORDER(float, +, -0.0F, 6 * n, lane += f[g + k], box);
+            IN_GROUP_ORDER(float, +, -0.0F, 23 * 19, lane += f[g + k], tile);
+            assert_same_real(out[2 * g], sum);
+            assert_same_real(out[2 * g + 1], product);
+            assert_same_real(narrow[2 * g], box);
+            assert_same_real(narrow[2 * g + 1], tile);
+        }
+    }
+}
+
 static void atomics_work_on_group_arrays(void **state)
 {
     int *counts = TEST_ARRAY(int, 16);
@@ -149,5 +210,6 @@ static void other_writes_to_group_variables_happen_in_order(void **state)
 
 TEST_MAIN(cmocka_unit_test(items_reduce_into_group_scalars),
           cmocka_unit_test(items_and_group_code_reduce_into_the_kernels_reductions),
+          cmocka_unit_test(floating_sums_and_products_keep_the_documented_order),
           cmocka_unit_test(atomics_work_on_group_arrays),
           cmocka_unit_test(other_writes_to_group_variables_happen_in_order))

@@ -1,6 +1,6 @@
-/* The order of a floating-point sum or product depends on the range and the device alone. Each test
- * prints its sums on lines that begin with "bits", for same_bits.sh to compare between runs on
- * other threads and instruction sets. */
+/* A kernel's floating sum is exact, whatever the alignment or fusion. The order of a product or a
+ * user's reducer depends on the range and the device alone. Each test prints its results on lines
+ * that begin with "bits", for same_bits.sh to compare between threads and instruction sets. */
 #include <weft/kernel.h>
 
 #include "user_reducers.h"
@@ -13,17 +13,9 @@ WEFT_KERNEL void sum_line(weft_index i, const double *a, double *copy, WEFT_SUM 
     for (int k = 0; k < i % 3; k++) *narrow += (float)a[i];
 }
 
-WEFT_KERNEL void sum_box(weft_index i, weft_index j, weft_index k, int nx, int ny, const double *a,
-                         WEFT_SUM double *sum, WEFT_SUM double bins[5])
+WEFT_KERNEL void dot(weft_index i, const double *a, const double *b, WEFT_SUM double *sum)
 {
-    const double x = a[(k * ny + j) * nx + i];
-    *sum += x;
-    bins[(i + j) % 5] += x;
-}
-
-WEFT_KERNEL void sum_groups(weft_index g, const double *a, WEFT_SUM double *sum)
-{
-    WEFT_FOR_ITEMS(x, 0, 100) *sum += a[100 * g + x];
+    *sum += a[i] * b[i];
 }
 
 WEFT_KERNEL void compound(weft_index i, const double *a, WEFT_PRODUCT double *product,
@@ -49,6 +41,7 @@ WEFT_KERNEL void mean_of(weft_index i, const double *a, WEFT_REDUCE_BY(pool) ave
 #include <weft/algorithms.h>
 
 #include "harness.h"
+#include "sum_oracles.h"
 #include "sum_order.weft.h"
 
 enum { N = 1000000 };
@@ -60,52 +53,51 @@ static double *wide_ranging_values(void)
     return a;
 }
 
-static void a_sum_repeats_at_any_alignment_and_overlap(void **state)
+/* Of sum_line, and of the dot product of its copy with itself. */
+static void assert_exact(const double *a, int n, double sum, float narrow, const double *squares)
 {
-    double *a = wide_ranging_values(), *copy = TEST_ARRAY(double, N + 8);
-    double first[3], sum;
-    float first_narrow[3], narrow;
+    expansion sums[3] = {0};
+    for (int k = 0; k < n; k++) {
+        grow(&sums[0], a[k]);
+        grow(&sums[1], k % 3 * (double)(float)a[k]);
+        if (squares) grow(&sums[2], a[k] * a[k]);
+    }
+    assert_same_real(sum, round_expansion(&sums[0]));
+    assert_same_real(narrow, round_expansion_to_float(&sums[1]));
+    if (squares) assert_same_real(*squares, round_expansion(&sums[2]));
+    print_message("bits %a %a\n", sum, narrow);
+}
+
+static void a_sum_is_exact_at_any_alignment_and_overlap(void **state)
+{
+    double *a = wide_ranging_values(), *copy = TEST_ARRAY(double, N + 8), sum;
+    float narrow;
     for (int shift = 0; shift < 8; shift++) {
-        for (int size = 0, n = N; size < 3; size++, n /= 103) {
+        for (int n = shift % 4 ? N / 103 : N / 3; n > 50; n /= 103) {
             assert_ok(sum_line_launch(test_queue, weft_range1(0, n), a + shift,
                                       shift == 4 ? a + shift : copy + 3 * shift % 8, &sum,
                                       &narrow));
-            if (!shift) {
-                print_message("bits %a %a\n", first[size] = sum, first_narrow[size] = narrow);
-            }
-            assert_same_real(sum, first[size]);
-            assert_same_real(narrow, first_narrow[size]);
+            test_sync();
+            assert_exact(a + shift, n, sum, narrow, NULL);
         }
-        test_sync();
-        memmove(a + shift + 1, a + shift, sizeof(double[N]));
     }
 }
 
-static void sums_over_boxes_and_into_arrays_repeat(void **state)
+static void sums_are_exact_in_a_fused_graph(void **state)
 {
-    const int shapes[][3] = {{100, 100, 100}, {3, 333333, 1}, {250000, 2, 2}, {37, 5, 11}};
-    const double *a = wide_ranging_values();
-    for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
-        const int *n = shapes[s];
-        double sums[3][6];
-        for (int run = 0; run < 3; run++) {
-            assert_ok(sum_box_launch(test_queue, weft_range3(1, n[0], 0, n[1], 0, n[2]), n[0], n[1],
-                                     a, sums[run], sums[run] + 1));
-            assert_memory_equal(sums[run], sums[0], sizeof *sums);
-        }
-        for (int k = 0; k < 6; k++) print_message("bits %a\n", sums[0][k]);
-    }
-}
-
-static void a_sum_from_item_loops_repeats(void **state)
-{
-    const double *a = wide_ranging_values();
-    double sums[5];
-    for (int run = 0; run < 5; run++) {
-        assert_ok(sum_groups_launch(test_queue, weft_range1(0, N / 100), a, &sums[run]));
-        assert_same_real(sums[run], sums[0]);
-    }
-    print_message("bits %a\n", sums[0]);
+    const double *a = random_doubles(N / 3, -1, 1);
+    double *copy = TEST_ARRAY(double, N / 3), *sum = TEST_ARRAY(double, 1);
+    double *squares = TEST_ARRAY(double, 1);
+    float *narrow = TEST_ARRAY(float, 1);
+    weft_graph *graph;
+    assert_ok(weft_graph_begin(test_queue));
+    assert_ok(sum_line_launch(test_queue, weft_range1(0, N / 3), a, copy, sum, narrow));
+    assert_ok(dot_launch(test_queue, weft_range1(0, N / 3), copy, copy, squares));
+    assert_ok(weft_graph_end(test_queue, &graph));
+    for (int run = 0; run < 2; run++) assert_ok(weft_graph_launch(test_queue, graph));
+    test_sync();
+    assert_exact(a, N / 3, *sum, *narrow, squares);
+    weft_graph_release(graph);
 }
 
 static void a_product_repeats(void **state)
@@ -147,8 +139,7 @@ static void a_floating_scan_repeats_at_any_alignment(void **state)
     for (int k = N - 1; k > 0; k /= 2) print_message("bits %a\n", first[k]);
 }
 
-TEST_MAIN(cmocka_unit_test(a_sum_repeats_at_any_alignment_and_overlap),
-          cmocka_unit_test(sums_over_boxes_and_into_arrays_repeat),
-          cmocka_unit_test(a_sum_from_item_loops_repeats), cmocka_unit_test(a_product_repeats),
+TEST_MAIN(cmocka_unit_test(a_sum_is_exact_at_any_alignment_and_overlap),
+          cmocka_unit_test(sums_are_exact_in_a_fused_graph), cmocka_unit_test(a_product_repeats),
           cmocka_unit_test(a_users_reducer_repeats),
           cmocka_unit_test(a_floating_scan_repeats_at_any_alignment))

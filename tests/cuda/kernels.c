@@ -16,6 +16,11 @@ WEFT_KERNEL void total(weft_index i, const double *x, WEFT_SUM double *sum)
     *sum += x[i];
 }
 
+WEFT_KERNEL void compound(weft_index i, const double *x, WEFT_PRODUCT double *product)
+{
+    *product *= x[i];
+}
+
 WEFT_KERNEL void visit(weft_index i, weft_index j, weft_index k, int *count)
 {
     assert(i + j + k != -1);

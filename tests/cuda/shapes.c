@@ -158,7 +158,7 @@ static void bins_are_right_in_local_and_global_memory(void **state)
     }
 }
 
-static void light_and_heavy_kernels_sum_in_one_order(void **state)
+static void light_and_heavy_kernels_give_one_sum(void **state)
 {
     const float *x = random_floats(MANY, -1e3, 1e3);
     float light, heavy;
@@ -216,6 +216,6 @@ TEST_MAIN(cmocka_unit_test(subscripts_reach_the_end_of_a_huge_array),
           cmocka_unit_test(columns_of_points_stop_at_the_last_plane),
           cmocka_unit_test(queued_terms_of_any_size_add_exactly),
           cmocka_unit_test(bins_are_right_in_local_and_global_memory),
-          cmocka_unit_test(light_and_heavy_kernels_sum_in_one_order),
+          cmocka_unit_test(light_and_heavy_kernels_give_one_sum),
           cmocka_unit_test(long_items_reduce_over_many_blocks),
           cmocka_unit_test(arrays_that_items_keep_to_themselves_match_the_loop))

@@ -39,15 +39,15 @@ static void a_steady_launch_is_two_calls_of_the_driver(void **state)
 
 static void a_new_queue_gets_its_own_scratch_for_a_known_variant(void **state)
 {
-    double *x = TEST_ARRAY(double, N), *sum = TEST_ARRAY(double, 1);
+    double *x = TEST_ARRAY(double, N), *product = TEST_ARRAY(double, 1);
     int *count = TEST_ARRAY(int, 1);
     const weft_range one = weft_range3(0, 1, 0, 1, 0, 1);
     weft_queue *queue;
     assert_ok(weft_queue_create(NULL, 0, &queue));
-    assert_ok(total_launch(test_queue, weft_range1(0, N), x, sum));
+    assert_ok(compound_launch(test_queue, weft_range1(0, N), x, product));
     assert_ok(visit_launch(test_queue, one, count));
     const int before = mock_cuda.allocations;
-    assert_ok(total_launch(queue, weft_range1(0, N), x, sum));
+    assert_ok(compound_launch(queue, weft_range1(0, N), x, product));
     assert_int_equal(mock_cuda.allocations, before + 2);
     assert_ok(visit_launch(queue, one, count));
     assert_int_equal(mock_cuda.allocations, before + 3);
@@ -65,12 +65,12 @@ static void only_aligned_arrays_apart_get_two_items_a_thread(void **state)
     assert_int_equal(mock_cuda.grid[0] * mock_cuda.threads, N);
 }
 
-static void a_sum_has_one_shape_however_it_is_aligned(void **state)
+static void a_product_has_one_shape_however_it_is_aligned(void **state)
 {
-    double *x = TEST_ARRAY(double, N + 1), *sum = TEST_ARRAY(double, 1);
-    assert_ok(total_launch(test_queue, weft_range1(0, N), x, sum));
+    double *x = TEST_ARRAY(double, N + 1), *product = TEST_ARRAY(double, 1);
+    assert_ok(compound_launch(test_queue, weft_range1(0, N), x, product));
     const struct mock_cuda aligned = mock_cuda;
-    assert_ok(total_launch(test_queue, weft_range1(0, N), x + 1, sum));
+    assert_ok(compound_launch(test_queue, weft_range1(0, N), x + 1, product));
     assert_int_equal(mock_cuda.grid[0], aligned.grid[0]);
     assert_int_equal(mock_cuda.threads, aligned.threads);
 }
@@ -155,7 +155,7 @@ TEST_MAIN(cmocka_unit_test(a_steady_loop_compiles_allocates_and_transfers_nothin
           cmocka_unit_test(a_steady_launch_is_two_calls_of_the_driver),
           cmocka_unit_test(a_new_queue_gets_its_own_scratch_for_a_known_variant),
           cmocka_unit_test(only_aligned_arrays_apart_get_two_items_a_thread),
-          cmocka_unit_test(a_sum_has_one_shape_however_it_is_aligned),
+          cmocka_unit_test(a_product_has_one_shape_however_it_is_aligned),
           cmocka_unit_test(any_range_fits_the_grid),
           cmocka_unit_test(large_arguments_reach_any_driver),
           cmocka_unit_test(group_arrays_take_all_local_memory_and_then_spill),

@@ -27,7 +27,7 @@ WEFT_KERNEL void add_atomically(weft_index i, const float *x, float *sum)
     weft_atomic_add(sum, x[i]);
 }
 
-WEFT_KERNEL void total(weft_index i, const float *x, WEFT_SUM float *sum)
+WEFT_KERNEL void total(weft_index i, const int *x, WEFT_SUM int *sum)
 {
     *sum += x[i];
 }

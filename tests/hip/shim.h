@@ -7,20 +7,21 @@ typedef long long int64_t;
 typedef unsigned long long uint64_t;
 
 /* A wave of 64 is two warps, which meet in shared memory. Weft shuffles with all of a block. */
-__device__ inline unsigned shim_shuffle_down(unsigned x, unsigned lanes, unsigned width)
+__device__ inline unsigned shim_shuffle(unsigned x, unsigned lane, unsigned width)
 {
 #if WEFT_WAVE == 32
-    return __shfl_down_sync(0xffffffff, x, lanes, width);
+    return __shfl_sync(0xffffffff, x, lane < width ? lane : threadIdx.x % width, width);
 #else
     __shared__ unsigned values[1024];
     if (blockDim.x % 64 != 0) __trap();
     __syncthreads();
     values[threadIdx.x] = x;
     __syncthreads();
-    return threadIdx.x % width + lanes < width ? values[threadIdx.x + lanes] : x;
+    return lane < width ? values[threadIdx.x / width * width + lane] : x;
 #endif
 }
-#define __shfl_down shim_shuffle_down
+#define __shfl_down(v, lanes, width) shim_shuffle(v, threadIdx.x % (width) + (lanes), width)
+#define __shfl_xor(v, lanes, width) shim_shuffle(v, threadIdx.x % (width) ^ (lanes), width)
 
 template <typename T> __device__ inline T shim_min(T *p, T x)
 {

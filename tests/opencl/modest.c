@@ -22,6 +22,11 @@ WEFT_KERNEL void float_maths(weft_index i, const float *a, const float *b, float
     out[2 * i + 1] = powf(a[i], b[i]);
 }
 
+WEFT_KERNEL void sum_floats(weft_index i, const float *a, WEFT_SUM float *sum)
+{
+    *sum += a[i];
+}
+
 WEFT_KERNEL void in_doubles(weft_index i, float *a)
 {
     a[i] = (float)(a[i] * 0.1);
@@ -44,6 +49,7 @@ WEFT_KERNEL void uncompilable(weft_index i, float *a)
 }
 
 #include "modest.weft.h"
+#include "sum_oracles.h"
 
 static void float_kernels_run_and_round_correctly(void **state)
 {
@@ -72,6 +78,16 @@ static void float_maths_needs_no_doubles(void **state)
     a[0] = 4097, b[0] = 2; /* a midpoint */
     a[1] = 1e30f;
     assert_like_loop1(float_maths, weft_range1(0, N), a, b, out);
+}
+
+static void a_sum_of_floats_is_still_exact(void **state)
+{
+    enum { N = 20000 };
+    float *a = random_floats(N, -1, 1), sum;
+    expansion e = {0};
+    for (int k = 0; k < N; k++) grow(&e, a[k] = ldexpf(a[k], k % 60 - 140));
+    assert_ok(sum_floats_launch(test_queue, weft_range1(0, N), a, &sum));
+    assert_same_real(sum, round_expansion_to_float(&e));
 }
 
 static void kernels_that_need_more_are_refused_by_name(void **state)
@@ -119,6 +135,7 @@ static void a_compile_failure_gives_the_log_with_the_users_line(void **state)
 
 TEST_MAIN(cmocka_unit_test(float_kernels_run_and_round_correctly),
           cmocka_unit_test(float_maths_needs_no_doubles),
+          cmocka_unit_test(a_sum_of_floats_is_still_exact),
           cmocka_unit_test(kernels_that_need_more_are_refused_by_name),
           cmocka_unit_test(a_program_can_ask_which_kernels_those_are),
           cmocka_unit_test(a_compile_failure_gives_the_log_with_the_users_line))

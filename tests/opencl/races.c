@@ -42,6 +42,14 @@ WEFT_KERNEL void reduced(weft_index i, const int *a, WEFT_SUM double *sum, WEFT_
     weft_atomic_add(atomic, 1.0f);
 }
 
+/* Its threads are rounded up to 128, so each has two lanes. */
+WEFT_KERNEL WEFT_GROUP_SIZE(96) void ordered(weft_index g, int n, const float *a, float *out)
+{
+    float sum = 0;
+    WEFT_FOR_ITEMS(x, 0, n) sum += a[x];
+    out[g] = sum;
+}
+
 /* Threads share out nests of run-time bounds, and of constant ones that they do not divide. */
 WEFT_KERNEL WEFT_GROUP_SIZE(32) void nested(weft_index g, int nx, int ny, int *out)
 {
@@ -65,6 +73,7 @@ WEFT_KERNEL void planted(weft_index g, const int *where, int *out)
 }
 
 #include "races.weft.h"
+#include "sum_oracles.h"
 
 static void clean_tiles(void **state)
 {
@@ -101,6 +110,16 @@ static void clean_reductions(void **state)
     assert_like_loop1(reduced, weft_range1(0, N), a, sum, least, bins, exact, atomic);
 }
 
+static void clean_order(void **state)
+{
+    enum { N = 700 };
+    float *a = random_floats(N, -1, 1), *out = TEST_ARRAY(float, 1), expected = 0;
+    assert_ok(ordered_launch(test_queue, weft_range1(0, 1), N, a, out));
+    test_sync();
+    IN_GROUP_ORDER(float, +, -0.0F, N, lane += a[k], expected);
+    assert_same_real(*out, expected);
+}
+
 static void planted_race(void **state)
 {
     int *where = TEST_ARRAY(int, 16), *out = TEST_ARRAY(int, 16);
@@ -111,4 +130,4 @@ static void planted_race(void **state)
 
 TEST_MAIN(cmocka_unit_test(clean_tiles), cmocka_unit_test(clean_sweeps),
           cmocka_unit_test(clean_nests), cmocka_unit_test(clean_reductions),
-          cmocka_unit_test(planted_race))
+          cmocka_unit_test(clean_order), cmocka_unit_test(planted_race))

@@ -27,4 +27,4 @@ add_offload_test(conformance "" ${conformance} one ${flags} atomics debugging ex
                  user_reducers)
 # A GPU's arrangement: each worker has several lanes.
 add_offload_test(conformance_in_lanes -DWEFT_LANES=8 ${conformance} eight ${flags} debugging
-                 group_reductions lanes)
+                 exact_sums group_reductions lanes)

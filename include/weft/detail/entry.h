@@ -3,6 +3,7 @@
 #ifndef WEFT_DETAIL_ENTRY_H
 #define WEFT_DETAIL_ENTRY_H
 
+#include <weft/detail/running_sums.h>
 #include <weft/detail/scalar.h>
 
 #ifndef WEFT_VARIANT
@@ -27,22 +28,6 @@ WEFT_INLINE int64_t weft_scratch_after(int64_t used, int64_t count, int64_t elem
     return used + ((count * element_bytes + line - 1) / line | 1) * line;
 }
 
-/* ---- Floating-point sums ---- */
-
-enum { WEFT_SUM_LANES = 32 };
-
-/* -0 is the one number whose addition changes nothing. */
-#define weft_begin_sum(lanes) \
-    for (int lane = 0; lane < WEFT_SUM_LANES; lane++) (lanes)[lane] = -0.0F
-
-/* Leaves their sum in the first. */
-#define weft_add_lanes(lanes)                                                                      \
-    do {                                                                                           \
-        _Pragma("GCC unroll 5") for (int half = WEFT_SUM_LANES / 2; half;                          \
-                                     half /= 2) for (int lane = 0; lane < half;                    \
-                                                     lane++)(lanes)[lane] += (lanes)[lane + half]; \
-    } while (0)
-
 /* ---- Reducers of one term. One for a "number" ignores a NaN, and a "real" one keeps it. ---- */
 
 #define WEFT_REDUCE(held, term, result)                                   \
@@ -55,7 +40,9 @@ enum { WEFT_SUM_LANES = 32 };
 #define WEFT_REAL(name, a, b) _Generic(a, float: weft_##name##_f32, double: weft_##name##_f64)(a, b)
 
 #define weft_reduce_sum(held, term) ((held) += (term))
-#define weft_reduce_exact(held, term) weft_exact_add_(held, term)
+#define weft_running_sum(sums, element) ((weft_abi_running_sum *)(sums) + (element))
+#define weft_reduce_running(sums, element, term) weft_enqueue(weft_running_sum(sums, element), term)
+#define weft_reduce_bin(bins, bin, term) weft_add_to_sum((weft_abi_sum *)(bins) + (bin), term)
 #define weft_reduce_min_integer(held, term) \
     WEFT_REDUCE(held, term, weft_new < weft_old ? weft_new : weft_old)
 #define weft_reduce_max_integer(held, term) \

@@ -33,7 +33,7 @@
 
 /* How many sets of partial results a worker has: one for each lane, or for each place in a vector.
  */
-#define WEFT_COPIES (WEFT_LANES > 1 ? WEFT_LANES : WEFT_SUM_LANES)
+#define WEFT_COPIES (WEFT_LANES > 1 ? WEFT_LANES : 32)
 
 #ifdef __clang__
 #define WEFT_MAKER WEFT_ABI_TARGET_LLVM
@@ -199,15 +199,85 @@ WEFT_INLINE int64_t weft_first_item(const weft_abi_target_plan *plan, int64_t ta
 #define weft_common_bins weft_bins
 #endif
 
-/* Carrying first leaves room in every digit. */
-WEFT_INLINE void weft_merge_exact(weft_exact *sum, weft_exact *other)
+/* ---- Floating sums. A lane holds a scalar one in three doubles, as weft_grow has them. What those
+ * cannot hold, and every term of an array, goes to digits that the lanes have in common. ---- */
+
+/* Whoever finds a digit nearly full carries a little of it, which keeps the value however many do.
+ */
+WEFT_INLINE void weft_add_to_digit(int64_t *digit, int64_t x)
 {
-    weft_exact_carry_(sum);
-    for (int d = 0; d < WEFT_EXACT_DIGITS; d++) sum->digits[d] += other->digits[d];
-    sum->nans += other->nans;
-    sum->positive_infinities += other->positive_infinities;
-    sum->negative_infinities += other->negative_infinities;
+    const int64_t old = weft_atomic_add_i64(digit, x), carry = old > 0 ? 1 : -1;
+    if (old * carry < INT64_MAX / 2) return;
+    weft_atomic_add_i64(digit, -carry * 0x100000000);
+    weft_atomic_add_i64(digit + 1, carry);
 }
+
+static __attribute__((noinline, unused)) void weft_add_to_digits(weft_exact *sum, double term)
+{
+#if WEFT_LANES == 1
+    weft_exact_add_(sum, term);
+#else
+    const uint64_t bits = weft_bits_u64(term), fraction = bits & 0xfffffffffffff;
+    const int exponent = (int)(bits >> 52 & 0x7ff), position = exponent ? exponent - 1 : 0;
+    const int64_t sign = bits >> 63 ? -1 : 1;
+    if (exponent == 0x7ff) {
+        int64_t *infinities = sign > 0 ? &sum->positive_infinities : &sum->negative_infinities;
+        weft_atomic_add_i64(fraction ? &sum->nans : infinities, 1);
+        return;
+    }
+    const uint64_t significand = exponent ? fraction | 0x10000000000000 : fraction;
+    uint64_t low = significand << position % 32 & 0xffffffff;
+    uint64_t rest = significand >> (32 - position % 32);
+    for (int64_t *digit = &sum->digits[position / 32]; low | rest; digit++, rest >>= 32) {
+        if (low) weft_add_to_digit(digit, sign * (int64_t)low);
+        low = rest & 0xffffffff;
+    }
+#endif
+}
+
+#define weft_start_digits(bins, bin) (((weft_exact *)(bins))[bin] = (weft_exact){0})
+#define weft_digits_at(memory, element) ((uint8_t *)((weft_exact *)(memory) + (element)))
+
+WEFT_INLINE void weft_reduce_digits(uint8_t *bins, int64_t bin, double term)
+{
+    if (term != 0) weft_add_to_digits((weft_exact *)bins + bin, term);
+}
+
+#define weft_reduce_parts(bins, parts, term) weft_reduce_digits(bins, 0, weft_grow(parts, term))
+
+/* ---- A group's floating sum or product. Of its 256 partial results, each lane has those that its
+ * items pick, in a ring that holds only what has been used. ---- */
+
+enum { WEFT_RING_SLOTS = 256 / WEFT_LANES };
+_Static_assert(256 % WEFT_LANES == 0, "a lane has whole partial results");
+
+typedef struct {
+    double slots[WEFT_RING_SLOTS]; /* which hold floats exactly */
+} weft_ring;
+
+/* Before each item, when so many have run. The first finds the identity in `held`. */
+#define weft_turn_ring(ring, items, held, identity)          \
+    ((ring).slots[((items) - 1) % WEFT_RING_SLOTS] = (held), \
+     (held) = (items) < WEFT_RING_SLOTS ? (identity) : (ring).slots[(items) % WEFT_RING_SLOTS])
+
+/* A double holds the product of two floats exactly, and enough of their sum to round it again. */
+WEFT_INLINE double weft_halve_ring(weft_ring *ring, uint64_t items, double held, bool multiplies,
+                                   bool of_floats)
+{
+    double *slots = ring->slots;
+    if (!items) return held;
+    slots[(items - 1) % WEFT_RING_SLOTS] = held;
+    for (unsigned half = WEFT_RING_SLOTS / 2; half; half /= 2)
+        for (unsigned k = 0; k < half && k + half < items; k++) {
+            const double both =
+                multiplies ? slots[k] * slots[k + half] : slots[k] + slots[k + half];
+            slots[k] = of_floats ? (float)both : both;
+        }
+    return slots[0];
+}
+
+#define weft_end_ring(ring, items, held, multiplies) \
+    ((held) = weft_halve_ring(&(ring), items, held, multiplies, sizeof(held) == sizeof(float)))
 
 /* ---- What libweft finds ---- */
 

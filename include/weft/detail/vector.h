@@ -182,7 +182,7 @@ typedef int64_t weft_halves __attribute__((vector_size(16)));
 #define ni32_of(x) __builtin_convertvector(x, ni32)
 #define nu32_of(x) __builtin_convertvector(x, nu32)
 
-#if WEFT_USES(w)
+#if WEFT_USES(w) || WEFT_USES(begin_exact)
 #define WEFT_FAMILY w
 #define WEFT_LANES WEFT_WIDE_LANES
 #define WEFT_LANE_BYTES 8

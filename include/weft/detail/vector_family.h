@@ -115,7 +115,8 @@ WEFT_VECTOR_OF(float, f32);
 #define WEFT_KIND 'u'
 #include <weft/detail/vector_type.h>
 #endif
-#if WEFT_USES(F(i32)) || (WEFT_LANE_BYTES == 4 && WEFT_USES(count_below))
+#if WEFT_USES(F(i32)) || \
+    (WEFT_LANE_BYTES == 4 && (WEFT_USES(count_below) || WEFT_USES(begin_exact)))
 #define WEFT_KIND 'i'
 #include <weft/detail/vector_type.h>
 #endif

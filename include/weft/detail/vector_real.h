@@ -127,19 +127,32 @@ WEFT_INLINE V OP(round)(V x)
 }
 #endif
 
-/* Adds to the partial sums of the items from `position` on. */
-WEFT_INLINE void OP(reduce_sum)(T *sums, int64_t position, V term, F(mask) mask)
+/* The terms join as many of `count` partial results, from `position` on. Only in a nest of several
+ * rows may those wrap round. */
+#define WEFT_REDUCE_IN_LANES(update, identity)                           \
+    term = OP(select)(mask, term, OP(splat)(identity));                  \
+    position &= count - 1;                                               \
+    if (may_wrap && __builtin_expect(position + WEFT_LANES > count, 0))  \
+        for (int lane = 0; lane < WEFT_LANES; lane++)                    \
+            partials[(position + lane) & (count - 1)] update term[lane]; \
+    else                                                                 \
+        WEFT_AT(V, partials + position) update term
+
+#if WEFT_USES(reduce_sum) || WEFT_USES(reduce_product)
+WEFT_INLINE void OP(reduce_sum)(T *partials, int count, int64_t position, bool may_wrap, V term,
+                                F(mask) mask)
 {
-    sums += position & (WEFT_SUM_LANES - 1);
-    WEFT_AT(V, sums) += OP(select)(mask, term, OP(splat)(-0.0F));
+    WEFT_REDUCE_IN_LANES(+=, -0.0F);
 }
 
-WEFT_INLINE void OP(reduce_product)(T *products, int64_t position, V term, F(mask) mask)
+WEFT_INLINE void OP(reduce_product)(T *partials, int count, int64_t position, bool may_wrap, V term,
+                                    F(mask) mask)
 {
-    products += position & (WEFT_SUM_LANES - 1);
-    WEFT_AT(V, products) *= OP(select)(mask, term, OP(splat)(1));
+    WEFT_REDUCE_IN_LANES(*=, 1);
 }
+#endif
 
+#undef WEFT_REDUCE_IN_LANES
 #undef WEFT_BY_LANE
 #undef WEFT_ROUND
 #undef WEFT_NEON1

@@ -1,7 +1,7 @@
 /* Turns a launch, or a fused run of launches, into a run for a team of threads.
  *
  * A queue's scratch memory holds the threads' shares, then each one's partial results and group
- * arrays, and after those a set of floating-point partial sums for each chunk. */
+ * arrays, and after those for each chunk a set of the partial results whose order matters. */
 #include <inttypes.h>
 
 #include "backends/cpu/crowding.h"
@@ -77,8 +77,10 @@ static size_t round_up(size_t bytes, size_t unit)
     return (bytes + unit - 1) & ~(unit - 1);
 }
 
-static void add_reductions(struct run *run, const struct launch *launch)
+/* Returns about how many bytes of each thread's will have to be combined. */
+static size_t add_reductions(struct run *run, const struct launch *launch)
 {
+    size_t combined_bytes = 0;
     for (size_t a = 0; a < launch->kernel->array_count; a++) {
         const weft_abi_array *array = &launch->kernel->arrays[a];
         if (!array->reduction) continue;
@@ -87,8 +89,12 @@ static void add_reductions(struct run *run, const struct launch *launch)
         size_t *end = ordered ? &run->chunk_bytes : &run->group_offset;
         run->reductions[run->reduction_count++] = (struct reduction){
             array, array_pointer(array, launch->arguments), count, *end, ordered};
-        *end += round_up(count * reduction_partial_element_bytes(array) + !count, sizeof(double));
+        const size_t each = reduction_is_exact(array) ? sums_element_bytes(array)
+                                                      : reduction_partial_element_bytes(array);
+        *end += round_up(count * each + !count, sizeof(double));
+        if (!ordered) combined_bytes += count * (each < LINE_BYTES ? each : LINE_BYTES);
     }
+    return combined_bytes;
 }
 
 static weft_abi_cpu_entry *best_entry(const weft_abi_kernel *kernel, int instruction_set)
@@ -101,8 +107,8 @@ static weft_status lay_out_scratch(struct cpu_queue *queue, struct run *run, siz
 {
     run->group_offset = round_up(run->group_offset, WEFT_ABI_SCRATCH_ALIGNMENT);
     run->thread_bytes = round_up(run->group_offset + group_bytes, SEPARATION_BYTES);
-    /* Many chunks' sums may be packed, as they live in registers until a task ends and few lines
-     * have two owners. An array of sums is updated in place. */
+    /* Many chunks' products may be packed, as they live in registers until a task ends and few
+     * lines have two owners. An array of them is updated in place. */
     if (run->chunk_bytes > 4 * sizeof(double) ||
         run->schedule.ordered_chunks <= 2 * run->schedule.threads)
         run->chunk_bytes = round_up(run->chunk_bytes, SEPARATION_BYTES);
@@ -240,6 +246,11 @@ static weft_status execute(struct cpu_queue *queue, struct run *run, const struc
         return fail(WEFT_ERROR_ASSERT, "%s:%" PRIu32 ": assertion `%s` failed", outcome->file,
                     outcome->line, outcome->condition);
     if (run->reduction_count) run_deliver_results(run);
+    if (atomic_load(&outcome->spills.lacks_memory))
+        return fail(WEFT_ERROR_MEMORY,
+                    "cannot allocate %zu bytes for each bin whose terms differ widely in size; "
+                    "use fewer bins or threads, or weft_atomic_add",
+                    sizeof(weft_exact));
     return WEFT_OK;
 }
 
@@ -247,7 +258,7 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
 {
     const struct cpu_device *device = ((struct cpu_queue *)queue)->device;
     (void)prepared;
-    size_t arrays = 1, most_group_bytes = 0;
+    size_t arrays = 1, most_group_bytes = 0, combined_bytes = 0;
     for (size_t s = 0; s < count; s++) arrays += launches[s].kernel->array_count;
     struct stage stages[count];
     struct reduction reductions[arrays];
@@ -258,15 +269,16 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
         const size_t bytes = (size_t)group_bytes(launch);
         stages[s] = (struct stage){best_entry(launch->kernel, device->instruction_set),
                                    launch->arguments, launch->footprint, run.reduction_count};
-        add_reductions(&run, launch);
+        combined_bytes += add_reductions(&run, launch);
         if (bytes > most_group_bytes) most_group_bytes = bytes;
         const size_t stack = stack_bytes(launch->kernel);
         if (stack > run.stack_bytes) run.stack_bytes = stack;
         run.asserts |= (launch->kernel->flags & WEFT_ABI_ASSERTS) != 0;
     }
-    schedule_make(&run.schedule, device, launches, count, run.chunk_bytes, run.group_offset);
+    schedule_make(&run.schedule, device, launches, count, run.chunk_bytes, combined_bytes);
 
     const weft_status status = execute(queue, &run, launches, most_group_bytes);
+    sums_release(&run.outcome->spills);
     if (status == WEFT_OK) return WEFT_OK;
     return fail(status, "%s: %s", launches->kernel->name, weft_error_message());
 }

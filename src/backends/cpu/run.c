@@ -42,8 +42,15 @@ static void start_partials(const struct run *run, bool ordered, int64_t owner, v
         const struct reduction *reduction = &run->reductions[f];
         if (reduction->ordered != ordered) continue;
         partials[f] = partial_of(run, reduction, owner);
-        reduction_start(reduction->array, partials[f], reduction->count);
+        (reduction_is_exact(reduction->array) ? sums_start : reduction_start)(
+            reduction->array, partials[f], reduction->count);
     }
+}
+
+static void close_sums(const struct run *run, void **partials)
+{
+    for (size_t f = 0; f < run->reduction_count; f++)
+        sums_close(run->reductions[f].array, partials[f], run->reductions[f].count);
 }
 
 /* Moves the task to the next tile along one dimension of the box, if there is one. */
@@ -99,6 +106,7 @@ static void run_chunks(const struct run *run, int thread, int threads)
     const int64_t chunks = run->schedule.ordered_chunks;
     char *scratch = run->for_threads + (size_t)thread * run->thread_bytes + run->group_offset;
     void *partials[run->reduction_count + 1];
+    if (run->reduction_count) sums_spill_into(&run->outcome->spills);
     start_partials(run, false, thread, partials);
 
     if (run->schedule.claimed_chunks) {
@@ -110,6 +118,7 @@ static void run_chunks(const struct run *run, int thread, int threads)
         for (int64_t chunk = chunks * thread / threads; chunk < end; chunk++)
             run_chunk(run, chunks, chunk, partials, scratch);
     }
+    close_sums(run, partials);
 }
 
 static void run_chunks_guarded(const struct run *run, int thread, int threads)
@@ -167,14 +176,17 @@ void run_deliver_results(const struct run *run)
 {
     const int threads = run->outcome->threads ? run->outcome->threads : run->schedule.threads;
     const floating_mode before = floating_enter();
+    sums_spill_into(&run->outcome->spills);
     for (const struct reduction *reduction = run->reductions;
          reduction < run->reductions + run->reduction_count; reduction++) {
         const int64_t owners = reduction->ordered ? run->schedule.ordered_chunks : threads;
+        const bool is_sum = reduction_is_exact(reduction->array);
         char *total = partial_of(run, reduction, 0);
         for (int64_t owner = 1; owner < owners; owner++)
-            reduction_combine(reduction->array, total, partial_of(run, reduction, owner),
-                              reduction->count);
-        reduction_finish(reduction->array, reduction->result, total, reduction->count);
+            (is_sum ? sums_combine : reduction_combine)(
+                reduction->array, total, partial_of(run, reduction, owner), reduction->count);
+        (is_sum ? sums_finish : reduction_finish)(reduction->array, reduction->result, total,
+                                                  reduction->count);
     }
     floating_leave(before);
 }

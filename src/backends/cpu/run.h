@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "backends/cpu/schedule.h"
+#include "backends/cpu/sums.h"
 
 /* One reduction of one launch. */
 struct reduction {
@@ -29,6 +30,7 @@ struct outcome {
     atomic_bool failed, lacks_stack;
     const char *file, *condition;
     uint32_t line;
+    struct spills spills;
 };
 
 /* What threads write is kept two lines apart, since processors fetch lines in pairs. */

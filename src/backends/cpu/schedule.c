@@ -1,7 +1,7 @@
 /* The choices behind a CPU launch: whether to fork, where to cut, and what stays in cache.
  *
  * A thread's share depends on nothing but the launch, so it returns to the pages that it touched
- * first, and leaves them only to help a thread that is behind. The chunks of a floating-point sum
+ * first, and leaves them only to help a thread that is behind. The chunks of a floating product
  * do not even depend on the machine, which is why every team, of any size, gives the same bits. */
 #include "backends/cpu/schedule.h"
 

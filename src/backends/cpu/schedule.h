@@ -12,8 +12,8 @@ struct schedule {
     weft_range range;
     int threads;
     uint32_t task_flags;
-    /* With a floating-point sum, the range is cut into this many chunks, each with its own partial
-     * sum. Otherwise it is 0. */
+    /* With a reduction whose order matters, the range is cut into this many chunks, each with its
+     * own partial result. Otherwise it is 0. */
     int64_t ordered_chunks;
     /* If threads are to help each other, the chunks that they share out. Otherwise it is 0, and
      * each takes its part of the ordered chunks, or a single one. */

@@ -113,7 +113,7 @@ static void choose_for_range(const struct gpu_limits *limits, const struct launc
                 limits->finishes_apart || gpu_elements(launch, k) > MOST_BINS_A_BLOCK;
         }
     }
-    /* Items side by side pay if their accesses merge. But a floating-point sum keeps its order. */
+    /* Items side by side pay if their accesses merge. But a floating product keeps its order. */
     if (!choices->is_aligned && !is_ordered) choices->width = 1;
     choices->loops = !choose_tile(limits, launches, choices) || choices->spilled || has_reduction;
 }

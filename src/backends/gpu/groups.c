@@ -7,7 +7,10 @@ static uint32_t threads_within(const struct gpu_limits *limits, const weft_abi_k
                                uint32_t threads)
 {
     threads = (threads + limits->wave - 1) / limits->wave * limits->wave;
-    if (kernel->flags & WEFT_ABI_GROUPS)
+    if (kernel->gpu->has_lanes)
+        threads = threads > WEFT_ABI_GPU_LANES / 2 ? WEFT_ABI_GPU_LANES
+                                                   : 1U << (31 - __builtin_clz(2 * threads - 1));
+    else if (kernel->flags & WEFT_ABI_GROUPS)
         return threads < limits->threads ? threads : limits->threads;
     while (threads > limits->threads) threads /= 2;
     return threads;
@@ -44,7 +47,8 @@ weft_status gpu_place_variables(const struct gpu_limits *limits, const struct la
 {
     const weft_abi_gpu_kernel *gpu = launch->kernel->gpu;
     TRY(check_variables(launch));
-    uint64_t used = gpu_gather_bytes(limits, gpu->gather_bytes, choices->threads), fixed = used;
+    uint64_t used = gpu_gather_bytes(limits, gpu->gather_bytes, gpu->has_lanes, choices->threads);
+    uint64_t fixed = used;
     for (uint32_t k = 0; k < gpu->variable_count; k++) {
         const uint64_t bytes = gpu_variable_bytes(launch, k), bit = gpu_variable_bit(k);
         if (used + bytes > limits->local_bytes) {
@@ -87,6 +91,7 @@ uint32_t gpu_resident_groups(const struct gpu_limits *limits, const struct launc
     const weft_abi_gpu_kernel *gpu = launch->kernel->gpu;
     if (choices->size_count < gpu->size_count) return 0;
     uint64_t bytes = RESERVED_BYTES + (uint64_t)gpu->gather_bytes * choices->threads / limits->wave;
+    if (gpu->has_lanes) bytes += 8 * choices->threads;
     for (uint32_t k = 0; k < gpu->variable_count; k++)
         if (gpu_place_of(choices, k) != GPU_SPILLED) bytes += gpu_variable_bytes(launch, k);
     const uint64_t groups = (limits->local_bytes + RESERVED_BYTES) / bytes;

@@ -24,8 +24,9 @@ static inline uint64_t gpu_elements(const struct launch *launch, uint32_t array)
 
 /* The static local memory that the frame takes for itself. */
 static inline uint64_t gpu_gather_bytes(const struct gpu_limits *limits, uint32_t each,
-                                        uint32_t threads)
+                                        bool has_lanes, uint32_t threads)
 {
+    if (has_lanes && each < 8 * limits->wave) each = 8 * limits->wave;
     return (uint64_t)each * threads / limits->wave + 2 * WEFT_ABI_GPU_ALIGNMENT;
 }
 

@@ -1,4 +1,4 @@
-/* Lays a launch over blocks, and sizes the memory that it needs. For a floating-point sum, nothing
+/* Lays a launch over blocks, and sizes the memory that it needs. For a floating product, nothing
  * here may depend on the variant or the buffers: the kernel, range and device fix the order. */
 #include <string.h>
 
@@ -89,7 +89,7 @@ int64_t gpu_variable_bytes(const struct launch *launch, uint32_t variable)
 }
 
 typedef struct {
-    uint64_t bytes, bin_bytes, most_bins;
+    uint64_t bytes, most_bins;
 } cell_needs;
 
 static void add_cells(const struct launch *launch, cell_needs *cells)
@@ -101,13 +101,12 @@ static void add_cells(const struct launch *launch, cell_needs *cells)
         const uint64_t bins = gpu_elements(launch, k);
         const uint64_t bytes = (bins * array->cell_bytes + 7) / 8 * 8;
         cells->bytes += bytes;
-        if (array->flags & WEFT_ABI_GPU_BINS) cells->bin_bytes += bytes;
         if (bins > cells->most_bins) cells->most_bins = bins;
     }
 }
 
 /* Their block outweighs its finishing, and should not keep tiles waiting behind it. A kernel whose
- * sum has the common order asks for several items a thread, so it is never one of these. */
+ * product has the common order asks for several items a thread, so it is never one of these. */
 static bool has_long_items(const struct gpu_variant *v)
 {
     const weft_abi_kernel *kernel = v->parts[0];
@@ -141,11 +140,12 @@ static void plan_reductions(const struct gpu_limits *limits, const struct gpu_va
     for (uint32_t part = 0; part < v->part_count; part++) add_cells(&launches[part], &cells);
     plan->zeroed_bytes = WEFT_ABI_GPU_TICKET_BYTES + cells.bytes;
     plan->scratch_bytes = ((uint64_t)8 * v->partial_words * plan->launch.blocks + 255) / 256 * 256;
-    local_bytes += gpu_gather_bytes(limits, v->gather_bytes, v->threads);
-    if (cells.bin_bytes && cells.bin_bytes <= MOST_LOCAL_CELL_BYTES &&
-        local_bytes + cells.bin_bytes <= limits->local_bytes) {
+    local_bytes +=
+        gpu_gather_bytes(limits, v->gather_bytes, v->parts[0]->gpu->has_lanes, v->threads);
+    if (cells.bytes && cells.bytes <= MOST_LOCAL_CELL_BYTES &&
+        local_bytes + cells.bytes <= limits->local_bytes) {
         plan->launch.local_cells = (uint32_t)plan->dynamic_bytes + 1;
-        plan->dynamic_bytes += cells.bin_bytes;
+        plan->dynamic_bytes += cells.bytes;
     }
     if (!v->choices.finishes_apart) return;
     plan->launch.pass = WEFT_ABI_GPU_WORK;

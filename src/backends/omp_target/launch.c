@@ -56,6 +56,7 @@ static size_t aligned(size_t bytes)
 
 static bool has_common_bins(const weft_abi_array *array, int64_t lanes)
 {
+    if (reduction_is_exact(array)) return lanes > 1;
     return lanes > 1 && array->rank > 0 && array->element_bytes >= 4 &&
            array->reduction != WEFT_ABI_PRODUCT &&
            (array->element == WEFT_ABI_SIGNED || array->element == WEFT_ABI_UNSIGNED);
@@ -254,10 +255,11 @@ static weft_status start_common_bins(struct target_queue *queue, const struct la
 {
     const weft_abi_array *array = &launch->kernel->arrays[layout->arrays[r]];
     const size_t elements = (size_t)(layout->partials[r].elements * layout->partials[r].copies);
-    uint64_t identity;
-    reduction_start(array, &identity, 1);
-    return target_fill(queue, (struct place){queue->scratch, layout->offsets[r]},
-                       elements * array->element_bytes, &identity, array->element_bytes);
+    const size_t bytes = reduction_partial_element_bytes(array);
+    uint64_t identity = 0;
+    if (bytes <= sizeof identity) reduction_start(array, &identity, 1);
+    return target_fill(queue, (struct place){queue->scratch, layout->offsets[r]}, elements * bytes,
+                       &identity, bytes < sizeof identity ? bytes : sizeof identity);
 }
 
 static weft_status finish_reduction(struct target_queue *queue, const struct launch *launch,

@@ -132,6 +132,7 @@ static void print_descriptor(printer *p, ir_kernel *kernel)
                                              {"depth", "depth"},
                                              {"is_heavy", "heavy"},
                                              {"is_ordered", "ordered"},
+                                             {"has_lanes", "lanes"},
                                              {"needs_atomics_64", "atomics_64"},
                                              {"partial_words", "partial_words"},
                                              {"gather_bytes", "gather_bytes"}};

@@ -11,7 +11,7 @@
  *   WEFT_HAS_DOUBLES                             0 or 1, whether or not the kernel uses them
  *   WEFT_ASSUME(condition)                       a hint
  *   WEFT_WAVE                                    1, or the threads that weft_shuffle_down spans
- *   weft_shuffle_down(uint32_t, lanes)           unless WEFT_WAVE is 1
+ *   weft_shuffle_down(uint32_t, lanes)           unless WEFT_WAVE is 1; weft_shuffle_xor too
  *   weft_thread()  weft_block(d)  weft_blocks()  as uint32_t; weft_blocks counts along dimension 0
  *   weft_barrier()                               orders local and global memory within a block
  *   weft_fence()                                 orders this thread's global accesses for all

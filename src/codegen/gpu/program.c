@@ -4,7 +4,8 @@
 #include "codegen/gpu/gpu.h"
 #include "ir/build.h"
 
-extern const char gpu_numbers[], gpu_block[], gpu_cells[], gpu_rounding[], gpu_partials[];
+extern const char gpu_numbers[], gpu_block[], gpu_cells[], gpu_rounding[], gpu_partials[],
+    gpu_lanes[], gpu_sums[];
 
 static bool print_own_stmt(printer *p, const ir_stmt *stmt)
 {
@@ -30,8 +31,9 @@ void print_device_program(ir_unit *unit, const gpu_dialect *dialect, FILE *out)
 {
     fprintf(out, "#define WEFT_FP64 %d\n#define WEFT_ATOMICS_64 %d\n\n",
             any_entry_has(unit, "fp64"), any_entry_has(unit, "atomics_64"));
-    const char *const support[] = {dialect->prelude, gpu_numbers,  dialect->library, gpu_block,
-                                   gpu_cells,        gpu_rounding, gpu_partials};
+    const char *const support[] = {dialect->prelude, gpu_numbers, dialect->library,
+                                   gpu_block,        gpu_cells,   gpu_rounding,
+                                   gpu_partials,     gpu_lanes,   gpu_sums};
     for (size_t k = 0; k < sizeof support / sizeof *support; k++) fprintf(out, "%s\n", support[k]);
 
     print_dialect print = dialect->print;

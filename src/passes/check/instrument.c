@@ -251,10 +251,10 @@ static void check_kernel(checker *c, ir_kernel *kernel)
     hmfree(c->tracked);
     c->kernel = NULL;
     if (p) points_destroy(p);
-    /* Only their number matters from here on, and they may call helpers, which will need `check`.
-     */
+    /* Only constants matter from here on. Others may call helpers, which will need `check`. */
     FOR_EACH(parameter, function->parameters)
-        FOR_EACH(extent, (*parameter)->extents) *extent = ir_integer(c->unit, &ir_i64, 0);
+        FOR_EACH(extent, (*parameter)->extents)
+            if ((*extent)->kind != EXPR_CONSTANT) *extent = ir_integer(c->unit, &ir_i64, 0);
 }
 
 static void check_entry(checker *c, const ir_kernel *kernel)

@@ -28,8 +28,9 @@ static ir_expr *add_parameter(const gpu_builder *b, const char *name, const ir_t
 /* Local memory, through which a block's waves combine their results. */
 static ir_expr *declare_gather(const gpu_builder *b)
 {
-    const int64_t words = setting(b->kernel, "gather_bytes") / 8 * setting(b->kernel, "threads") /
-                          setting(b->kernel, "wave");
+    const int64_t threads = setting(b->kernel, "threads");
+    int64_t words = setting(b->kernel, "gather_bytes") / 8 * threads / setting(b->kernel, "wave");
+    if (setting(b->kernel, "lanes") && words < threads) words = threads;
     ir_var *gather = declare(b, "gather", ir_array_type(b->unit, &ir_u64, words ? words : 1), NULL);
     ir_set_text(b->unit, &gather->attributes, "prefix", "WEFT_SHARED ");
     return ir_address(b->unit, use(b, gather));

@@ -86,7 +86,7 @@ static shape shape_of(ir_unit *unit, ir_kernel *kernel)
 
     shape s = {1, 1, 1, .is_heavy = !is_light && !is_stencil};
     /* An item with a loop of run-time length, as over an atom's neighbours, fills a thread. Its
-     * sums have an order of their own. */
+     * products have an order of their own. */
     if (kernel->item_cost == UINT32_MAX) return s;
     /* Stating an alignment costs the read-only path, and with it the freedom to start a later row's
      * loads before an earlier row's stores. So a thread takes rows or width, not both. */
@@ -96,7 +96,7 @@ static shape shape_of(ir_unit *unit, ir_kernel *kernel)
     }
     if (is_light) s.width = choose_width(unit, kernel);
     if (is_light && reduces) s.depth = DEPTH;
-    /* Width changes the order of a sum, which must be the same in all other kernels. Depth does
+    /* Width changes the order of a product, which must be the same in all other kernels. Depth does
      * not. */
     if (!is_ordered) return s;
     if (s.width > ORDERED_WIDTH) s.depth *= 2;

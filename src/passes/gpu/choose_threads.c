@@ -1,5 +1,5 @@
-/* How many threads a block has. Any number is right for a group, so what is worked out here about
- * its loops need only be likely. */
+/* How many threads a block has. Any number is right for a group, or with a floating sum any that
+ * divides its lanes, so what is worked out here about its loops need only be likely. */
 #include <math.h>
 
 #include "analysis/cost.h"
@@ -56,6 +56,11 @@ static double cost_of_threads(chooser *c, int64_t threads, int64_t filling)
     return cost * (1 + 0.12 * fabs(log2((double)threads / (double)filling)));
 }
 
+static bool is_allowed(const ir_kernel *kernel, int64_t threads)
+{
+    return !setting(kernel, "lanes") || IR_GROUP_LANES % threads == 0;
+}
+
 static uint32_t best_threads(chooser *c, const ir_kernel *kernel)
 {
     int64_t local_bytes = 0, best = USUAL_THREADS, filling = FEWEST_TO_FILL;
@@ -67,7 +72,7 @@ static uint32_t best_threads(chooser *c, const ir_kernel *kernel)
     double least = cost_of_threads(c, best, filling);
     for (int64_t threads = WAVE; threads <= MOST_THREADS / 2; threads += WAVE) {
         const double cost = cost_of_threads(c, threads, filling);
-        if (cost >= least) continue;
+        if (cost >= least || !is_allowed(kernel, threads)) continue;
         least = cost;
         best = threads;
     }
@@ -77,7 +82,12 @@ static uint32_t best_threads(chooser *c, const ir_kernel *kernel)
 static int threads_for_groups(ir_unit *unit, const ir_kernel *kernel)
 {
     const int hint = kernel->group_size;
-    if (hint > 0) return hint < MOST_THREADS ? (hint + WAVE - 1) / WAVE * WAVE : MOST_THREADS;
+    if (hint > 0) {
+        const int most = setting(kernel, "lanes") ? IR_GROUP_LANES : MOST_THREADS;
+        int threads = hint < most ? (hint + WAVE - 1) / WAVE * WAVE : most;
+        while (!is_allowed(kernel, threads)) threads += WAVE;
+        return threads;
+    }
     chooser c = {.unit = unit};
     find_nests(&c, kernel->function->body, 1);
     survey_end(&c.survey);

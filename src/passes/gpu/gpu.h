@@ -4,7 +4,7 @@
  * printed; <weft/abi_gpu.h> says what they mean.
  *
  *   kernel      entry  threads  width  rows  depth  heavy  ordered  partial_words  gather_bytes
- *               atomics_64  count
+ *               lanes  atomics_64  count
  *   array       wide  bins  cell_bytes
  *   parameter   pitch_OFFSET  size_OFFSET   the bytes of such an integer, at that offset in it
  *               table                       it is large, and only read

@@ -1,5 +1,5 @@
 /* Where a thread keeps an accumulator: as numbers in registers, which support/partials.h combines;
- * as the terms of an exact sum; or in the bins of support/cells.h. */
+ * as the terms of support/sums.h; or in the bins of support/cells.h. */
 #ifndef WEFT_PASSES_GPU_REDUCTIONS_H
 #define WEFT_PASSES_GPU_REDUCTIONS_H
 
@@ -9,8 +9,7 @@ typedef enum { IN_REGISTERS, IN_TERMS, IN_BINS } accumulator_home;
 
 static inline accumulator_home home_of(const ir_accumulator *a)
 {
-    if (a->reduction == REDUCE_EXACT_SUM) return ir_reduces_elements(a) ? IN_BINS : IN_TERMS;
-    return ir_few_elements(a) < 0 ? IN_BINS : IN_REGISTERS;
+    return ir_few_elements(a) < 0 ? IN_BINS : ir_is_exact(a) ? IN_TERMS : IN_REGISTERS;
 }
 
 /* Whether it is one of the kernel's results, and not a group's variable. */
@@ -21,7 +20,7 @@ static inline bool is_result(const ir_accumulator *a)
 
 static inline const ir_type *term_type(const ir_accumulator *a)
 {
-    return a->reduction == REDUCE_EXACT_SUM ? &ir_f64 : a->type;
+    return a->type == &ir_exact ? &ir_f64 : a->type;
 }
 
 /* Of an element in registers, each of 64 bits. */

@@ -2,17 +2,12 @@
 #include "passes/gpu/queries.h"
 #include "passes/gpu/reductions.h"
 
-enum { DOUBLE_CELLS = 70, FLOAT_CELLS = 14, TERM_WORDS = 3 };
-
-static bool adds_reals(const ir_accumulator *a)
-{
-    return term_type(a)->kind == TYPE_FLOAT &&
-           (a->reduction == REDUCE_SUM || a->reduction == REDUCE_EXACT_SUM);
-}
+enum { DOUBLE_CELLS = 70, FLOAT_CELLS = 14, TERM_WORDS = 2 };
 
 static int cell_bytes(const ir_accumulator *a)
 {
-    if (adds_reals(a)) return 8 * (term_type(a) == &ir_f64 ? DOUBLE_CELLS : FLOAT_CELLS);
+    if (ir_is_exact(a))
+        return 8 * (a->type == &ir_f32 && home_of(a) == IN_BINS ? FLOAT_CELLS : DOUBLE_CELLS);
     return term_type(a)->bytes == 8 ? 8 : 4;
 }
 
@@ -27,7 +22,7 @@ void size_reductions(ir_unit *unit, ir_kernel *kernel)
         if (at_once > gather_words) gather_words = at_once;
         if (home_of(a) != IN_REGISTERS) continue;
         if (is_result(a)) partial_words += words * ir_few_elements(a);
-        if (ir_is_ordered(a)) settle(unit, kernel, "ordered", 1);
+        if (ir_is_ordered(a)) settle(unit, kernel, is_result(a) ? "ordered" : "lanes", 1);
     }
     settle(unit, kernel, "gather_bytes", 8 * gather_words);
     settle(unit, kernel, "partial_words", partial_words);
@@ -35,7 +30,8 @@ void size_reductions(ir_unit *unit, ir_kernel *kernel)
         const ir_accumulator *a = array->accumulator;
         if (!a || home_of(a) == IN_REGISTERS) continue;
         ir_set_integer(unit, &array->attributes, "cell_bytes", cell_bytes(a));
-        if (home_of(a) == IN_BINS) ir_set_integer(unit, &array->attributes, "bins", 1);
+        if (home_of(a) != IN_BINS) continue;
+        ir_set_integer(unit, &array->attributes, "bins", 1);
         if (cell_bytes(a) >= 8) settle(unit, kernel, "atomics_64", 1);
     }
 }

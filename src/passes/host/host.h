@@ -8,7 +8,7 @@
 #ifndef WEFT_PASSES_HOST_HOST_H
 #define WEFT_PASSES_HOST_HOST_H
 
-#include "ir/tree.h"
+#include "ir/writer.h"
 
 /* ---- entry.c ---- */
 
@@ -37,16 +37,19 @@ var_list unpack_argument_block(ir_unit *unit, ir_block *into, const ir_expr *blo
 
 /* ---- partials.c ---- */
 
-/* A thread's partial result is what EXPR_PARTIAL points to: the accumulator's type; for a floating
- * sum, WEFT_SUM_LANES of them; for an array, its first element; for an exact sum, a weft_exact. An
- * item adds to the lane that its position in its row picks, as vector code of any width can. */
+/* A thread's partial result is what EXPR_PARTIAL points to: the accumulator's type; where order
+ * matters, lanes of them; for an array, its first element; for an exact sum, bytes that only the
+ * support code knows. An item joins the lane that its position picks, as vector code of any width
+ * can: its position in the nest for a group's variable, and otherwise in its row. */
 enum { SUM_LANES = 32 };
 
 ir_expr *partial_result(ir_unit *unit, ir_accumulator *accumulator);
 /* Whether it is an array or an exact sum, which stay in the memory of their totals. */
 bool reduces_in_place(const ir_accumulator *accumulator);
-/* Whether it is a floating sum with SUM_LANES partial results. */
-bool sums_in_lanes(const ir_accumulator *accumulator);
+/* How many lanes of partial results it has. */
+int partial_lanes(const ir_accumulator *accumulator);
+/* How many of its nest's items came before the row that is running. */
+ir_expr *items_before_row(ir_unit *unit);
 
 /* Starts the partial results before the box, or before the nest of a group's reduction, and
  * combines them with their totals afterwards. */
@@ -55,12 +58,17 @@ void open_partials(ir_unit *unit, ir_kernel *kernel);
 /* Says that a scalar item loop is only the rest of a row, which began at the int64 `first`. */
 void continue_row(ir_unit *unit, const ir_kernel *kernel, ir_stmt *items, ir_expr *first);
 
+/* Whether a row is one of several, which items_before_row has to count. */
+bool is_counted_row(const ir_stmt *items);
+/* Writes what follows such a row, unless that has been done. Its bounds are int64. */
+void finish_row(stmt_writer w, ir_stmt *items, ir_expr *first, ir_expr *end);
+
 /* Replaces each STMT_REDUCE and EXPR_PARTIAL that the entry reaches. The partial results become one
  * record in the entry, and functions that need it get its address. */
 void lower_reductions(ir_unit *unit, ir_kernel *kernel);
 
 /* The parts of that, for a stage with no task. The record has a member for each accumulator. */
-ir_type *partials_record(ir_unit *unit, const ir_kernel *kernel, int sum_lanes);
+ir_type *partials_record(ir_unit *unit, const ir_kernel *kernel, bool keeps_lanes);
 /* `partials` is such a record, or points to one. */
 ir_expr *partial_member(ir_unit *unit, ir_expr *partials, const ir_accumulator *accumulator);
 void resolve_partials(ir_unit *unit, ir_function *function, ir_var *partials);

@@ -15,24 +15,30 @@ static void write_plain_loop(stmt_writer w, const ir_stmt *items)
     *write_for(w, items->var, items->arguments.items[1], NULL).block = items->body;
 }
 
+static ir_expr *wide_bound(ir_unit *unit, const ir_stmt *items, int which)
+{
+    return ir_convert(unit, ir_copy_expr(unit, items->arguments.items[which]), &ir_i64);
+}
+
 /* Its bounds are read once, and its counter is as wide as the addresses that it goes into. */
 static void write_row(stmt_writer w, const ir_kernel *kernel, ir_stmt *items)
 {
     ir_unit *unit = w.unit;
     if (ir_attribute_of(items->attributes, "narrow")) {
-        continue_row(unit, kernel, items,
-                     ir_convert(unit, ir_copy_expr(unit, items->arguments.items[0]), &ir_i64));
+        continue_row(unit, kernel, items, wide_bound(unit, items, 0));
         write_plain_loop(w, items);
+        finish_row(w, items, wide_bound(unit, items, 0), wide_bound(unit, items, 1));
         return;
     }
-    ir_var *first = write_let(w, "first", ir_convert(unit, items->arguments.items[0], &ir_i64));
-    ir_var *end = write_let(w, "end", ir_convert(unit, items->arguments.items[1], &ir_i64));
+    ir_var *first = write_let(w, "first", wide_bound(unit, items, 0));
+    ir_var *end = write_let(w, "end", wide_bound(unit, items, 1));
     ir_var *item = write_let(w, "item", ir_use(unit, first));
     const stmt_writer body = write_for(w, item, ir_use(unit, end), NULL);
     write_stmt(
         body, ir_declare(unit, items->var, ir_convert(unit, ir_use(unit, item), items->var->type)));
     continue_row(unit, kernel, items, ir_use(unit, first));
     append_block(body.block, items->body);
+    finish_row(w, items, ir_use(unit, first), ir_use(unit, end));
 }
 
 static void lower_stmt(lowerer l, ir_stmt *stmt)

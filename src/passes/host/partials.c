@@ -1,20 +1,27 @@
-/* Reductions as private partial results. One whose order matters has SUM_LANES of them, and an
- * item joins the one that its position in its row picks. Vector code of any width keeps to that, so
- * the order is the same on every instruction set. No other reduction depends on its order.
+/* Reductions as private partial results. One whose order matters has lanes of them, and an item
+ * joins the one that its position picks. Vector code of any width keeps to that, so the order is
+ * the same on every instruction set.
  *
- * Until lower-reductions, the external `weft_sum_lane` stands for the lane that is picked. */
+ * Until lower-reductions, the external `weft_sum_lane` stands for the item's position in its row,
+ * and `weft_items_before_row` for the row's in its nest. */
 #include "ir/writer.h"
 #include "passes/host/host.h"
 #include "passes/thread_parameter.h"
 
 bool reduces_in_place(const ir_accumulator *accumulator)
 {
-    return ir_reduces_elements(accumulator) || accumulator->reduction == REDUCE_EXACT_SUM;
+    return ir_reduces_elements(accumulator) || ir_is_exact(accumulator);
 }
 
-bool sums_in_lanes(const ir_accumulator *accumulator)
+static bool sums_in_lanes(const ir_accumulator *accumulator)
 {
     return !reduces_in_place(accumulator) && ir_is_ordered(accumulator);
+}
+
+int partial_lanes(const ir_accumulator *accumulator)
+{
+    if (!sums_in_lanes(accumulator)) return 1;
+    return ir_keeps_group_order(accumulator) ? IR_GROUP_LANES : SUM_LANES;
 }
 
 static bool has_lanes(const ir_kernel *kernel)
@@ -29,10 +36,14 @@ static ir_expr *sum_lane(ir_unit *unit)
     return ir_external_value(unit, "weft_sum_lane", &ir_i64);
 }
 
+ir_expr *items_before_row(ir_unit *unit)
+{
+    return ir_external_value(unit, "weft_items_before_row", &ir_i64);
+}
+
 ir_expr *partial_result(ir_unit *unit, ir_accumulator *accumulator)
 {
-    const ir_type *held =
-        accumulator->reduction == REDUCE_EXACT_SUM ? &ir_exact : accumulator->type;
+    const ir_type *held = ir_is_exact(accumulator) ? &ir_u8 : accumulator->type;
     ir_expr *expr = ir_new_expr(unit, EXPR_PARTIAL, ir_pointer_type(unit, held), (ir_place){0});
     expr->accumulator = accumulator;
     return expr;
@@ -45,9 +56,28 @@ void continue_row(ir_unit *unit, const ir_kernel *kernel, ir_stmt *items, ir_exp
     ir_expr *position =
         ir_binary(unit, OP_SUBTRACT, ir_convert(unit, ir_use(unit, items->var), &ir_i64), first);
     const ir_block body = take_block(&items->body);
-    write_set((stmt_writer){unit, &items->body, items->place}, sum_lane(unit),
-              ir_binary(unit, OP_BIT_AND, position, ir_integer(unit, &ir_i64, SUM_LANES - 1)));
+    write_set((stmt_writer){unit, &items->body, items->place}, sum_lane(unit), position);
     append_block(&items->body, body);
+}
+
+bool is_counted_row(const ir_stmt *items)
+{
+    return ir_attribute_of(items->attributes, "counted");
+}
+
+static ir_expr *items_between(ir_unit *unit, ir_expr *first, ir_expr *end)
+{
+    return ir_builtin_of(unit, OP_MAX, ir_binary(unit, OP_SUBTRACT, end, first),
+                         ir_integer(unit, &ir_i64, 0));
+}
+
+void finish_row(stmt_writer w, ir_stmt *items, ir_expr *first, ir_expr *end)
+{
+    ir_unit *unit = w.unit;
+    if (!is_counted_row(items)) return;
+    ir_unset(unit, &items->attributes, "counted");
+    write_set(w, items_before_row(unit),
+              ir_binary(unit, OP_ADD, items_before_row(unit), items_between(unit, first, end)));
 }
 
 /* ---- open-partials ---- */
@@ -57,56 +87,49 @@ static ir_expr *lane_at(ir_unit *unit, ir_accumulator *accumulator, ir_expr *lan
     return element_at(unit, partial_result(unit, accumulator), lane);
 }
 
-static stmt_writer write_for_lanes(stmt_writer w, int count, ir_var **lane)
-{
-    w = write_block(w);
-    *lane = write_let(w, "lane", ir_integer(w.unit, &ir_i64, 0));
-    return write_for(w, *lane, ir_integer(w.unit, &ir_i64, count), NULL);
-}
-
-/* Leaves the result in the first, by the halving that weft_add_lanes does. */
-static void write_lanes_combined(stmt_writer w, ir_accumulator *accumulator)
+/* Lanes beyond the number of `items`, if that is not NULL, hold nothing and are left alone. */
+static stmt_writer write_for_lanes(stmt_writer w, ir_var *items, int first, int end, ir_var **lane)
 {
     ir_unit *unit = w.unit;
-    for (int half = SUM_LANES / 2; half; half /= 2) {
-        ir_var *lane;
-        const stmt_writer each = write_for_lanes(w, half, &lane);
-        ir_expr *own = lane_at(unit, accumulator, ir_use(unit, lane));
-        ir_expr *far = ir_binary(unit, OP_ADD, ir_use(unit, lane), ir_integer(unit, &ir_i64, half));
-        write_stmt(each,
-                   reducer_call(unit, accumulator, own, lane_at(unit, accumulator, far), NULL));
-    }
+    ir_expr *from = ir_integer(unit, &ir_i64, first);
+    w = items && first >= SUM_LANES ? write_if(w, ir_binary(unit, OP_GREATER, ir_use(unit, items),
+                                                            ir_copy_expr(unit, from)))
+                                    : write_block(w);
+    *lane = write_let(w, "lane", from);
+    return write_for(w, *lane, ir_integer(unit, &ir_i64, end), NULL);
 }
 
-static void write_opening(stmt_writer w, ir_accumulator *accumulator, ir_expr *total)
+static void write_opening(stmt_writer w, ir_accumulator *accumulator, ir_expr *total, ir_var *items)
 {
     ir_unit *unit = w.unit;
-    ir_expr *partial = partial_result(unit, accumulator);
     if (reduces_in_place(accumulator)) return;
     if (!sums_in_lanes(accumulator)) {
-        write_set(w, ir_deref(unit, partial), total);
-    } else if (accumulator->reduction == REDUCE_SUM) {
-        write_support(w, "weft_begin_sum", IR_LIST(partial));
-    } else {
+        write_set(w, ir_deref(unit, partial_result(unit, accumulator)), total);
+        return;
+    }
+    for (int first = 0, end = SUM_LANES; end <= partial_lanes(accumulator); first = end, end *= 2) {
         ir_var *lane;
-        w = write_for_lanes(w, SUM_LANES, &lane);
-        write_set(w, lane_at(unit, accumulator, ir_use(unit, lane)),
+        const stmt_writer each = write_for_lanes(w, items, first, end, &lane);
+        write_set(each, lane_at(unit, accumulator, ir_use(unit, lane)),
                   ir_identity(unit, accumulator));
     }
 }
 
-static void write_closing(stmt_writer w, ir_accumulator *accumulator, ir_expr *total)
+static void write_closing(stmt_writer w, ir_accumulator *accumulator, ir_expr *total, ir_var *items)
 {
     ir_unit *unit = w.unit;
     if (reduces_in_place(accumulator)) return;
-    ir_expr *result = ir_deref(unit, partial_result(unit, accumulator));
-    if (sums_in_lanes(accumulator)) {
-        if (accumulator->reduction == REDUCE_SUM)
-            write_support(w, "weft_add_lanes", IR_LIST(partial_result(unit, accumulator)));
-        else
-            write_lanes_combined(w, accumulator);
-        result = ir_combine(unit, accumulator, ir_copy_expr(unit, total), result);
+    for (int half = partial_lanes(accumulator) / 2; half; half /= 2) {
+        ir_var *lane;
+        const stmt_writer each = write_for_lanes(w, items, half, 2 * half, &lane);
+        ir_expr *lower =
+            ir_binary(unit, OP_SUBTRACT, ir_use(unit, lane), ir_integer(unit, &ir_i64, half));
+        write_stmt(each, reducer_call(unit, accumulator, lane_at(unit, accumulator, lower),
+                                      lane_at(unit, accumulator, ir_use(unit, lane)), NULL));
     }
+    ir_expr *result = ir_deref(unit, partial_result(unit, accumulator));
+    if (sums_in_lanes(accumulator))
+        result = ir_combine(unit, accumulator, ir_copy_expr(unit, total), result);
     write_set(w, total, result);
 }
 
@@ -122,16 +145,34 @@ static ir_expr *task_total(ir_unit *unit, const ir_kernel *kernel, const ir_arra
 }
 
 static void write_for_totals(stmt_writer w, const ir_kernel *kernel,
-                             void (*put)(stmt_writer, ir_accumulator *, ir_expr *))
+                             void (*put)(stmt_writer, ir_accumulator *, ir_expr *, ir_var *))
 {
     FOR_EACH(array, kernel->arrays)
-        if (array->accumulator) put(w, array->accumulator, task_total(w.unit, kernel, array));
+        if (array->accumulator) put(w, array->accumulator, task_total(w.unit, kernel, array), NULL);
 }
 
 typedef struct {
     ir_unit *unit;
     const ir_kernel *kernel;
 } opener;
+
+/* Has the rows counted. Returns the number of items, or NULL unless there is just one row: C may
+ * never read an inner loop's bounds. */
+static ir_var *write_counting(stmt_writer w, ir_stmt *nest)
+{
+    ir_unit *unit = w.unit;
+    write_set(w, items_before_row(unit), ir_integer(unit, &ir_i64, 0));
+    ir_stmt *row = nest;
+    while (find_stmt(row->body, STMT_ITEMS)) row = find_stmt(row->body, STMT_ITEMS);
+    if (row != nest) {
+        ir_set_integer(unit, &row->attributes, "counted", 1);
+        return NULL;
+    }
+    ir_expr *bounds[2];
+    for (int k = 0; k < 2; k++)
+        bounds[k] = ir_convert(unit, ir_copy_expr(unit, row->arguments.items[k]), &ir_i64);
+    return write_let(w, "items", items_between(unit, bounds[0], bounds[1]));
+}
 
 static bool open_nest(ir_stmt *stmt, void *context)
 {
@@ -140,9 +181,10 @@ static bool open_nest(ir_stmt *stmt, void *context)
     if (!stmt->accumulators.count && !has_lanes(o->kernel)) return false;
     ir_stmt *nest;
     const stmt_writer w = write_over(o->unit, stmt, &nest);
-    FOR_EACH(each, nest->accumulators) write_opening(w, *each, ir_use(w.unit, (*each)->var));
+    ir_var *items = ir_nest_keeps_order(nest) ? write_counting(w, nest) : NULL;
+    FOR_EACH(each, nest->accumulators) write_opening(w, *each, ir_use(w.unit, (*each)->var), items);
     write_stmt(w, nest);
-    FOR_EACH(each, nest->accumulators) write_closing(w, *each, ir_use(w.unit, (*each)->var));
+    FOR_EACH(each, nest->accumulators) write_closing(w, *each, ir_use(w.unit, (*each)->var), items);
     nest->accumulators.count = 0;
     /* Group code may reduce too, and vector code does not keep the lane. */
     if (has_lanes(o->kernel)) write_set(w, sum_lane(w.unit), ir_integer(w.unit, &ir_i64, 0));
@@ -181,9 +223,17 @@ ir_stmt *reducer_call(ir_unit *unit, const ir_accumulator *accumulator, ir_expr 
     const char *macro = ir_reducer_name(unit, accumulator);
     if (!macro)
         return ir_assign(unit, held, ir_combine(unit, accumulator, ir_copy_expr(unit, held), term));
-    if (accumulator->reduction == REDUCE_EXACT_SUM) held = ir_address(unit, held);
     return support_call(unit, macro,
                         IR_LIST(held, term, accumulator->type == &ir_loc ? index : NULL));
+}
+
+static ir_expr *picked_lane(ir_unit *unit, const ir_accumulator *accumulator)
+{
+    ir_expr *position = sum_lane(unit);
+    if (ir_keeps_group_order(accumulator))
+        position = ir_binary(unit, OP_ADD, items_before_row(unit), position);
+    return ir_binary(unit, OP_BIT_AND, position,
+                     ir_integer(unit, &ir_i64, partial_lanes(accumulator) - 1));
 }
 
 static bool lower_reduce(ir_stmt *stmt, void *context)
@@ -193,7 +243,14 @@ static bool lower_reduce(ir_stmt *stmt, void *context)
     ir_accumulator *accumulator = stmt->accumulator;
     ir_expr *other = stmt->arguments.count ? stmt->arguments.items[0] : NULL;
     ir_expr *held = partial_result(unit, accumulator);
-    if (sums_in_lanes(accumulator)) held = ir_offset(unit, held, sum_lane(unit));
+    if (ir_is_exact(accumulator)) {
+        const char *name =
+            ir_few_elements(accumulator) < 0 ? "weft_reduce_bin" : "weft_reduce_running";
+        ir_expr *element = other ? other : ir_integer(unit, &ir_i64, 0);
+        overwrite_stmt(stmt, support_call(unit, name, IR_LIST(held, element, stmt->value)));
+        return false;
+    }
+    if (sums_in_lanes(accumulator)) held = ir_offset(unit, held, picked_lane(unit, accumulator));
     if (ir_reduces_elements(accumulator)) held = ir_offset(unit, held, other);
     overwrite_stmt(stmt,
                    reducer_call(unit, accumulator, ir_deref(unit, held), ir_term_of(stmt), other));
@@ -205,14 +262,15 @@ static const char *partial_name(ir_unit *unit, const ir_accumulator *accumulator
     return arena_format(unit->memory, "%s_%d", accumulator->var->name, accumulator->id);
 }
 
-ir_type *partials_record(ir_unit *unit, const ir_kernel *kernel, int sum_lanes)
+ir_type *partials_record(ir_unit *unit, const ir_kernel *kernel, bool keeps_lanes)
 {
     ir_type *record = begin_record(
         unit, arena_format(unit->memory, "%s_partials", kernel->function->name), false);
     FOR_EACH(each, kernel->accumulators) {
         const ir_type *type = (*each)->type;
         if (reduces_in_place(*each)) type = partial_result(unit, *each)->type;
-        if (sums_in_lanes(*each) && sum_lanes > 1) type = ir_array_type(unit, type, sum_lanes);
+        if (sums_in_lanes(*each) && keeps_lanes)
+            type = ir_array_type(unit, type, partial_lanes(*each));
         append_member(unit, record, partial_name(unit, *each), type);
     }
     return record;
@@ -254,8 +312,9 @@ void lower_reductions(ir_unit *unit, ir_kernel *kernel)
 {
     ir_function *entry = required_entry(unit, kernel);
     if (!entry || !kernel->accumulators.count) return;
-    ir_type *record = partials_record(unit, kernel, SUM_LANES);
+    ir_type *record = partials_record(unit, kernel, true);
     append_member(unit, record, "lane", &ir_i64);
+    append_member(unit, record, "before_row", &ir_i64);
     const ir_block rest = take_block(&entry->body);
     const stmt_writer w = write_into(unit, entry);
     ir_var *held = write_unset(w, "held", record);
@@ -268,10 +327,12 @@ void lower_reductions(ir_unit *unit, ir_kernel *kernel)
 
     const function_list functions = ir_functions_from(unit, entry);
     const ir_expr *lane = member_named(unit, ir_use(unit, partials), "lane");
+    const ir_expr *before_row = member_named(unit, ir_use(unit, partials), "before_row");
     FOR_EACH(function, functions) {
         ir_walk_block((*function)->body, &(ir_visitor){lower_reduce, NULL, unit});
         resolve_partials(unit, *function, partials);
         substitute_var(unit, (*function)->body, sum_lane(unit)->var, lane);
+        substitute_var(unit, (*function)->body, items_before_row(unit)->var, before_row);
     }
     complete_calls(unit, kernel, entry);
     thread_parameter(unit, entry, partials);

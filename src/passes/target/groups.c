@@ -121,6 +121,27 @@ static void write_dealt_nest(stmt_writer w, ir_var *lane, const ir_stmt *nest)
 
 /* ---- A nest's function, and its call ---- */
 
+/* Has each item begin by taking its partial result from the lane's ring, and writes into `after`
+ * what combines those. */
+static void keep_order(stmt_writer w, ir_stmt *nest, const ir_accumulator *a, ir_expr *held,
+                       stmt_writer after)
+{
+    ir_unit *unit = w.unit;
+    ir_var *ring = write_unset(w, "ring", begin_record(unit, "weft_ring", true));
+    ir_var *items = write_let(w, "items", ir_integer(unit, &ir_u64, 0));
+    while (inner_items(nest)) nest = inner_items(nest);
+    const ir_block body = take_block(&nest->body);
+    w.block = &nest->body;
+    write_support(w, "weft_turn_ring",
+                  IR_LIST(ir_use(unit, ring), ir_use(unit, items), held, ir_identity(unit, a)));
+    write_set(w, ir_use(unit, items),
+              ir_binary(unit, OP_ADD, ir_use(unit, items), ir_integer(unit, &ir_u64, 1)));
+    append_block(&nest->body, body);
+    write_support(after, "weft_end_ring",
+                  IR_LIST(ir_use(unit, ring), ir_use(unit, items), ir_copy_expr(unit, held),
+                          ir_integer(unit, &ir_bool, a->reduction == REDUCE_PRODUCT)));
+}
+
 /* A lane works on a copy of its partial results, which the compiler can keep in registers. A failed
  * assert returns at once, so its mark goes straight to the worker's. */
 static void fill_lane_function(const outliner *o, ir_function *function, ir_stmt *nest)
@@ -139,13 +160,40 @@ static void fill_lane_function(const outliner *o, ir_function *function, ir_stmt
     if (o->failure)
         substitute_var(unit, whole, o->failure,
                        ir_address(unit, member_named(unit, ir_copy_expr(unit, kept), "failure")));
-    FOR_EACH(each, nest->accumulators)
+    ir_block ending = {0};
+    FOR_EACH(each, nest->accumulators) {
         write_identity(w, *each, partial_member(unit, ir_use(unit, held), *each));
+        if (ir_keeps_group_order(*each))
+            keep_order(w, nest, *each, partial_member(unit, ir_use(unit, held), *each),
+                       (stmt_writer){unit, &ending, w.place});
+    }
 
     write_dealt_nest(write_if_lanes(w), lane, relabelled_copy(unit, nest));
     write_stmt(write_other(w), nest);
+    append_block(w.block, ending);
     if (held) write_set(w, ir_copy_expr(unit, kept), ir_use(unit, held));
     lower_items_plainly(unit, &function->body);
+}
+
+static ir_expr *held_by(const outliner *o, ir_expr *lane, const ir_accumulator *a)
+{
+    return partial_member(o->unit, element_at(o->unit, ir_use(o->unit, o->partials), lane), a);
+}
+
+/* The upper half of the lanes joins the lower, until one is left. */
+static void write_lanes_merged(const outliner *o, stmt_writer w, const ir_accumulator *a)
+{
+    ir_unit *unit = o->unit;
+    ir_var *half = write_let(w, "half", lane_count(unit));
+    const stmt_writer level = write_while(
+        w, ir_binary(unit, OP_GREATER, ir_use(unit, half), ir_integer(unit, &ir_i32, 1)));
+    write_set(level, ir_use(unit, half),
+              ir_binary(unit, OP_DIVIDE, ir_use(unit, half), ir_integer(unit, &ir_i32, 2)));
+    ir_var *lane = write_let(level, "lane", ir_integer(unit, &ir_i32, 0));
+    write_merge(write_for(level, lane, ir_use(unit, half), NULL), a,
+                held_by(o, ir_use(unit, lane), a),
+                held_by(o, ir_binary(unit, OP_ADD, ir_use(unit, lane), ir_use(unit, half)), a));
+    write_merge(w, a, ir_use(unit, a->var), held_by(o, ir_integer(unit, &ir_i32, 0), a));
 }
 
 static void write_outlined(const outliner *o, stmt_writer w, ir_stmt *nest)
@@ -155,18 +203,13 @@ static void write_outlined(const outliner *o, stmt_writer w, ir_stmt *nest)
     ir_function *function = new_lane_function(unit, o->kernel, "loop");
     function->place = nest->place;
     lend_variables(o, nest, write_lane_call(w, function, ir_use(unit, o->partials)));
-    if (may_fail || nest->accumulators.count) {
+    if (may_fail) {
         ir_var *copy = write_let(w, "copy", ir_integer(unit, &ir_i32, 0));
-        w = write_for(w, copy, lane_count(unit), NULL);
-        const ir_expr *record = element_at(unit, ir_use(unit, o->partials), ir_use(unit, copy));
-        if (may_fail) {
-            ir_expr *mark = member_named(unit, ir_copy_expr(unit, record), "failure");
-            write_return(write_if(w, ir_convert(unit, mark, &ir_bool)), NULL);
-        }
-        FOR_EACH(each, nest->accumulators)
-            write_merge(w, *each, ir_use(unit, (*each)->var),
-                        partial_member(unit, ir_copy_expr(unit, record), *each));
+        ir_expr *record = element_at(unit, ir_use(unit, o->partials), ir_use(unit, copy));
+        ir_expr *has_failed = ir_convert(unit, member_named(unit, record, "failure"), &ir_bool);
+        write_return(write_if(write_for(w, copy, lane_count(unit), NULL), has_failed), NULL);
     }
+    FOR_EACH(each, nest->accumulators) write_lanes_merged(o, w, *each);
     fill_lane_function(o, function, nest);
 }
 

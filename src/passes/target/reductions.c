@@ -8,8 +8,42 @@
  */
 static bool has_common_bins(const ir_accumulator *accumulator)
 {
+    if (ir_is_exact(accumulator)) return true;
     return reduces_in_place(accumulator) && accumulator->type->kind == TYPE_INT &&
            accumulator->type->bytes >= 4 && accumulator->reduction != REDUCE_PRODUCT;
+}
+
+/* Whether it is a floating sum that a lane holds in three doubles. */
+static bool has_parts(const ir_accumulator *accumulator)
+{
+    return ir_is_exact(accumulator) && !ir_reduces_elements(accumulator);
+}
+
+static const char *parts_name(ir_unit *unit, const ir_accumulator *accumulator)
+{
+    return arena_format(unit->memory, "parts%d", accumulator->id);
+}
+
+static ir_expr *parts_of(ir_unit *unit, ir_expr *record, const ir_accumulator *accumulator)
+{
+    return member_named(unit, record, parts_name(unit, accumulator));
+}
+
+typedef struct {
+    ir_unit *unit;
+    ir_var *partials;
+} lowering;
+
+static ir_stmt *exact_update(const lowering *l, const ir_stmt *stmt)
+{
+    ir_unit *unit = l->unit;
+    ir_expr *digits = partial_result(unit, stmt->accumulator);
+    if (!has_parts(stmt->accumulator))
+        return support_call(unit, "weft_reduce_digits",
+                            IR_LIST(digits, stmt->arguments.items[0], stmt->value));
+    ir_expr *parts = parts_of(unit, ir_use(unit, l->partials), stmt->accumulator);
+    return support_call(unit, "weft_reduce_parts",
+                        IR_LIST(digits, ir_address(unit, parts), stmt->value));
 }
 
 static bool lower_reduce(ir_stmt *stmt, void *context)
@@ -17,9 +51,14 @@ static bool lower_reduce(ir_stmt *stmt, void *context)
     static const ir_atomic atomics[] = {
         [REDUCE_SUM] = ATOMIC_ADD, [REDUCE_MIN] = ATOMIC_MIN, [REDUCE_MAX] = ATOMIC_MAX,
         [REDUCE_AND] = ATOMIC_AND, [REDUCE_OR] = ATOMIC_OR,   [REDUCE_XOR] = ATOMIC_XOR};
-    ir_unit *unit = context;
+    const lowering *l = context;
+    ir_unit *unit = l->unit;
     if (stmt->kind != STMT_REDUCE) return true;
     ir_accumulator *accumulator = stmt->accumulator;
+    if (ir_is_exact(accumulator)) {
+        overwrite_stmt(stmt, exact_update(l, stmt));
+        return false;
+    }
     ir_expr *other = stmt->arguments.count ? stmt->arguments.items[0] : NULL,
             *term = ir_term_of(stmt);
     ir_expr *held = partial_result(unit, accumulator);
@@ -40,12 +79,16 @@ static bool lower_reduce(ir_stmt *stmt, void *context)
 
 void lower_lane_reductions(ir_unit *unit, ir_kernel *kernel)
 {
-    ir_type *record = partials_record(unit, kernel, 1);
+    ir_type *record = partials_record(unit, kernel, false);
+    FOR_EACH(each, kernel->accumulators)
+        if (has_parts(*each))
+            append_member(unit, record, parts_name(unit, *each), ir_array_type(unit, &ir_f64, 3));
     if (kernel->asserts || !record->fields.count) append_member(unit, record, "failure", &ir_u32);
     ir_var *partials = add_state(unit, kernel, "partials", ir_pointer_type(unit, record));
     const function_list functions = ir_functions_from(unit, kernel->function);
     FOR_EACH(function, functions) {
-        ir_walk_block((*function)->body, &(ir_visitor){lower_reduce, NULL, unit});
+        ir_walk_block((*function)->body,
+                      &(ir_visitor){lower_reduce, NULL, &(lowering){unit, partials}});
         resolve_partials(unit, *function, partials);
     }
     thread_parameter(unit, kernel->function, partials);
@@ -67,9 +110,7 @@ static void write_bytes_of(stmt_writer w, const ir_var *table, ir_expr *held)
 void write_identity(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held)
 {
     ir_unit *unit = w.unit;
-    if (accumulator->reduction == REDUCE_EXACT_SUM) {
-        write_stmt(w, zero_fill(unit, held));
-    } else if (accumulator->reduction == REDUCE_USER) {
+    if (accumulator->reduction == REDUCE_USER) {
         write_bytes_of(w, accumulator->var->identity->var, held);
     } else if (accumulator->type == &ir_loc) {
         write_set(w, member_named(unit, held, "value"), ir_identity(unit, accumulator));
@@ -83,10 +124,7 @@ void write_identity(stmt_writer w, const ir_accumulator *accumulator, ir_expr *h
 void write_merge(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held, ir_expr *other)
 {
     ir_unit *unit = w.unit;
-    if (accumulator->reduction == REDUCE_EXACT_SUM)
-        write_support(w, "weft_merge_exact",
-                      IR_LIST(ir_address(unit, held), ir_address(unit, other)));
-    else if (accumulator->type == &ir_loc)
+    if (accumulator->type == &ir_loc)
         write_stmt(w, reducer_call(unit, accumulator, held, member_named(unit, other, "value"),
                                    member_named(unit, ir_copy_expr(unit, other), "index")));
     else
@@ -118,9 +156,10 @@ static ir_expr *layout(const task_step *s)
 static ir_expr *memory_at(const task_step *s, ir_expr *element)
 {
     ir_expr *memory = member_named(s->unit, layout(s), "memory");
-    return ir_offset(s->unit,
-                     ir_convert(s->unit, memory, partial_result(s->unit, s->accumulator)->type),
-                     element);
+    const ir_type *type = partial_result(s->unit, s->accumulator)->type;
+    if (ir_is_exact(s->accumulator))
+        return ir_external(s->unit, "weft_digits_at", type, true, IR_LIST(memory, element));
+    return ir_offset(s->unit, ir_convert(s->unit, memory, type), element);
 }
 
 /* A NULL copy is the first. */
@@ -133,6 +172,11 @@ static ir_expr *record_of(const task_step *s, ir_var *copy)
 static ir_expr *held_by(const task_step *s, ir_var *copy)
 {
     return partial_member(s->unit, record_of(s, copy), s->accumulator);
+}
+
+static ir_expr *part_held_by(const task_step *s, ir_var *copy, int part)
+{
+    return element_number(s->unit, parts_of(s->unit, record_of(s, copy), s->accumulator), part);
 }
 
 static stmt_writer write_for_own_copies(stmt_writer w, const task_step *s, ir_var **copy)
@@ -154,8 +198,11 @@ static ir_var *write_bins(stmt_writer w, const task_step *s)
         w = write_other(w);
     }
     ir_var *bin = write_let(w, "bin", ir_integer(unit, &ir_i64, 0));
-    write_identity(write_for(w, bin, member_named(unit, layout(s), "elements"), NULL),
-                   s->accumulator, element_at(unit, ir_use(unit, bins), ir_use(unit, bin)));
+    w = write_for(w, bin, member_named(unit, layout(s), "elements"), NULL);
+    if (ir_is_exact(s->accumulator))
+        write_support(w, "weft_start_digits", IR_LIST(ir_use(unit, bins), ir_use(unit, bin)));
+    else
+        write_identity(w, s->accumulator, element_at(unit, ir_use(unit, bins), ir_use(unit, bin)));
     return bins;
 }
 
@@ -173,6 +220,8 @@ void write_task_start(stmt_writer w, const ir_kernel *kernel, const ir_function 
             write_set(each, held_by(&s, copy), ir_use(unit, bins));
         else
             write_identity(each, s.accumulator, held_by(&s, copy));
+        for (int k = 0; has_parts(s.accumulator) && k < 3; k++)
+            write_set(each, part_held_by(&s, copy, k), ir_real(unit, &ir_f64, 0));
     }
     if (!kernel->asserts) return;
     w = write_for_own_copies(w, &s, &copy);
@@ -202,6 +251,16 @@ static void write_total(stmt_writer w, const task_step *s)
     write_set(w, ir_deref(unit, memory_at(s, ir_use(unit, s->task))), ir_use(unit, total));
 }
 
+static void write_parts_stored(stmt_writer w, const task_step *s)
+{
+    ir_var *copy;
+    w = write_for_own_copies(w, s, &copy);
+    for (int k = 0; k < 3; k++)
+        write_support(
+            w, "weft_reduce_digits",
+            IR_LIST(held_by(s, copy), ir_integer(w.unit, &ir_i64, 0), part_held_by(s, copy, k)));
+}
+
 void write_task_finish(stmt_writer w, const ir_kernel *kernel, const ir_function *function)
 {
     ir_unit *unit = w.unit;
@@ -209,6 +268,7 @@ void write_task_finish(stmt_writer w, const ir_kernel *kernel, const ir_function
     FOR_EACH(array, kernel->arrays) {
         if (!(s.accumulator = array->accumulator)) continue;
         s.position++;
+        if (has_parts(s.accumulator)) write_parts_stored(w, &s);
         if (!has_common_bins(s.accumulator))
             (reduces_in_place(s.accumulator) ? write_bins_merged : write_total)(w, &s);
     }

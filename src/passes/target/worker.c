@@ -31,7 +31,7 @@ static item_class classify(const ir_kernel *kernel)
         return ITEMS_ANY;
     bool only_loads = true;
     FOR_EACH(array, kernel->arrays) {
-        if (array->accumulator && reduces_in_place(array->accumulator)) return ITEMS_ANY;
+        if (array->accumulator && ir_reduces_elements(array->accumulator)) return ITEMS_ANY;
         only_loads &= array->accumulator || !array->is_written;
     }
     return only_loads && kernel->item_cost <= MOST_LIGHT_COST ? ITEMS_LIGHT : ITEMS_APART;

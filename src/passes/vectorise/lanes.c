@@ -148,7 +148,7 @@ void vec_spend(vectoriser *v)
 
 /* ---- Outlined code ---- */
 
-/* Scalar code would pick the partial result of a floating sum by an item that it does not know. */
+/* Scalar code would pick the lane of an ordered reduction by an item that it does not know. */
 static bool keep_outline(vectoriser *v, const void *key, stretch code, const char *reason)
 {
     outline *made = hmget(v->outlines, key) ? NULL : outline_code(v->unit, code);

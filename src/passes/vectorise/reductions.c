@@ -1,5 +1,5 @@
 /* Reductions in vector code. An accumulator is a vector while the loops run, and is then emptied
- * into the thread's partial result. A floating sum or product goes straight to the scalar code's
+ * into the thread's partial result. One whose order matters goes straight to the scalar code's
  * lanes, so that its order is the same. */
 #include "passes/host/host.h"
 #include "passes/vectorise/state.h"
@@ -12,21 +12,31 @@ static ir_expr *pick_of(const vectoriser *v, const ir_accumulator *accumulator)
 }
 
 /* NULL if it is not held in registers. */
-static const ir_type *held_type(const vectoriser *v, const ir_accumulator *accumulator, int half)
+static const ir_type *held_type(const vectoriser *v, const ir_accumulator *accumulator, int element)
 {
-    if ((ir_reduces_elements(accumulator) && half < 0) || ir_is_ordered(accumulator)) return NULL;
-    if (accumulator->reduction == REDUCE_EXACT_SUM) return begin_record(v->unit, "wexact", true);
+    if ((ir_reduces_elements(accumulator) && element < 0) || ir_is_ordered(accumulator))
+        return NULL;
+    if (ir_is_exact(accumulator)) return begin_record(v->unit, "wexact", true);
     if (accumulator->type == &ir_loc) return begin_record(v->unit, "wloc", true);
     return vec_type(v, accumulator->type);
 }
 
-/* As in held_accumulator. */
-static int half_of(const ir_stmt *reduce)
+/* As in held_accumulator. Those of a lone minimum and maximum are held, and those of a few sums. */
+static int held_element(const ir_accumulator *accumulator, const value *subscript)
 {
-    const ir_accumulator *accumulator = reduce->accumulator;
-    if (!ir_reduces_pairs(accumulator) || ir_few_elements(accumulator) != 2) return -1;
-    const ir_expr *element = reduce->arguments.items[0];
-    return is_integer_constant(element, 0) ? 0 : is_integer_constant(element, 1) ? 1 : -1;
+    const int64_t count = ir_reduces_elements(accumulator) ? ir_few_elements(accumulator) : 0;
+    if (!ir_is_exact(accumulator) && !(ir_reduces_pairs(accumulator) && count == 2)) return -1;
+    for (int element = 0; element < count; element++)
+        if (vec_is_integer(subscript, element)) return element;
+    return -1;
+}
+
+static ir_expr *running_sum(const vectoriser *v, ir_accumulator *accumulator, int element)
+{
+    ir_unit *unit = v->unit;
+    return ir_external(unit, "weft_running_sum", ir_pointer_type(unit, &ir_void), true,
+                       IR_LIST(partial_result(unit, accumulator),
+                               ir_integer(unit, &ir_i64, element < 0 ? 0 : element)));
 }
 
 /* A value of which any number of copies may be accumulated. */
@@ -37,13 +47,13 @@ static ir_expr *harmless_term(const vectoriser *v, ir_accumulator *accumulator)
     return ir_deref(v->unit, partial_result(v->unit, accumulator));
 }
 
-static ir_var *lanes_of(vectoriser *v, ir_accumulator *accumulator, int half)
+static ir_var *lanes_of(vectoriser *v, ir_accumulator *accumulator, int element)
 {
     FOR_EACH(known, v->accumulators)
-        if (known->accumulator == accumulator && known->half == half) return known->lanes;
-    const ir_type *type = held_type(v, accumulator, half);
+        if (known->accumulator == accumulator && known->element == element) return known->lanes;
+    const ir_type *type = held_type(v, accumulator, element);
     ir_var *lanes = type ? ir_new_var(v->unit, accumulator->var->name, type, v->place) : NULL;
-    LIST_PUSH(v->memory, v->accumulators, (held_accumulator){accumulator, half, lanes});
+    LIST_PUSH(v->memory, v->accumulators, (held_accumulator){accumulator, element, lanes});
     return lanes;
 }
 
@@ -65,15 +75,18 @@ static void hold(vectoriser *v, const held_accumulator *held, stmt_writer before
     const ir_type *type = held->lanes->type;
     ir_expr *lanes = ir_use(unit, held->lanes), *partial = partial_result(unit, accumulator),
             *start;
-    if (accumulator->reduction == REDUCE_EXACT_SUM) {
-        start = ir_external(unit, "wbegin_exact", type, true, IR_NONE);
-        write_support(after, "wend_exact", IR_LIST(lanes, partial));
+    if (ir_is_exact(accumulator)) {
+        ir_expr *sum = running_sum(v, accumulator, held->element);
+        ir_expr *of_floats = ir_integer(unit, &ir_bool, accumulator->type == &ir_f32);
+        start = ir_external(unit, "wbegin_exact", type, true, IR_LIST(sum, of_floats));
+        write_support(after, "wend_exact",
+                      IR_LIST(lanes, ir_copy_expr(unit, sum), ir_copy_expr(unit, of_floats)));
     } else if (accumulator->type == &ir_loc) {
         start = ir_external(unit, "wbegin_loc", type, true, IR_NONE);
         write_support(after, "wend_loc", IR_LIST(lanes, partial, pick_of(v, accumulator)));
     } else {
         start = harmless_term(v, accumulator);
-        ir_expr *element = held->half < 0 ? NULL : ir_integer(unit, &ir_i64, held->half);
+        ir_expr *element = held->element < 0 ? NULL : ir_integer(unit, &ir_i64, held->element);
         ir_stmt *reduce = scalar_reduce(v, accumulator, element, vec_lane_of(v, lanes));
         write_stmt(after, vec_each_lane(v, vec_truth(v, true), NULL, reduce));
     }
@@ -139,7 +152,7 @@ static const cost element_cost = {3, 7};
 
 static void delay(vectoriser *v, const ir_stmt *reduce, const value *element, const value *term)
 {
-    if (vec_is_in_loop(v)) vec_give_up(v, "a loop adds floating terms to an array of sums");
+    if (vec_is_in_loop(v)) vec_give_up(v, "a loop multiplies into an array of floating products");
     region *here = v->region;
     v->region = v->body;
     const value *taken = vec_variable(v, &ir_bool, true, vec_truth(v, false));
@@ -163,22 +176,38 @@ void vec_add_late_terms(vectoriser *v)
                vec_each_lane(v, vec_truth(v, true), into_array, all));
 }
 
+static void reduce_in_lanes(vectoriser *v, ir_accumulator *accumulator, const value *term)
+{
+    ir_unit *unit = v->unit;
+    const bool may_wrap = v->is_counted && ir_keeps_group_order(accumulator);
+    ir_expr *position = ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
+    if (may_wrap) position = ir_binary(unit, OP_ADD, items_before_row(unit), position);
+    ir_expr *call = vec_support(
+        v, accumulator->reduction == REDUCE_SUM ? "reduce_sum" : "reduce_product", term->type,
+        &ir_void,
+        IR_LIST(partial_result(unit, accumulator),
+                ir_integer(unit, &ir_i32, partial_lanes(accumulator)), position,
+                ir_integer(unit, &ir_bool, may_wrap), vec_spread(v, term), vec_spread(v, v->mask)));
+    vec_effect(v, (cost){3, 0}, ir_perform(unit, NULL, call));
+}
+
 void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
 {
     ir_unit *unit = v->unit;
     ir_accumulator *accumulator = reduce->accumulator;
-    ir_var *lanes = lanes_of(v, accumulator, half_of(reduce));
     if (accumulator->reduction == REDUCE_USER) {
+        lanes_of(v, accumulator, -1);
         reduce_struct(v, reduce);
         return;
     }
     const value *term = vec_evaluate(v, reduce->value);
     const value *other =
         reduce->arguments.count ? vec_evaluate(v, reduce->arguments.items[0]) : NULL;
-    ir_expr *partial = partial_result(unit, accumulator), *mask = vec_spread(v, v->mask);
+    const int element = held_element(accumulator, other);
+    ir_var *lanes = lanes_of(v, accumulator, element);
+    ir_expr *mask = vec_spread(v, v->mask);
     if (ir_reduces_elements(accumulator) && !lanes) {
-        if (!ir_is_arithmetic(accumulator->type) || accumulator->reduction == REDUCE_EXACT_SUM)
-            vec_decline(v, into_array);
+        if (!ir_is_arithmetic(accumulator->type)) vec_decline(v, into_array);
         if (ir_is_ordered(accumulator))
             delay(v, reduce, other, term);
         else
@@ -186,26 +215,19 @@ void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
                        vec_each_lane(
                            v, v->mask, into_array,
                            scalar_reduce(v, accumulator, vec_lane(v, other), vec_lane(v, term))));
-    } else if (accumulator->reduction == REDUCE_EXACT_SUM) {
-        vec_effect(v, (cost){16, 0},
-                   support_call(unit, "wreduce_exact",
-                                IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term),
-                                        mask, partial)));
+    } else if (ir_is_exact(accumulator)) {
+        ir_expr *call =
+            vec_support(v, "reduce_exact", term->type, &ir_void,
+                        IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term), mask,
+                                running_sum(v, accumulator, element)));
+        vec_effect(v, (cost){8, 0}, ir_perform(unit, NULL, call));
     } else if (accumulator->type == &ir_loc) {
         vec_effect(v, (cost){4, 0},
                    support_call(unit, "wreduce_loc",
                                 IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term),
                                         vec_spread(v, other), mask, pick_of(v, accumulator))));
     } else if (ir_is_ordered(accumulator)) {
-        ir_expr *position =
-            ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
-        vec_effect(v, (cost){3, 0},
-                   ir_perform(unit, NULL,
-                              vec_support(v,
-                                          accumulator->reduction == REDUCE_SUM ? "reduce_sum"
-                                                                               : "reduce_product",
-                                          term->type, &ir_void,
-                                          IR_LIST(partial, position, vec_spread(v, term), mask))));
+        reduce_in_lanes(v, accumulator, term);
     } else {
         reduce_in_register(v, accumulator, term, lanes);
     }

@@ -162,7 +162,7 @@ typedef struct {
     row_use use;
 } row;
 
-/* A term for an array of floating sums, which waits for the end of the item. */
+/* A term for an array of floating products, which waits for the end of the item. */
 typedef struct {
     const ir_stmt *reduce;
     const value *mask, *element, *term;
@@ -171,7 +171,7 @@ typedef struct {
 /* An accumulator that stays in vector registers while the loops run. */
 typedef struct {
     ir_accumulator *accumulator;
-    int half;      /* of a lone minimum and maximum, 0 or 1; otherwise -1 */
+    int element;   /* of an array whose elements are held apart; otherwise -1 */
     ir_var *lanes; /* NULL if it does not */
 } held_accumulator;
 
@@ -253,6 +253,7 @@ typedef struct {
     const kernel_access *access; /* and how, if that is too */
     LIST(row) rows;
     LIST(late_term) late_terms;
+    bool is_counted; /* see is_counted_row */
 } vectoriser;
 
 /* ---- steps.c ---- */

@@ -136,7 +136,8 @@ static void replace_row(const vectoriser *v, const vector_loop *loop, ir_stmt *r
 {
     ir_unit *unit = v->unit;
     ir_stmt *scalar;
-    stmt_writer w = write_over(unit, row, &scalar);
+    const stmt_writer whole = write_over(unit, row, &scalar);
+    stmt_writer w = whole;
     ir_expr **bounds = scalar->arguments.items;
     write_stmt(w, ir_declare(unit, v->first, ir_convert(unit, bounds[0], &ir_i64)));
     write_stmt(w, ir_declare(unit, v->end, ir_convert(unit, bounds[1], &ir_i64)));
@@ -151,6 +152,7 @@ static void replace_row(const vectoriser *v, const vector_loop *loop, ir_stmt *r
                                    ? ir_unary(unit, OP_NOT, has_masks(unit))
                                    : register_is(unit, OP_LESS, loop->least_bytes));
     write_stmt(w, scalar);
+    finish_row(whole, scalar, ir_use(unit, v->first), ir_use(unit, v->end));
 }
 
 /* What the prefetches remember from one turn of a group's loop to the next. */

@@ -66,6 +66,7 @@ static void offer(finder *f, ir_stmt *nest, ir_stmt *row, const item_loop *items
                       .memory = unit->memory,
                       .kernel = f->kernel,
                       .facts = f->facts,
+                      .is_counted = is_counted_row(row),
                       .first = ir_new_var(unit, "first", &ir_i64, place),
                       .end = ir_new_var(unit, "end", &ir_i64, place),
                       .item = ir_new_var(unit, "item", &ir_i64, place),

@@ -2,9 +2,9 @@
  * integer atomics. A cell of zeros is the identity, and finishing leaves it so for the next launch.
  *
  * A sum of integers is its own cell. A minimum or maximum is a key that grows as the value gets
- * better. A floating-point sum is exact, in digits laid out as weft_exact's are, so that a
- * histogram of weights comes out the same every time. The other operators' cells hold the bits in
- * which a value differs from the identity.
+ * better. A floating-point sum is exact, in digits laid out as weft_exact's are; a histogram of
+ * floats, whose operator is WEFT_SUM, has only those that a float can reach. The other operators'
+ * cells hold the bits in which a value differs from the identity.
  *
  * Values travel as their bits, and a reduction's constant `kind` says what they are. */
 enum { WEFT_SUM, WEFT_MIN, WEFT_MAX, WEFT_EXACT_SUM, WEFT_PRODUCT, WEFT_AND, WEFT_OR, WEFT_XOR };
@@ -23,7 +23,9 @@ enum { WEFT_SIGNED, WEFT_UNSIGNED, WEFT_FLOATING, WEFT_LOC };
 #define WEFT_HAS_DIGITS(kind)                                                 \
     (WEFT_FAMILY(kind) == WEFT_FLOATING && WEFT_OPERATOR(kind) != WEFT_MIN && \
      WEFT_OPERATOR(kind) != WEFT_MAX)
-#define WEFT_DIGITS(kind) (WEFT_IS_WIDE(kind) ? 67 : 11)
+#define WEFT_DIGITS(kind) (WEFT_IS_WIDE(kind) || WEFT_OPERATOR(kind) == WEFT_EXACT_SUM ? 67 : 11)
+/* Where the least denormal is among them. */
+#define WEFT_FIRST_BIT(kind) (!WEFT_IS_WIDE(kind) && WEFT_DIGITS(kind) == 67 ? 1074 - 149 : 0)
 /* The counts of NaNs and of the two infinities follow the digits. */
 #define WEFT_CELLS(kind) (WEFT_HAS_DIGITS(kind) ? WEFT_DIGITS(kind) + 3 : 1)
 #define WEFT_CELL_IS_WIDE(kind) (WEFT_IS_WIDE(kind) || WEFT_HAS_DIGITS(kind))
@@ -84,6 +86,25 @@ WEFT_INLINE uint64_t weft_value_of_key(int kind, uint64_t key)
     return (key > infinity ? key - infinity - 1 : infinity - key) | (is_negative ? sign : 0);
 }
 
+#define WEFT_ADD_IN_HALVES(halves, x)                                                 \
+    do {                                                                              \
+        const uint32_t sum = weft_cell_add_32(halves, (uint32_t)(x)) + (uint32_t)(x); \
+        const uint32_t high = (uint32_t)((x) >> 32) + (sum < (uint32_t)(x));          \
+        if (high) weft_cell_add_32((halves) + 1, high);                               \
+    } while (0)
+
+/* Returns the old value, or 0 on a device that may lack atomics of 64 bits. Of the kernels that
+ * have wide cells, only those whose blocks add their own digits first are let run there. */
+WEFT_INLINE uint64_t weft_add_to_wide_cell(WEFT_GLOBAL uint64_t *p, uint64_t x)
+{
+#if WEFT_ATOMICS_64 || WEFT_WAVE > 1
+    return weft_cell_add_64(p, x);
+#else
+    WEFT_ADD_IN_HALVES((WEFT_GLOBAL uint32_t *)p, x);
+    return 0;
+#endif
+}
+
 WEFT_INLINE void weft_update_global(int kind, weft_bins bins, uint64_t cell, uint64_t x)
 {
     const bool adds = WEFT_OPERATOR(kind) == WEFT_SUM || WEFT_OPERATOR(kind) == WEFT_EXACT_SUM;
@@ -96,21 +117,22 @@ WEFT_INLINE void weft_update_global(int kind, weft_bins bins, uint64_t cell, uin
             (void)(adds ? weft_cell_add_32(p, (uint32_t)x) : weft_cell_max_32(p, (uint32_t)x));
         return;
     }
-#if WEFT_ATOMICS_64
     WEFT_GLOBAL uint64_t *p = (WEFT_GLOBAL uint64_t *)bins.global_cells + cell;
-    if (WEFT_IS_GENERAL(kind)) {
+#if WEFT_ATOMICS_64
+    if (WEFT_IS_GENERAL(kind))
         WEFT_OPERATE_ON_CELL(uint64_t, weft_cell_swap_64, kind, p, x);
-        return;
-    }
-    const int64_t old = (int64_t)(adds ? weft_cell_add_64(p, x) : weft_cell_max_64(p, x));
+    else if (!adds)
+        weft_cell_max_64(p, x);
+#endif
+    if (!adds) return;
+    const int64_t old = (int64_t)weft_add_to_wide_cell(p, x);
     /* Whoever finds a digit nearly full carries a little of it, which keeps the value however many
      * threads do. */
     if (WEFT_HAS_DIGITS(kind) && (old > (1L << 62) || old < -(1L << 62))) {
         const uint64_t carry = old > 0 ? 256UL : -256UL;
-        weft_cell_add_64(p, -(carry << 32));
-        weft_cell_add_64(p + 1, carry);
+        weft_add_to_wide_cell(p, -(carry << 32));
+        weft_add_to_wide_cell(p + 1, carry);
     }
-#endif
 }
 
 WEFT_INLINE void weft_update_local(int kind, weft_bins bins, uint32_t cell, uint64_t x)
@@ -125,9 +147,7 @@ WEFT_INLINE void weft_update_local(int kind, weft_bins bins, uint32_t cell, uint
         (void)(adds ? weft_cell_add_32(halves + cell, low) : weft_cell_max_32(halves + cell, low));
     } else if (adds) {
         /* Local memory adds 32 bits in hardware, and 64 only in a loop. */
-        const uint32_t sum = weft_cell_add_32(halves + 2 * cell, low) + low;
-        const uint32_t high = (uint32_t)(x >> 32) + (sum < low);
-        if (high) weft_cell_add_32(halves + 2 * cell + 1, high);
+        WEFT_ADD_IN_HALVES(halves + 2 * cell, x);
     } else {
 #if WEFT_ATOMICS_64
         WEFT_LOCAL uint64_t *p = (WEFT_LOCAL uint64_t *)bins.local_cells + cell;
@@ -157,7 +177,7 @@ WEFT_INLINE void weft_add_digits(int kind, weft_bins bins, uint64_t first, uint6
         return;
     }
     const uint32_t exponent = (uint32_t)(magnitude >> WEFT_FRACTION_BITS(kind));
-    const uint32_t position = exponent ? exponent - 1 : 0;
+    const uint32_t position = (exponent ? exponent - 1 : 0) + WEFT_FIRST_BIT(kind);
     const uint64_t significand = (magnitude & (one - 1)) | (exponent ? one : 0);
     uint64_t digit = significand << position % 32 & 0xffffffff;
     uint64_t rest = significand >> (32 - position % 32);
@@ -179,11 +199,9 @@ WEFT_INLINE void weft_reduce_bin(int kind, weft_bins bins, int64_t bin, uint64_t
 }
 
 /* Takes the next cells, and clears the block's own. A barrier must follow. */
-WEFT_INLINE weft_bins weft_begin_bins(weft_frame *frame, int kind, uint64_t count,
-                                      bool may_be_local)
+WEFT_INLINE weft_bins weft_begin_bins(weft_frame *frame, int kind, uint64_t count)
 {
-    const weft_bins bins = {frame->cells, frame->local_cells, count,
-                            may_be_local && frame->has_local_cells};
+    const weft_bins bins = {frame->cells, frame->local_cells, count, frame->has_local_cells};
     const uint64_t words = WEFT_CELL_IS_WIDE(kind) ? count * WEFT_CELLS(kind) : (count + 1) / 2;
     frame->cells += 8 * words;
     if (!bins.is_local) return bins;
@@ -197,14 +215,22 @@ WEFT_INLINE weft_bins weft_begin_bins(weft_frame *frame, int kind, uint64_t coun
 WEFT_INLINE void weft_store_bins(const weft_frame *frame, int kind, weft_bins bins)
 {
     const uint32_t cells = bins.is_local ? (uint32_t)bins.count * WEFT_CELLS(kind) : 0;
+    WEFT_ASSUME_LOCAL(bins.local_cells);
     weft_barrier();
     for (uint32_t cell = weft_thread(); cell < cells; cell += frame->threads) {
         uint64_t x = WEFT_CELL_IS_WIDE(kind) ? ((WEFT_LOCAL uint64_t *)bins.local_cells)[cell]
                                              : ((WEFT_LOCAL uint32_t *)bins.local_cells)[cell];
-        if (x && WEFT_HAS_DIGITS(kind) && cell % WEFT_CELLS(kind) + 1 < WEFT_DIGITS(kind)) {
-            weft_update_global(kind, bins, cell + 1, (uint64_t)((int64_t)x >> 32));
-            x &= 0xffffffff;
+        if (!WEFT_HAS_DIGITS(kind)) {
+            if (x) weft_update_global(kind, bins, cell, x);
+            continue;
         }
-        if (x) weft_update_global(kind, bins, cell, x);
+        /* Once each has taken its neighbour's carry, all the blocks together cannot fill a digit.
+         */
+        const uint32_t digit = cell % WEFT_CELLS(kind);
+        if (digit + 1 < WEFT_DIGITS(kind)) x &= 0xffffffff;
+        if (digit > 0 && digit < WEFT_DIGITS(kind))
+            x += (uint64_t)(((WEFT_LOCAL int64_t *)bins.local_cells)[cell - 1] >> 32);
+        WEFT_ASSUME_GLOBAL(bins.global_cells);
+        if (x) weft_add_to_wide_cell((WEFT_GLOBAL uint64_t *)bins.global_cells + cell, x);
     }
 }

@@ -13,6 +13,7 @@
 #define WEFT_WAVE 32
 #endif
 #define weft_shuffle_down(x, lanes) __shfl_down(x, lanes, WEFT_WAVE)
+#define weft_shuffle_xor(x, lanes) __shfl_xor(x, lanes, WEFT_WAVE)
 
 /* HIP's own are loops over bytes. */
 #define memcpy __builtin_memcpy

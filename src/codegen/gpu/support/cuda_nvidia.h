@@ -10,6 +10,7 @@
 /* The compiler easily loses track of where a pointer points, and then makes slower atomics. */
 #define WEFT_ASSUME_GLOBAL(p) __builtin_assume(__isGlobal(p))
 #define WEFT_ASSUME_LOCAL(p) __builtin_assume(__isShared(p))
+#define weft_add_unfused(a, b) __dadd_rn(a, b)
 #define weft_barrier_or(condition) __syncthreads_or(condition)
 
 /* The assembler shares out registers among functions that call each other directly, and spills a
@@ -24,6 +25,12 @@ template <typename Function> WEFT_INLINE Function weft_hide(Function function)
 
 #define WEFT_WAVE 32
 #define weft_shuffle_down(x, lanes) __shfl_down_sync(0xffffffff, x, lanes)
+#define weft_shuffle_xor(x, lanes) __shfl_xor_sync(0xffffffff, x, lanes)
+#if __CUDA_ARCH__ >= 800
+#define weft_wave_max(x) __reduce_max_sync(0xffffffff, (unsigned)(x))
+#define weft_wave_sum(x) __reduce_add_sync(0xffffffff, (int)(x))
+#define WEFT_HAS_WAVE_SUMS
+#endif
 
 /* These instructions drop a NaN and put -0 below +0. A compiler's own fmin need not. */
 #define WEFT_INSTRUCTION(T, name, instruction, constraint)                                  \

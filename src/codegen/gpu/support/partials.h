@@ -1,27 +1,22 @@
 /* Reductions that threads keep in registers. A block combines its threads' values in a fixed tree
- * and stores the result, and one block then combines those in a fixed order, so a floating-point
- * sum or product depends on the launch's shape alone.
- *
- * An exact sum is three doubles that hold it without error, and what they cannot hold goes to its
- * cells. So does each block's result. */
+ * and stores the result, and one block then combines those in a fixed order, so a floating
+ * product depends on the launch's shape alone. */
 typedef struct {
-    uint64_t a, b, c; /* a number; a location's value and index; or three terms */
+    uint64_t a, b; /* a number, or a location's value and index */
 } weft_partial;
 
-#define WEFT_WORDS(kind) \
-    (WEFT_OPERATOR(kind) == WEFT_EXACT_SUM ? 3 : WEFT_FAMILY(kind) == WEFT_LOC ? 2 : 1)
-#define WEFT_EXACT_KIND WEFT_KIND(WEFT_EXACT_SUM, WEFT_FLOATING, 8)
+#define WEFT_WORDS(kind) (WEFT_FAMILY(kind) == WEFT_LOC ? 2 : 1)
 
 WEFT_INLINE weft_partial weft_partial_of(uint64_t a, uint64_t b)
 {
-    const weft_partial partial = {a, b, 0};
+    const weft_partial partial = {a, b};
     return partial;
 }
 
 WEFT_INLINE weft_partial weft_identity(int kind)
 {
     const int op = WEFT_OPERATOR(kind);
-    if (op == WEFT_SUM || op == WEFT_EXACT_SUM) return weft_partial_of(0, 0);
+    if (op == WEFT_SUM) return weft_partial_of(0, 0);
     if (op == WEFT_PRODUCT && WEFT_FAMILY(kind) == WEFT_FLOATING)
         return weft_partial_of(WEFT_IS_WIDE(kind) ? 0x3ff0000000000000UL : 0x3f800000UL, 0);
     if (WEFT_IS_GENERAL(kind)) return weft_partial_of(WEFT_UNIT(kind), 0);
@@ -43,57 +38,6 @@ WEFT_INLINE weft_partial weft_partial_of_loc(weft_loc location)
 {
     return weft_partial_of(weft_bits_u64(location.value), (uint64_t)location.index);
 }
-
-/* Knuth's two-sum: adds x to the term, and returns what the rounding lost. */
-WEFT_INLINE double weft_absorb(uint64_t *term, double x)
-{
-    const double old = weft_bits_f64(*term), sum = old + x, taken = sum - old;
-    *term = weft_bits_u64(sum);
-    return (old - (sum - taken)) + (x - taken);
-}
-
-WEFT_OUTLINE void weft_spill_term(WEFT_GLOBAL uint8_t *cells, uint64_t bits)
-{
-    weft_bins bins = {0};
-    bins.global_cells = cells;
-    weft_add_digits(WEFT_EXACT_KIND, bins, 0, bits);
-}
-
-WEFT_INLINE void weft_grow(weft_partial *terms, double x, WEFT_GLOBAL uint8_t *cells)
-{
-    /* Below 2^928, not even 2^64 terms can overflow. */
-    if (((uint32_t)(weft_bits_u64(x) >> 32) & 0x7fffffff) < 0x79f00000) {
-        x = weft_absorb(&terms->b, weft_absorb(&terms->a, x));
-        if (x == 0) return;
-        x = weft_absorb(&terms->c, x);
-        if (x == 0) return;
-    }
-    weft_spill_term(cells, weft_bits_u64(x));
-}
-
-/* Growing branches, which would keep one item's loads from being issued with the next one's. So
- * terms wait in a queue of registers until the end of the items that run together. */
-WEFT_INLINE void weft_settle(weft_partial *terms, const double *queue, int *count, int length,
-                             WEFT_GLOBAL uint8_t *cells)
-{
-    WEFT_UNROLL
-    for (int k = 0; k < length; k++)
-        if (k < *count) weft_grow(terms, queue[k], cells);
-    *count = 0;
-}
-
-WEFT_INLINE void weft_enqueue(weft_partial *terms, double *queue, int *count, int length,
-                              WEFT_GLOBAL uint8_t *cells, double x)
-{
-    if (*count == length) {
-        weft_grow(terms, queue[length - 1], cells);
-        --*count;
-    }
-    WEFT_UNROLL
-    for (int k = length - 1; k > 0; k--) queue[k] = queue[k - 1];
-    queue[0] = x;
-    ++*count;
-}
 #endif
 
 #define WEFT_APPLY(op, t, x, y)                  \
@@ -102,9 +46,7 @@ WEFT_INLINE void weft_enqueue(weft_partial *terms, double *queue, int *count, in
      : (op) == WEFT_MIN     ? weft_min_##t(x, y) \
                             : weft_max_##t(x, y))
 
-/* Only an exact sum uses the cells. */
-WEFT_INLINE weft_partial weft_combine(int kind, weft_partial x, weft_partial y,
-                                      WEFT_GLOBAL uint8_t *cells)
+WEFT_INLINE weft_partial weft_combine(int kind, weft_partial x, weft_partial y)
 {
     const int op = WEFT_OPERATOR(kind), family = WEFT_FAMILY(kind);
     if (WEFT_IS_GENERAL(kind) && family != WEFT_FLOATING)
@@ -120,13 +62,8 @@ WEFT_INLINE weft_partial weft_combine(int kind, weft_partial x, weft_partial y,
     else if (family == WEFT_LOC)
         x = weft_partial_of_loc(
             weft_loc_combine(weft_loc_of(x), weft_bits_f64(y.a), (int64_t)y.b, op == WEFT_MAX));
-    else if (op != WEFT_EXACT_SUM)
+    else
         x.a = weft_bits_u64(WEFT_APPLY(op, f64, weft_bits_f64(x.a), weft_bits_f64(y.a)));
-    else {
-        weft_grow(&x, weft_bits_f64(y.a), cells);
-        weft_grow(&x, weft_bits_f64(y.b), cells);
-        weft_grow(&x, weft_bits_f64(y.c), cells);
-    }
 #endif
     return x;
 }
@@ -136,15 +73,12 @@ WEFT_INLINE void weft_put(const weft_frame *frame, int kind, uint32_t slot, weft
     WEFT_LOCAL uint64_t *words = frame->gather + slot * WEFT_WORDS(kind);
     words[0] = x.a;
     if (WEFT_WORDS(kind) > 1) words[1] = x.b;
-    if (WEFT_WORDS(kind) > 2) words[2] = x.c;
 }
 
 WEFT_INLINE weft_partial weft_get(const weft_frame *frame, int kind, uint32_t slot)
 {
     WEFT_LOCAL const uint64_t *words = frame->gather + slot * WEFT_WORDS(kind);
-    const weft_partial x = {words[0], WEFT_WORDS(kind) > 1 ? words[1] : 0,
-                            WEFT_WORDS(kind) > 2 ? words[2] : 0};
-    return x;
+    return weft_partial_of(words[0], WEFT_WORDS(kind) > 1 ? words[1] : 0);
 }
 
 #if WEFT_WAVE > 1
@@ -157,19 +91,16 @@ WEFT_INLINE uint64_t weft_shuffle_word(uint64_t word, uint32_t lanes)
 
 /* Combines the values of all the block's threads, for the first thread or for all. */
 WEFT_INLINE weft_partial weft_gather(const weft_frame *frame, int kind, weft_partial x,
-                                     WEFT_GLOBAL uint8_t *cells, bool for_all)
+                                     bool for_all)
 {
     const uint32_t thread = weft_thread();
 #if WEFT_WAVE > 1
-    /* Lanes whose values are not used may compute anything, but must not spill it. */
-    const bool is_exact = WEFT_OPERATOR(kind) == WEFT_EXACT_SUM;
     for (uint32_t lanes = WEFT_WAVE / 2; lanes > 0; lanes /= 2) {
         weft_partial y = weft_partial_of(WEFT_IS_WIDE(kind) || WEFT_OPERATOR(kind) != WEFT_SUM
                                              ? weft_shuffle_word(x.a, lanes)
                                              : weft_shuffle_down((uint32_t)x.a, lanes),
                                          WEFT_WORDS(kind) > 1 ? weft_shuffle_word(x.b, lanes) : 0);
-        if (is_exact) y.c = weft_shuffle_word(x.c, lanes);
-        if (!is_exact || thread % WEFT_WAVE < lanes) x = weft_combine(kind, x, y, cells);
+        x = weft_combine(kind, x, y);
     }
     weft_barrier();
     if (thread % WEFT_WAVE == 0) weft_put(frame, kind, thread / WEFT_WAVE, x);
@@ -177,7 +108,7 @@ WEFT_INLINE weft_partial weft_gather(const weft_frame *frame, int kind, weft_par
     if (!for_all && thread != 0) return x;
     x = weft_get(frame, kind, 0);
     for (uint32_t wave = 1; wave < frame->threads / WEFT_WAVE; wave++)
-        x = weft_combine(kind, x, weft_get(frame, kind, wave), cells);
+        x = weft_combine(kind, x, weft_get(frame, kind, wave));
     return x;
 #else
     if (frame->threads == 1) return x;
@@ -188,14 +119,14 @@ WEFT_INLINE weft_partial weft_gather(const weft_frame *frame, int kind, weft_par
     weft_barrier();
     if (thread < columns) {
         for (uint32_t slot = thread + columns; slot < frame->threads; slot += columns)
-            x = weft_combine(kind, x, weft_get(frame, kind, slot), cells);
+            x = weft_combine(kind, x, weft_get(frame, kind, slot));
         weft_put(frame, kind, thread, x);
     }
     weft_barrier();
     if (for_all || thread == 0) {
         x = weft_get(frame, kind, 0);
         for (uint32_t slot = 1; slot < columns; slot++)
-            x = weft_combine(kind, x, weft_get(frame, kind, slot), cells);
+            x = weft_combine(kind, x, weft_get(frame, kind, slot));
     }
     return x;
 #endif
@@ -205,26 +136,13 @@ WEFT_INLINE weft_partial weft_gather(const weft_frame *frame, int kind, weft_par
 WEFT_INLINE void weft_store_partial(const weft_frame *frame, int kind, uint32_t word,
                                     weft_partial x)
 {
-    x = weft_gather(frame, kind, x, 0, false);
+    x = weft_gather(frame, kind, x, false);
     WEFT_GLOBAL uint64_t *column = frame->partials + word * frame->blocks;
     if (weft_thread() == 0) {
         column[weft_block(0)] = x.a;
         if (WEFT_WORDS(kind) > 1) column[frame->blocks + weft_block(0)] = x.b;
     }
 }
-
-#if WEFT_FP64
-WEFT_INLINE void weft_store_terms(const weft_frame *frame, weft_partial x,
-                                  WEFT_GLOBAL uint8_t *cells)
-{
-    x = weft_gather(frame, WEFT_EXACT_KIND, x, cells, false);
-    if (weft_thread() == 0) {
-        weft_spill_term(cells, x.a);
-        weft_spill_term(cells, x.b);
-        weft_spill_term(cells, x.c);
-    }
-}
-#endif
 
 /* A thread's share of the blocks' numbers. The whole GPU waits for it, so it has several loads in
  * flight at once. */
@@ -243,7 +161,7 @@ WEFT_INLINE weft_partial weft_combine_column(const weft_frame *frame, int kind,
         WEFT_UNROLL
         for (uint32_t k = 0; k < BATCH; k++) {
             const bool exists = block + k * frame->threads < blocks;
-            x = weft_combine(kind, x, weft_partial_of(exists ? loaded[k] : identity.a, 0), 0);
+            x = weft_combine(kind, x, weft_partial_of(exists ? loaded[k] : identity.a, 0));
         }
     }
     return x;
@@ -258,11 +176,11 @@ WEFT_INLINE void weft_finish_partial(const weft_frame *frame, int kind, uint32_t
     weft_partial x = weft_identity(kind);
     if (is_location) { /* a batch of these would cost the whole kernel registers */
         _Pragma("unroll 4") for (uint32_t at = weft_thread(); at < blocks; at += frame->threads) x =
-            weft_combine(kind, x, weft_partial_of(column[at], column[blocks + at]), 0);
+            weft_combine(kind, x, weft_partial_of(column[at], column[blocks + at]));
     } else {
         x = weft_combine_column(frame, kind, column, blocks);
     }
-    x = weft_gather(frame, kind, x, 0, false);
+    x = weft_gather(frame, kind, x, false);
     if (weft_thread() == 0 && frame->finisher == 0) {
         weft_write_result(kind, result, element, x.a);
         if (is_location) weft_write_result(kind, result, 1, x.b);

@@ -1,5 +1,5 @@
-/* Turns cells into results, and clears them. An exact sum is rounded with integers alone, in one
- * pass from its lowest digit, so it needs neither an array nor fp64. */
+/* Turns cells into results, and clears them. An exact sum is rounded with integers alone, from
+ * its lowest digit up, so it needs neither an array nor fp64. */
 
 /* The leading digits of a number, and whether any below them is set. */
 typedef struct {
@@ -32,7 +32,7 @@ WEFT_INLINE uint64_t weft_round_window(int kind, const weft_window *w)
 {
     if (!w->leading) return 0;
     const int zeros = weft_clz_u32(w->leading), precision = WEFT_FRACTION_BITS(kind) + 1;
-    const int length = 32 * w->top + 32 - zeros;
+    const int length = 32 * w->top + 32 - zeros - WEFT_FIRST_BIT(kind);
     const uint64_t high = (uint64_t)w->leading << (32 + zeros) | w->following >> (32 - zeros);
     if (length <= precision) return high >> (64 - length);
     const bool is_inexact = w->is_inexact || w->following << (32 + zeros) != 0;
@@ -42,22 +42,22 @@ WEFT_INLINE uint64_t weft_round_window(int kind, const weft_window *w)
     return weft_min_u64(bits, WEFT_INFINITY(kind));
 }
 
-WEFT_INLINE uint64_t weft_round_digits(int kind, WEFT_GLOBAL const int64_t *cells)
+/* The digits outside [first, end) are zero. */
+WEFT_INLINE uint64_t weft_round_digits(int kind, WEFT_GLOBAL const int64_t *cells, int first,
+                                       int end)
 {
     WEFT_GLOBAL const int64_t *counts = cells + WEFT_DIGITS(kind);
     const uint64_t sign = WEFT_SIGN(kind);
     if (counts[0] || (counts[1] && counts[2])) return sign - 1;
     if (counts[1] || counts[2]) return WEFT_INFINITY(kind) | (counts[2] ? sign : 0);
-    weft_window positive = {0}, negative = {0};
+    int64_t carry = 0;
+    _Pragma("unroll 4") for (int d = first; d < end; d++) carry = (carry + cells[d]) >> 32;
+    weft_window magnitude = {0};
     /* The last digit may hold more than 32 bits. */
-    _Pragma("unroll 4") for (int d = 0; d <= WEFT_DIGITS(kind); d++)
-    {
-        const int64_t cell = d < WEFT_DIGITS(kind) ? cells[d] : 0;
-        weft_slide_window(&positive, d, cell);
-        weft_slide_window(&negative, d, -cell);
-    }
-    return positive.carry < 0 ? weft_round_window(kind, &negative) | sign
-                              : weft_round_window(kind, &positive);
+    WEFT_NO_UNROLL
+    for (int d = first; d <= end; d++)
+        weft_slide_window(&magnitude, d, d == end ? 0 : carry < 0 ? -cells[d] : cells[d]);
+    return weft_round_window(kind, &magnitude) | (carry < 0 ? sign : 0);
 }
 
 /* Brings every digit but the last into [0, 2^32). */
@@ -88,8 +88,7 @@ WEFT_INLINE void weft_write_result(int kind, WEFT_GLOBAL void *result, uint64_t 
     }
 }
 
-WEFT_INLINE void weft_finish_bin(int kind, weft_bins bins, uint64_t bin, WEFT_GLOBAL void *result,
-                                 bool rounds)
+WEFT_INLINE void weft_finish_bin(int kind, weft_bins bins, uint64_t bin, WEFT_GLOBAL void *result)
 {
     WEFT_GLOBAL uint32_t *narrow = (WEFT_GLOBAL uint32_t *)bins.global_cells + bin;
     WEFT_GLOBAL int64_t *wide = (WEFT_GLOBAL int64_t *)bins.global_cells + bin * WEFT_CELLS(kind);
@@ -97,10 +96,8 @@ WEFT_INLINE void weft_finish_bin(int kind, weft_bins bins, uint64_t bin, WEFT_GL
         const uint64_t cell = WEFT_CELL_IS_WIDE(kind) ? (uint64_t)*wide : *narrow;
         weft_write_result(kind, result, bin,
                           WEFT_OPERATOR(kind) == WEFT_SUM ? cell : weft_value_of_key(kind, cell));
-    } else if (rounds) {
-        weft_write_result(kind, result, bin, weft_round_digits(kind, wide));
     } else {
-        weft_copy_digits(kind, wide, (WEFT_GLOBAL int64_t *)result + bin * WEFT_CELLS(kind));
+        weft_write_result(kind, result, bin, weft_round_digits(kind, wide, 0, WEFT_DIGITS(kind)));
     }
     if (!WEFT_CELL_IS_WIDE(kind))
         *narrow = 0;
@@ -109,10 +106,10 @@ WEFT_INLINE void weft_finish_bin(int kind, weft_bins bins, uint64_t bin, WEFT_GL
 }
 
 WEFT_INLINE void weft_finish_bins(const weft_frame *frame, int kind, weft_bins bins,
-                                  WEFT_GLOBAL void *result, bool rounds)
+                                  WEFT_GLOBAL void *result)
 {
     WEFT_NO_UNROLL
     for (uint64_t bin = frame->finisher * frame->threads + weft_thread(); bin < bins.count;
          bin += frame->finishers * frame->threads)
-        weft_finish_bin(kind, bins, bin, result, rounds);
+        weft_finish_bin(kind, bins, bin, result);
 }
