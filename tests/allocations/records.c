@@ -118,7 +118,7 @@ static void blocks_are_known_from_birth_to_death(void **state)
         assert_true(found.may_stay && !found.is_read_only);
         assert_false(is_known((uintptr_t)blocks[s] + bytes) || is_known((uintptr_t)blocks[s] - 1));
         assert_int_equal(malloc_usable_size(blocks[s]), bytes);
-        if (bytes >= 32 << 10) assert_alone_in_pages(&found);
+        if (bytes > 4096) assert_alone_in_pages(&found);
     }
     for (int s = 0; s < SLOTS; s++) free(blocks[s]);
 }
@@ -164,7 +164,7 @@ static void blocks_pass_to_and_from_a_library_that_binds_to_libc(void **state)
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_DEEPBIND);
     void *(*its_malloc)(size_t) = dlsym(library, "library_malloc");
     void (*its_free)(void *) = dlsym(library, "library_free");
-    for (size_t bytes = 1; bytes < 30000; bytes += 1 + bytes / 4) {
+    for (size_t bytes = 1; bytes <= 4096; bytes += 1 + bytes / 4) {
         its_free(malloc(bytes));
         free(memset(its_malloc(bytes / 2 + 1), 1, bytes / 2 + 1));
         char *grown = realloc(memset(its_malloc(bytes), 2, bytes), 2 * bytes);

@@ -22,7 +22,7 @@
 
 /* The definition of a function that this library hides. NEXT(name) needs a DECLARE_NEXT(name). */
 #define DECLARE_NEXT(name) static void *_Atomic next_##name
-#define NEXT(name) ((__typeof__(&name))next_function(&next_##name, #name))
+#define NEXT(name) ((__typeof__(&(name)))next_function(&next_##name, #name))
 void *next_function(void *_Atomic *known, const char *name);
 
 /* As host_retire. */

@@ -15,7 +15,11 @@
 #include "runtime/interpose/allocator/spares.h"
 
 enum {
-    PADDED_BYTES = SPARE_LIMIT,
+    /* Blocks between SMALL_LIMIT and this are padded only while a thread has few of them, since
+     * padding costs two pages. Those few are likely to be arrays, and the many to be rows or nodes.
+     */
+    ALWAYS_PADDED_BYTES = 32 << 10,
+    MOST_PADDED_BELOW = 1024,
     HUGE_BYTES = 4 << 20,
     NATURAL_ALIGNMENT = _Alignof(max_align_t),
     WIDEST_PADDED_ALIGNMENT = 1 << 30,
@@ -103,12 +107,19 @@ static size_t request_for(size_t bytes)
     return next.is_glibc && bytes < SPARE_LIMIT ? class_bytes(class_of(bytes)) : bytes;
 }
 
+/* A spare, or else a new block. */
+static void *obtain(size_t bytes, bool zeroes)
+{
+    void *start = bytes < SPARE_LIMIT ? spare_take(class_of(bytes)) : NULL;
+    if (start) return zeroes ? memset(start, 0, bytes) : start;
+    return zeroes ? next.calloc(1, request_for(bytes)) : next.malloc(request_for(bytes));
+}
+
 static void *allocate_plain(size_t bytes, size_t alignment, bool zeroes)
 {
-    if (next.is_glibc && spares->room < SPARE_LIMIT) spares_prepare();
     void *start = NULL;
     if (alignment == 1 || (next.is_glibc && alignment <= NATURAL_ALIGNMENT))
-        start = zeroes ? next.calloc(1, request_for(bytes)) : next.malloc(request_for(bytes));
+        start = obtain(bytes, zeroes);
     else if (next.posix_memalign(&start, alignment, request_for(bytes)) != 0)
         errno = ENOMEM;
     return record(start, bytes);
@@ -116,9 +127,12 @@ static void *allocate_plain(size_t bytes, size_t alignment, bool zeroes)
 
 /* ---- Padded blocks ---- */
 
+static PER_THREAD unsigned padded_below;
+
 static bool wants_padding(size_t bytes, size_t alignment)
 {
-    return bytes >= PADDED_BYTES && bytes <= PTRDIFF_MAX && !next.is_checker &&
+    const size_t least = padded_below < MOST_PADDED_BELOW ? SMALL_LIMIT + 1 : ALWAYS_PADDED_BYTES;
+    return bytes >= least && bytes <= PTRDIFF_MAX && !next.is_checker &&
            alignment <= WIDEST_PADDED_ALIGNMENT;
 }
 
@@ -157,16 +171,16 @@ static void *record_padded(char *base, char *start, size_t bytes)
         return memmove(base, start, bytes);
     /* If libc's own free is called on it, by RTLD_DEEPBIND say, it stops at this header. */
     ((size_t *)start)[-1] = 0;
-    if (bytes >= HUGE_BYTES) ask_for_huge_pages(base);
+    padded_below += bytes < ALWAYS_PADDED_BYTES;
     return start;
 }
 
 static void *allocate_padded(size_t bytes, size_t alignment, bool zeroes)
 {
     const size_t boundary = page_end(alignment), stagger = next_stagger(alignment);
-    const size_t request = padded_bytes(bytes, boundary, stagger);
-    char *base = zeroes ? next.calloc(1, request) : next.malloc(request);
+    char *base = obtain(padded_bytes(bytes, boundary, stagger), zeroes);
     if (!base) return NULL;
+    if (bytes >= HUGE_BYTES) ask_for_huge_pages(base);
     void *start = record_padded(base, padded_start(base, boundary, stagger), bytes);
     if ((uintptr_t)start % alignment == 0) return start;
     next.free(base);
@@ -177,8 +191,12 @@ static void *allocate_padded(size_t bytes, size_t alignment, bool zeroes)
 static void *resize_padded(const struct block *old, size_t bytes)
 {
     const size_t page = (size_t)getpagesize(), stagger = (uintptr_t)old->start % page;
-    char *base = next.realloc(old->start - old->lead, padded_bytes(bytes, page, stagger));
-    if (!base) return NULL;
+    const size_t request = padded_bytes(bytes, page, stagger);
+    char *base = old->start - old->lead;
+    if (request != padded_bytes(old->bytes, page, stagger)) {
+        if (!(base = next.realloc(base, request))) return NULL;
+        if (bytes >= HUGE_BYTES) ask_for_huge_pages(base);
+    }
     char *start = padded_start(base, page, stagger);
     if (start != base + old->lead)
         memmove(start, base + old->lead, bytes < old->bytes ? bytes : old->bytes);
@@ -190,13 +208,22 @@ static void *resize_padded(const struct block *old, size_t bytes)
 __attribute__((noinline)) static void *allocate_anew(size_t bytes, size_t alignment, bool zeroes)
 {
     if (!is_ready()) return refuse(ENOMEM);
+    if (next.is_glibc && spares->room < SPARE_LIMIT) spares_prepare();
     return wants_padding(bytes, alignment) ? allocate_padded(bytes, alignment, zeroes)
                                            : allocate_plain(bytes, alignment, zeroes);
 }
 
+/* A short way, for a thread that has room for spares, and so has glibc behind it. */
+__attribute__((noinline)) static void *allocate_small(size_t bytes)
+{
+    return record(next.malloc(class_bytes(class_of(bytes))), bytes);
+}
+
 static inline void *allocate(size_t bytes, bool zeroes)
 {
-    void *start = bytes < SPARE_LIMIT ? spare_take(class_of(bytes)) : NULL;
+    if (bytes >= SMALL_LIMIT) return allocate_anew(bytes, 1, zeroes);
+    void *start = spare_take(class_of(bytes));
+    if (!start && !zeroes && spares->room >= SPARE_LIMIT) return allocate_small(bytes);
     if (!start) return allocate_anew(bytes, 1, zeroes);
     return record(zeroes ? memset(start, 0, bytes) : start, bytes);
 }
@@ -204,13 +231,16 @@ static inline void *allocate(size_t bytes, bool zeroes)
 static void forget(const struct block *block, bool keeps)
 {
     blocks_remove(block);
+    if (block->lead && block->bytes < ALWAYS_PADDED_BYTES && padded_below) padded_below--;
     if (block->is_lent) heap_retire(block->start, block->bytes, keeps);
 }
 
 static void release_forgotten(const struct block *block)
 {
-    if (block->bytes >= SPARE_LIMIT || !spare_put(block->start, class_of(block->bytes)))
-        next.free(block->start - block->lead);
+    const size_t page = (size_t)getpagesize(), stagger = (uintptr_t)block->start % page;
+    const size_t request = block->lead ? padded_bytes(block->bytes, page, stagger) : block->bytes;
+    char *base = block->start - block->lead;
+    if (request >= SPARE_LIMIT || !spare_put(base, class_of(request))) next.free(base);
 }
 
 __attribute__((noinline)) static void release(void *start)
@@ -235,7 +265,7 @@ static bool resizes_in_allocator(const struct block *old, size_t bytes)
 
 static void *resize_forgotten(const struct block *old, size_t bytes)
 {
-    if (next.is_glibc && bytes < SPARE_LIMIT && old->bytes < SPARE_LIMIT &&
+    if (next.is_glibc && !old->lead && bytes < SPARE_LIMIT && old->bytes < SPARE_LIMIT &&
         class_of(bytes) == class_of(old->bytes) && next.malloc_usable_size(old->start) >= bytes)
         return record(old->start, bytes);
     if (resizes_in_allocator(old, bytes))
@@ -270,7 +300,7 @@ static void *allocate_aligned(size_t alignment, size_t bytes)
     if (alignment > SIZE_MAX / 2 + 1) return refuse(EINVAL);
     size_t power = sizeof(void *);
     while (power < alignment) power *= 2;
-    if (bytes < SPARE_LIMIT && (uintptr_t)spares->lists[class_of(bytes)] % power == 0) {
+    if (bytes < SMALL_LIMIT && (uintptr_t)spares->lists[class_of(bytes)] % power == 0) {
         void *start = spare_take(class_of(bytes));
         if (start) return record(start, bytes);
     }

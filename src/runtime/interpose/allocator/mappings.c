@@ -13,13 +13,16 @@
 #include <sys/uio.h>
 
 #include "runtime/interpose/allocator/ranges.h"
+#include "runtime/interpose/allocator/remap.h"
 
 /* The values of `mappings`. */
 enum {
     PRESENT = 1,
     OF_FILE = 2,
-    PLACED = 4,  /* where the program said, so it may be one array with its neighbours */
-    EXPOSED = 8, /* others reach it unseen, or its pages cannot be protected one by one */
+    EXPOSED = 4, /* others reach it unseen, or its pages cannot be protected one by one */
+    /* The program placed it, so that it may be one array with its neighbour on that side. */
+    JOINS_BELOW = 8,
+    JOINS_ABOVE = 16,
 };
 
 /* The values of `protections` are the PROT_ flags, with this one. */
@@ -123,7 +126,8 @@ static bool end_with_file(uintptr_t address, struct allocation *found)
 
 static bool are_one(const struct range *lower, const struct range *upper)
 {
-    return lower->high == upper->low && (lower->value | upper->value) & PLACED;
+    return lower->high == upper->low && !((lower->value ^ upper->value) & EXPOSED) &&
+           (lower->value & JOINS_ABOVE || upper->value & JOINS_BELOW);
 }
 
 static struct range whole_mapping(uintptr_t address)
@@ -206,6 +210,15 @@ static void retire_around(const void *start, size_t bytes)
     retire((const char *)start - 1, page_end(bytes) + 2, true);
 }
 
+/* A placed mapping that ends just where the one that it replaces did reaches no further. */
+static unsigned joins_of(const char *start, size_t bytes)
+{
+    const char *end = start + page_end(bytes);
+    const struct range first = get(&mappings, start), last = get(&mappings, end - 1);
+    return (first.low == (uintptr_t)start ? first.value & JOINS_BELOW : JOINS_BELOW) |
+           (last.high == (uintptr_t)end ? last.value & JOINS_ABOVE : JOINS_ABOVE);
+}
+
 DECLARE_NEXT(mmap);
 
 EXPORTED void *mmap(void *wanted, size_t bytes, int protection, int flags, int file, off_t offset)
@@ -215,8 +228,8 @@ EXPORTED void *mmap(void *wanted, size_t bytes, int protection, int flags, int f
     if (start == MAP_FAILED) return start;
     const bool is_exposed = flags & (MAP_SHARED | MAP_HUGETLB | MAP_GROWSDOWN | MAP_STACK);
     record(start, bytes,
-           PRESENT | (flags & MAP_ANONYMOUS ? 0 : OF_FILE) | (start == wanted ? PLACED : 0) |
-               (is_exposed ? EXPOSED : 0),
+           PRESENT | (flags & MAP_ANONYMOUS ? 0 : OF_FILE) |
+               (start == wanted ? joins_of(start, bytes) : 0) | (is_exposed ? EXPOSED : 0),
            protection_of(protection));
     if (start == wanted && protection != PROT_NONE) retire_around(start, bytes);
     return start;
@@ -241,6 +254,16 @@ EXPORTED int munmap(void *start, size_t bytes)
     return NEXT(munmap)(start, bytes);
 }
 
+static bool is_one_private_mapping(const void *start, size_t bytes)
+{
+    if (!enter()) return false;
+    const struct range whole = whole_mapping((uintptr_t)start);
+    leave();
+    struct allocation part = {.start = (char *)start, .bytes = page_end(bytes), .may_stay = true};
+    return bytes && !(whole.value & EXPOSED) && allocation_end(&part) <= whole.high &&
+           protections_apply((uintptr_t)start, &part) && part.may_stay && part.bytes >= bytes;
+}
+
 DECLARE_NEXT(mremap);
 
 EXPORTED void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, ...)
@@ -250,18 +273,22 @@ EXPORTED void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, ..
     void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
     va_end(rest);
     if (!are_pages(start, bytes)) return NEXT(mremap)(start, bytes, new_bytes, flags, wanted);
-    const struct range old = get(&mappings, start);
-    const unsigned protection = get(&protections, start).value;
+    const unsigned kind = get(&mappings, start).value, protection = get(&protections, start).value;
+    const unsigned plain = kind & ~(unsigned)(JOINS_BELOW | JOINS_ABOVE);
+    const unsigned in_place = kind ? plain | joins_of(start, bytes) : 0;
+    const bool may_be_split = is_one_private_mapping(start, bytes);
     record(start, bytes, 0, 0);
     retire(start, page_end(bytes), true);
     if (flags & MREMAP_FIXED) retire(wanted, page_end(new_bytes), true);
 
     void *moved = NEXT(mremap)(start, bytes, new_bytes, flags, wanted);
-    const bool is_part = page_end(bytes) < old.high - old.low;
-    const unsigned kind = old.value && (is_part || wanted) ? old.value | PLACED : old.value;
+    if (moved == MAP_FAILED && errno == EFAULT && may_be_split)
+        moved = remap_in_pieces(start, page_end(bytes), page_end(new_bytes), flags, wanted);
     if (moved == MAP_FAILED ? errno != EFAULT : flags & MREMAP_DONTUNMAP)
-        record(start, bytes, kind, protection);
-    if (moved != MAP_FAILED) record(moved, new_bytes, kind, protection);
+        record(start, bytes, in_place, protection);
+    if (moved == MAP_FAILED) return moved;
+    const unsigned elsewhere = kind && moved == wanted ? plain | joins_of(moved, new_bytes) : plain;
+    record(moved, new_bytes, moved == start ? in_place : elsewhere, protection);
     return moved;
 }
 

@@ -7,7 +7,7 @@
 #include "runtime/interpose/allocator/library.h"
 
 /* Classes of sizes are glibc's own up to FINE_BYTES, and then eight to each doubling. */
-enum { FINE_BYTES = 1032, FINE_CLASSES = 65, SPARE_LIMIT = 32 << 10, CLASSES = FINE_CLASSES + 40 };
+enum { FINE_BYTES = 1032, FINE_CLASSES = 65, SPARE_LIMIT = 512 << 10, CLASSES = FINE_CLASSES + 72 };
 
 struct spares {
     size_t room; /* for so many more bytes */

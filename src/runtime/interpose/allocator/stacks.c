@@ -28,6 +28,7 @@ static struct stack {
     struct stack *next;
     _Atomic enum state state;
     pthread_t owner;
+    atomic_bool is_cancelled;
     _Atomic uintptr_t low, high; /* 0 until they are needed */
     _Atomic size_t count;
     struct mark marks[MOST_MARKS]; /* oldest first */
@@ -59,6 +60,7 @@ static void vacate(struct stack *stack)
 {
     drop_marks(stack, 0, false);
     stack->low = stack->high = 0;
+    stack->is_cancelled = false;
     stack->state = VACANT;
 }
 
@@ -202,7 +204,7 @@ bool stack_find_marked(uintptr_t address, struct allocation *found)
         *found = (struct allocation){.start = (char *)mark->start,
                                      .bytes = mark->bytes,
                                      .kind = ALLOCATION_STACK,
-                                     .may_stay = true};
+                                     .may_stay = !stack->is_cancelled};
         return true;
     }
     return false;
@@ -288,6 +290,21 @@ EXPORTED void thrd_exit(int result)
     unwind_to(UINTPTR_MAX);
     NEXT(thrd_exit)(result);
     __builtin_unreachable();
+}
+
+DECLARE_NEXT(pthread_cancel);
+
+/* The thread may end at any moment from now on. Its marks stay lent, so that their own ends wait.
+ */
+EXPORTED int pthread_cancel(pthread_t thread)
+{
+    for (struct stack *stack = stacks; stack; stack = stack->next) {
+        if (stack->state != OWNED || !pthread_equal(stack->owner, thread)) continue;
+        stack->is_cancelled = true;
+        for (const struct mark *mark = stack->marks; mark < stack->marks + stack->count; mark++)
+            if (mark->is_lent) retire((void *)mark->start, mark->bytes, true);
+    }
+    return NEXT(pthread_cancel)(thread);
 }
 
 __attribute__((constructor)) static void start_stacks(void)
