@@ -14,7 +14,7 @@ target_compile_options(weft_bench_kernels PRIVATE -O2)
 target_include_directories(weft_bench_kernels PUBLIC kernels ports ${examples})
 target_link_libraries(weft_bench_kernels PUBLIC weft weft_algorithms weft_bench_frame)
 
-foreach(part fortran cpu gpu opencl target)
+foreach(part fortran cpu gpu memory opencl target)
   add_subdirectory(${part})
 endforeach()
 if(TARGET weft_mpi)

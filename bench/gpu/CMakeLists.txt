@@ -15,18 +15,24 @@ add_library(weft_bench_gpu_inputs STATIC)
 weft_add_kernels(weft_bench_gpu_inputs inputs.c)
 target_link_libraries(weft_bench_gpu_inputs PUBLIC weft_bench_kernels weft_algorithms)
 
-add_executable(bench-gpu EXCLUDE_FROM_ALL)
-set(folders $<TARGET_PROPERTY:bench-gpu,INCLUDE_DIRECTORIES>)
-foreach(part main stream library stencil tiles timestep cg lbm lj multigrid)
-  add_custom_command(OUTPUT ${part}.o
-    COMMAND ${WEFT_NVCC} -O3 -std=c++17 -arch=${WEFT_BENCH_CUDA_ARCH} --fmad=false
-            "-I$<JOIN:${folders},;-I>" -MD -MF ${part}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${part}.cu
-            -o ${CMAKE_CURRENT_BINARY_DIR}/${part}.o
-    DEPENDS ${part}.cu
-    DEPFILE ${part}.d
-    COMMAND_EXPAND_LISTS VERBATIM)
-  target_sources(bench-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${part}.o)
-endforeach()
-set_target_properties(bench-gpu PROPERTIES LINKER_LANGUAGE C)
-target_link_libraries(bench-gpu PRIVATE weft_bench_gpu_inputs ${WEFT_CUDART} ${WEFT_CXX_RUNTIME}
+function(weft_gpu_benchmark name)
+  add_executable(${name} EXCLUDE_FROM_ALL)
+  set(folders $<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>)
+  foreach(part IN LISTS ARGN)
+    add_custom_command(OUTPUT ${part}.o
+      COMMAND ${WEFT_NVCC} -O3 -std=c++17 -arch=${WEFT_BENCH_CUDA_ARCH} --fmad=false
+              "-I$<JOIN:${folders},;-I>" -MD -MF ${part}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${part}.cu
+              -o ${CMAKE_CURRENT_BINARY_DIR}/${part}.o
+      DEPENDS ${part}.cu
+      DEPFILE ${part}.d
+      COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${part}.o)
+  endforeach()
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+  target_link_libraries(${name} PRIVATE weft_bench_gpu_inputs ${WEFT_CUDART} ${WEFT_CXX_RUNTIME}
                                         ${CMAKE_DL_LIBS} pthread rt)
+endfunction()
+
+weft_gpu_benchmark(bench-gpu main stream library stencil tiles timestep cg lbm lj multigrid)
+weft_gpu_benchmark(bench-gpu-sweep sweep)
+target_link_libraries(bench-gpu-sweep PRIVATE weft_loops)
