@@ -33,6 +33,6 @@ function(weft_gpu_benchmark name)
                                         ${CMAKE_DL_LIBS} pthread rt)
 endfunction()
 
-weft_gpu_benchmark(bench-gpu main stream library stencil tiles timestep cg lbm lj multigrid)
+weft_gpu_benchmark(bench-gpu main stream library stencil tiles timestep cg lbm lj multigrid maths)
 weft_gpu_benchmark(bench-gpu-sweep sweep)
 target_link_libraries(bench-gpu-sweep PRIVATE weft_loops)

@@ -5,7 +5,7 @@
 #ifndef WEFT_KERNEL_H
 #define WEFT_KERNEL_H
 
-#if defined(WEFT_HOST_MATH_) && !defined(__FAST_MATH__)
+#ifdef WEFT_HOST_MATH_
 #include <weft/detail/host_math.h>
 #endif
 

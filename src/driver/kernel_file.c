@@ -8,8 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <weft/detail/math_list.h>
-
+#include "driver/host_math.h"
 #include "driver/preprocess.h"
 #include "ir/link.h"
 #include "ir/text.h"
@@ -100,28 +99,6 @@ static ir_unit *settle_parameters(kernel_file *file, const options *given)
     return unit;
 }
 
-/* The macro that <weft/detail/host_math.h> reads. A name that the file defines stays its own. */
-static const char *host_math_macro(arena *memory, const c_source *source)
-{
-#define NAME(name) #name,
-    static const char *const names[] = {UNARY_MATH_FUNCTIONS(NAME)
-                                            BINARY_MATH_FUNCTIONS(NAME) "sincos"};
-    const words own = source_definitions(memory, source);
-    const char *macro = "WEFT_HOST_MATH_=";
-    for (size_t k = 0; k < 2 * sizeof names / sizeof *names; k++) {
-        const char *stem = names[k / 2],
-                   *name = arena_format(memory, "%s%s", stem, k % 2 ? "f" : "");
-        bool is_own = false;
-        FOR_EACH(each, own) is_own |= strcmp(*each, name) == 0;
-        if (is_own) continue;
-        macro =
-            arena_format(memory, "%sWEFT_%s_(%s,f%d_%s%s)", macro,
-                         strcmp(stem, "sincos") == 0 ? "ALIAS" : "RENAME", name, k % 2 ? 32 : 64,
-                         stem, strcmp(stem, "lgamma") == 0 ? "_signed" : IR_ROUNDED);
-    }
-    return macro;
-}
-
 /* Kernels that are refused in part still go through the stages that can refuse more. */
 static void run_stages(kernel_file *file, const options *given, workspace *space,
                        const reader *clang, c_source *source)
@@ -140,9 +117,7 @@ static void run_stages(kernel_file *file, const options *given, workspace *space
     unit = settle_parameters(file, given);
     if (!unit->error_count)
         file->interface = describe_interface(unit, source, header_folder(given));
-    /* Weft's own functions round only to nearest. */
-    if (!given->has_vendor_math && !unit->rounds_dynamically)
-        WORDS_ADD(unit->memory, &file->interface.own_macros, host_math_macro(unit->memory, source));
+    WORDS_ADD(unit->memory, &file->interface.own_macros, host_math_macro(unit, source));
     if (given->mode == MODE_FORTRAN && !unit->error_count) {
         unit->hides_warnings = options_find(given, "-w");
         file->fortran_module = write_fortran_module(unit, &file->interface);

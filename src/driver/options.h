@@ -49,7 +49,7 @@ typedef struct {
     const char *emit_target; /* --emit */
     int input_count;
     bool debugging, contracts;
-    bool has_loops; /* -fweft-loops */
+    bool has_loops;       /* -fweft-loops */
     bool has_vendor_math; /* -fweft-math=fast */
     pass_options passes;
 } options;

@@ -51,6 +51,29 @@ test_helpers_come_from_static_libraries_and_a_relink_follows_an_edit() {
     refused link_with_weftcc cc -shared both.o -o lib.so
 }
 
+# Where glibc's sin, cos or exp is not correctly rounded, the host would differ from the launch.
+test_a_helper_gives_the_host_the_bits_that_it_gives_a_kernel() {
+    echo '#include <math.h>
+          double f(double x) { return sin(x) * cos(x) + exp(x) + tanf(x); }' > f.c
+    echo '#include <weft/kernel.h>
+          #include <stdio.h>
+          double f(double);
+          WEFT_KERNEL void k(weft_index i, double r[9999]) { r[i] = f(i * 1e-4); }
+          #include "k.weft.h"
+          int main(void) {
+              static double r[9999];
+              weft_queue *q;
+              WEFT_CHECK(weft_queue_create(NULL, 0, &q));
+              WEFT_CHECK(k_launch(q, weft_range1(0, 9999), r));
+              int differing = 0;
+              for (int i = 0; i < 9999; i++) differing += r[i] != f(i * 1e-4);
+              printf("%d\n", differing);
+          }' > k.c
+    weftcc -fweft-loops -O2 -c f.c
+    weftcc "${flags[@]}" k.c f.o -o program
+    prints 0 ./program
+}
+
 # lto_build COMPILER FLAGS...
 lto_build() {
     write_three_files

@@ -14,6 +14,8 @@
 #define WEFT_ALIAS_(name, ours) __asm__(".weakref " #name ", weft_math_" #ours);
 #endif
 
+#ifndef __FAST_MATH__
 WEFT_HOST_MATH_
+#endif
 
 #endif
