@@ -40,9 +40,20 @@ static host_object *add_object(points *p, host_object model)
     return added;
 }
 
+static bool find_cast(ir_expr *expr, void *found)
+{
+    *(bool *)found |= expr->kind == EXPR_CONVERT && expr->type->kind == TYPE_POINTER &&
+                      ir_holds_pointers(expr->type->element);
+    return true;
+}
+
 void host_objects_begin(points *p)
 {
     p->host = ARENA_NEW(p->memory, struct host_objects);
+    const function_list functions =
+        ir_functions_from(&(ir_unit){.memory = p->memory}, p->kernel->function);
+    FOR_EACH(each, functions)
+        ir_walk_block((*each)->body, &(ir_visitor){NULL, find_cast, &p->host->has_casts});
     add_object(p, (host_object){.kind = HOST_NULL, .element = &ir_void});
     FOR_EACH(parameter, p->kernel->function->parameters) {
         const pointer_leaves leaves = pointer_leaves_of(p->memory, (*parameter)->type);
@@ -107,13 +118,20 @@ static host_object *object_behind(points *p, host_source source)
     return found;
 }
 
+/* An array of numbers seems to only where the analysis has blurred two pointers. */
+static bool may_hold_pointers(const points *p, const host_object *holder)
+{
+    return holder->kind != HOST_NULL && (p->host->has_casts || holder->element == &ir_void ||
+                                         ir_holds_pointers(holder->element));
+}
+
 pointer_slots stored_pointers(points *p, pointer_slots places, const ir_type *element,
                               int64_t bytes)
 {
     pointer_slots value = {0};
     FOR_EACH(place, places) {
         host_object *holder = place->to.object->host;
-        if (!holder || holder->kind == HOST_NULL) continue;
+        if (!holder || !may_hold_pointers(p, holder)) continue;
         const ir_type *type = element == &ir_void ? holder->element : element;
         const pointer_leaves leaves = pointer_leaves_of(p->memory, type);
         FOR_EACH(leaf, leaves) {

@@ -37,6 +37,7 @@ struct host_object {
 
 struct host_objects {
     LIST(host_object *) all;
+    bool has_casts; /* to types that hold pointers, so any memory may */
 };
 
 static inline bool is_null(const target *t)

@@ -172,6 +172,17 @@ void store_slots(points *p, pointer_slots places, int64_t bytes, pointer_slots v
         }
 }
 
+/* Most leaks are only the blur of an array of structs. Among the host's objects they would hide
+ * every path, so there they reach only the members and elements of the kernel's own variables. */
+static bool may_be_leaked(const points *p, pointer_slots places)
+{
+    FOR_EACH(place, places) {
+        const ir_var *var = place->to.object->var;
+        if (var && var->type->kind != TYPE_POINTER) return true;
+    }
+    return !p->host;
+}
+
 pointer_slots load_typed(points *p, pointer_slots places, const ir_type *type)
 {
     const pointer_slots found = load_elements(p, places, type, type->bytes);
@@ -184,6 +195,6 @@ pointer_slots load_typed(points *p, pointer_slots places, const ir_type *type)
         else if (!slot->to.is_raw && !is_null(&slot->to))
             p->changed |= add_slot(p, &p->leaked, plain);
     }
-    if (type->kind == TYPE_POINTER) add_slots(p, &value, p->leaked);
+    if (type->kind == TYPE_POINTER && may_be_leaked(p, places)) add_slots(p, &value, p->leaked);
     return value;
 }

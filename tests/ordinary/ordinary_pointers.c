@@ -1,25 +1,12 @@
 /* In a program that is linked with -fweft-loops, kernels follow pointers through ordinary memory.
  */
-#include <pthread.h>
+#include "ordinary_pointers.h"
+
 #include <stdlib.h>
 
 #include <weft/kernel.h>
 
 enum { LONG_ROW = 8192 }; /* such a block has pages of its own */
-
-struct node {
-    struct node *left, *right;
-    int key;
-    pthread_mutex_t lock;
-    _Atomic int visits;
-    int (*compare)(const struct node *, int);
-};
-
-struct strip {
-    int width;
-    double **rows;
-    double cells[];
-};
 
 static struct {
     int period;

@@ -39,6 +39,8 @@ static void find_followed(follower *f)
 {
     FOR_EACH(used, f->effects.regions)
         if (route_of(f, used->object)) route_of(f, used->object)->is_followed = true;
+    FOR_EACH(slot, f->points->leaked)
+        if (route_of(f, slot->to.object)) route_of(f, slot->to.object)->is_followed = true;
     for (bool again = true; again;) {
         again = false;
         FOR_EACH(both, f->comparisons) again |= follow_together(f, *both, false);
