@@ -200,6 +200,9 @@ weft_status mirror_evict(struct buffer *buffer, const weft_device *device);
 /* Allocates on a device, and evicts buffers if it must (eviction.c). May wait. */
 weft_status device_alloc(weft_device *device, size_t bytes, void **memory);
 
+/* Evicts one buffer, and returns whether it could. May wait. */
+bool device_make_room(const weft_device *device);
+
 /* ---- Transfers (staleness.c and transfer.c) ---- */
 
 /* Whether these bytes are known to be current there. A NULL device is the host. */

@@ -1,4 +1,5 @@
 /* Makes room on a full device, by sending home the buffers that it used longest ago. */
+#include "runtime/core/lock.h"
 #include "runtime/memory/transfer.h"
 #include "support/text.h"
 
@@ -58,7 +59,30 @@ weft_status mirror_evict(struct buffer *buffer, const weft_device *device)
     return status;
 }
 
-/* Some drivers promise memory that they do not have, so what buffers have taken is counted too. */
+bool device_make_room(const weft_device *device)
+{
+    struct buffer *victim = choose_victim(device);
+    return victim && mirror_evict(victim, device) == WEFT_OK;
+}
+
+/* Some drivers find memory only at its first use, when it would be too late to evict. So on a
+ * device that is filling up, it is used at once. */
+static weft_status alloc_in_earnest(weft_device *device, size_t bytes, void **memory)
+{
+    const struct backend *backend = device->backend;
+    TRY(backend->alloc(device->native, bytes, memory));
+    if (device->mirrored_bytes + bytes <= device->properties.memory_bytes / 2) return WEFT_OK;
+    runtime_unlock();
+    pthread_mutex_lock(&device->lock);
+    weft_status status = backend->fill(device->mover, (struct place){*memory, 0}, 1, "", 1);
+    if (status == WEFT_OK) status = backend->wait(device->mover, NULL);
+    pthread_mutex_unlock(&device->lock);
+    if (status != WEFT_OK) backend->free(device->native, *memory);
+    runtime_lock();
+    return status;
+}
+
+/* A driver may also promise more than the device has, so what buffers have taken is counted. */
 weft_status device_alloc(weft_device *device, size_t bytes, void **memory)
 {
     const uint64_t limit = memory_limit();
@@ -74,7 +98,7 @@ weft_status device_alloc(weft_device *device, size_t bytes, void **memory)
                         "WEFT_MEMORY_LIMIT allows %zu bytes, and buffers in use have %zu",
                         (size_t)limit, device->mirrored_bytes);
         if (!victim) {
-            const weft_status status = device->backend->alloc(device->native, bytes, memory);
+            const weft_status status = alloc_in_earnest(device, bytes, memory);
             if (status == WEFT_OK) message_restore(&message);
             if (status == WEFT_ERROR_MEMORY && bytes <= capacity) victim = choose_victim(device);
             if (!victim) return status;

@@ -21,12 +21,11 @@ static struct leaf *_Atomic leaves[LEAVES];
 static atomic_uint_fast64_t relaxations;
 static long borders; /* between pages with different rights */
 
-#define LOAD(object) atomic_load_explicit(&(object), memory_order_acquire)
 #define STORE(object, value) atomic_store_explicit(&(object), value, memory_order_release)
 
 static struct leaf *leaf_of(uintptr_t entry)
 {
-    return entry / LEAF_ENTRIES < LEAVES ? LOAD(leaves[entry / LEAF_ENTRIES]) : NULL;
+    return entry / LEAF_ENTRIES < LEAVES ? leaves[entry / LEAF_ENTRIES] : NULL;
 }
 
 static struct span entries_of(struct span span)
@@ -38,7 +37,7 @@ static struct span entries_of(struct span span)
 static int state_of(uintptr_t entry)
 {
     const struct leaf *leaf = leaf_of(entry);
-    return leaf ? LOAD(leaf->states[entry % LEAF_ENTRIES]) : 0;
+    return leaf ? leaf->states[entry % LEAF_ENTRIES] : 0;
 }
 
 static enum rights rights_of(uintptr_t entry)
@@ -94,7 +93,8 @@ bool rights_apply(struct span pages, enum rights rights)
     return syscall(SYS_mprotect, pages.low, span_bytes(pages), protections[rights]) == 0;
 }
 
-/* A holder writes its slot and then reads the table, so one of the two sees the other. */
+/* A holder writes its slot and then reads the table, so one of the two sees the other. Adding
+ * nothing is a fence that ThreadSanitizer understands. */
 bool guard_restrict(struct span pages, enum rights rights)
 {
     if (borders > MOST_BORDERS) return false;
@@ -146,14 +146,14 @@ void guard_count_implicit(struct span span, int change)
 {
     FOR_ENTRIES(entry, span) {
         _Atomic uint16_t *count = &leaf_of(entry)->implicit[entry % LEAF_ENTRIES];
-        STORE(*count, (uint16_t)(LOAD(*count) + change));
+        STORE(*count, (uint16_t)(*count + change));
     }
 }
 
 bool guard_is_concerned(struct span span)
 {
     FOR_ENTRIES(entry, span) {
-        if (rights_of(entry) != RIGHTS_ALL || LOAD(leaf_of(entry)->implicit[entry % LEAF_ENTRIES]))
+        if (rights_of(entry) != RIGHTS_ALL || leaf_of(entry)->implicit[entry % LEAF_ENTRIES])
             return true;
     }
     return false;
@@ -170,7 +170,7 @@ static atomic_uint slots_used, last_released, without_slot;
 
 static bool take_slot(unsigned slot, struct span span)
 {
-    if (LOAD(slots[slot].high) ||
+    if (slots[slot].high ||
         !atomic_compare_exchange_strong(&slots[slot].high, &(uintptr_t){0}, span.high))
         return false;
     for (unsigned used = slots_used; used <= slot;)
@@ -181,7 +181,7 @@ static bool take_slot(unsigned slot, struct span span)
 
 unsigned guard_hold(struct span span)
 {
-    const unsigned likely = LOAD(last_released);
+    const unsigned likely = last_released;
     if (take_slot(likely, span)) return likely + 1;
     for (unsigned slot = 0; slot < SLOTS; slot++)
         if (take_slot(slot, span)) return slot + 1;
@@ -196,7 +196,7 @@ void guard_release(unsigned hold)
         return;
     }
     STORE(slots[hold - 1].high, 0);
-    if (LOAD(last_released) != hold - 1) STORE(last_released, hold - 1);
+    if (last_released != hold - 1) STORE(last_released, hold - 1);
 }
 
 bool guard_is_held(struct span span)

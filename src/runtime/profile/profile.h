@@ -78,7 +78,7 @@ void sites_start(void);
 /* The calling thread's, if the profiler is on. It is safe in a signal handler. */
 void site_capture(struct site *site);
 
-/* These two need the lock, and the third takes it. */
+/* These two need the lock, and the third takes it. Its tally may be a copy. */
 void tally_add_puller(struct tally *tally, const struct site *site, size_t bytes);
 void tally_reset_pullers(struct tally *tally);
 void pullers_print(FILE *out, const struct tally *tally);

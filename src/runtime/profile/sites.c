@@ -50,8 +50,8 @@ void tally_add_puller(struct tally *tally, const struct site *site, size_t bytes
 
 void tally_reset_pullers(struct tally *tally)
 {
-    for (struct puller *puller = tally->pullers; puller; puller = puller->next)
-        puller->calls = puller->bytes = 0;
+    for (struct puller *puller; (puller = tally->pullers); free(puller))
+        tally->pullers = puller->next;
 }
 
 /* ---- Names ---- */
@@ -143,8 +143,9 @@ void pullers_print(FILE *out, const struct tally *tally)
     struct line lines[MOST_PULLERS];
     size_t count = 0, distinct = 0;
     runtime_lock();
-    for (const struct puller *puller = tally->pullers; puller; puller = puller->next)
-        if (puller->calls) lines[count++].totals = *puller;
+    const struct tally *kept = tally_get(tally->figures.kind, tally->device, tally->figures.name);
+    for (const struct puller *puller = kept ? kept->pullers : NULL; puller; puller = puller->next)
+        lines[count++].totals = *puller;
     runtime_unlock();
     for (size_t l = 0; l < count; l++) {
         describe(&lines[l].totals.site, lines[l].description);

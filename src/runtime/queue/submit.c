@@ -24,6 +24,16 @@ static weft_status bind_to_device(weft_queue *queue, struct work *work)
     return work_bind(work, lane);
 }
 
+/* A kernel's code and scratch take the device's memory too. */
+__attribute__((cold)) static weft_status prepare_with_more_room(struct work *work,
+                                                                struct lane *lane)
+{
+    weft_status status = WEFT_ERROR_MEMORY;
+    while (status == WEFT_ERROR_MEMORY && device_make_room(lane->device))
+        status = kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
+    return status;
+}
+
 static weft_status prepare(weft_queue *queue, struct work *work)
 {
     struct lane *lane = &queue->lane;
@@ -33,7 +43,9 @@ static weft_status prepare(weft_queue *queue, struct work *work)
         if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
     }
     if (work->kind != WORK_LAUNCH) return WEFT_OK;
-    return kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
+    const weft_status status =
+        kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
+    return status == WEFT_ERROR_MEMORY ? prepare_with_more_room(work, lane) : status;
 }
 
 static weft_status follow_earlier_work(weft_queue *queue, const struct work *work)
