@@ -4,7 +4,7 @@ if(NOT WEFT_OPENCL_INCLUDE_DIR OR CMAKE_C_FLAGS MATCHES "-fsanitize")
 endif()
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(faults_inject SHARED inject.c memory.c files.c drivers.c)
+add_library(faults_inject SHARED inject.c memory.c pages.c files.c drivers.c)
 target_include_directories(faults_inject PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                  ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(faults_inject SYSTEM PRIVATE ${WEFT_OPENCL_INCLUDE_DIR})
@@ -19,7 +19,7 @@ target_compile_options(faults_tour PRIVATE -O0 -UNDEBUG)
 # Where a run is slow, only some calls are tried. FAULT_STRIDE=1 tries all.
 set(tour ${here}/tour.sh $<TARGET_FILE:faults_tour>)
 weft_test_on_devices(faults_tour DEVICES openmp COMMAND ${tour} memory:1 file:11)
-weft_test_on_devices(faults_tour DEVICES check COMMAND ${tour} memory:7)
+weft_test_on_devices(faults_tour DEVICES check COMMAND ${tour} memory:7 pages:2)
 weft_test_on_devices(faults_tour DEVICES opencl COMMAND ${tour} memory:17 driver:11)
 
 add_library(faults_cuda SHARED ../cuda/mock.c)

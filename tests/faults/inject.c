@@ -48,9 +48,10 @@ static const char *setting(const char *name)
 __attribute__((constructor)) static void start(void)
 {
     const char *kind = setting("FAULT_KIND");
-    chosen = !strcmp(kind, "driver") ? FAULT_DRIVER
-             : !strcmp(kind, "file") ? FAULT_FILE
-                                     : FAULT_MEMORY;
+    chosen = !strcmp(kind, "driver")  ? FAULT_DRIVER
+             : !strcmp(kind, "pages") ? FAULT_PAGES
+             : !strcmp(kind, "file")  ? FAULT_FILE
+                                      : FAULT_MEMORY;
     first_failure = strtol(setting("FAULT_AT"), NULL, 10);
     lasts = !strcmp(setting("FAULT_LASTS"), "1");
     unsetenv("LD_PRELOAD"); /* a driver may start a linker */

@@ -1,7 +1,7 @@
 /* A library that makes one call fail, linked into a program or preloaded. It counts only calls made
  * for Weft and the program, since drivers and OpenMP runtimes abort when their own fail.
  *
- *   FAULT_KIND     memory, driver or file: the calls to count
+ *   FAULT_KIND     memory, pages, driver or file: the calls to count
  *   FAULT_AT       the number of the one that fails, from 1
  *   FAULT_LASTS    if 1, so do all later ones
  *   FAULT_REPORT   a file that gets, at exit, the count of calls and of what is still held */
@@ -16,7 +16,7 @@ void faults_end(void);
 
 /* The rest is for the library's own files. */
 
-typedef enum { FAULT_MEMORY, FAULT_DRIVER, FAULT_FILE } fault_kind;
+typedef enum { FAULT_MEMORY, FAULT_PAGES, FAULT_DRIVER, FAULT_FILE } fault_kind;
 typedef enum { HELD_BLOCKS, HELD_MAPPINGS, HELD_FILES, HELD_HANDLES, HELD_KINDS } held_kind;
 
 #define CALLER __builtin_return_address(0)

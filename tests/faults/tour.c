@@ -2,7 +2,10 @@
  * why, and is tried once more, since a refused call changes nothing. If all then succeed, every
  * answer must be right. Exits with 0 if those promises held, and 77 without the device. */
 #include <assert.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <weft/interop.h>
 #include <weft/kernel.h>
@@ -27,14 +30,16 @@ WEFT_KERNEL void mirror(weft_index g, int n, int *values, WEFT_EXACT_SUM weft_ex
 
 #include "tour.weft.h"
 
-enum { N = 64, BYTES = N * sizeof(int) };
+enum { N = 64, BYTES = N * sizeof(int), LARGE = 150000, LARGE_BYTES = LARGE * sizeof(int) };
 
 typedef struct {
     weft_queue *first, *second, *host, *adopted;
+    weft_device_properties device;
     weft_graph *graph;
     int *values, *ones;
     int own[N], wrapped[N];
     bool is_wrapped;
+    int *large[3]; /* the first is wrapped, and has edges */
 } tour;
 
 static void require(bool holds, const char *promise)
@@ -55,9 +60,9 @@ static bool works(weft_status status, const char *call)
 #define STEP(call) \
     if (!works(call, #call) && !works(call, "and again")) return false
 
-static weft_status allocate(int **buffer)
+static weft_status allocate(int **buffer, size_t bytes)
 {
-    return (*buffer = weft_buffer_alloc(BYTES)) ? WEFT_OK : WEFT_ERROR_MEMORY;
+    return (*buffer = weft_buffer_alloc(bytes)) ? WEFT_OK : WEFT_ERROR_MEMORY;
 }
 
 /* The mock of CUDA's driver runs no kernels. */
@@ -74,14 +79,14 @@ static void expect_ramp(const int *values, int first, int step, const char *what
 static bool set_out(tour *t)
 {
     weft_device *device;
-    weft_device_properties properties = {.size = sizeof properties};
+    t->device.size = sizeof t->device;
     STEP(weft_device_select(NULL, &device));
-    STEP(weft_device_get_properties(device, &properties));
+    STEP(weft_device_get_properties(device, &t->device));
     STEP(weft_queue_create(NULL, 0, &t->first));
-    STEP(weft_queue_create(properties.selector, WEFT_QUEUE_ASYNC, &t->second));
+    STEP(weft_queue_create(t->device.selector, WEFT_QUEUE_ASYNC, &t->second));
     STEP(weft_queue_create("serial", WEFT_QUEUE_ASYNC, &t->host));
-    STEP(allocate(&t->values));
-    STEP(allocate(&t->ones));
+    STEP(allocate(&t->values, BYTES));
+    STEP(allocate(&t->ones, BYTES));
     STEP(weft_buffer_wrap(t->wrapped, BYTES));
     t->is_wrapped = true;
     for (int k = 0; k < N; k++) t->own[k] = t->wrapped[k] = k;
@@ -133,11 +138,48 @@ static bool replay(tour *t)
     return true;
 }
 
+static bool is_all(const volatile int *values, int value)
+{
+    for (int k = 0; k < LARGE; k++)
+        if (values[k] != value) return false;
+    return true;
+}
+
+/* A child whose data could not be fetched crashes. */
+static void expect_in_child(const int *values, int value)
+{
+    const pid_t child = fork();
+    if (child == 0) _exit(!is_all(values, value));
+    int outcome = 0;
+    if (child > 0) waitpid(child, &outcome, 0);
+    require(outcome == 0 || WTERMSIG(outcome) == SIGSEGV, "a child's memory is current");
+}
+
+static bool move_unasked(tour *t)
+{
+    static int own[LARGE + 1];
+    if (t->device.host_memory) return true;
+    STEP(weft_buffer_wrap(own + 1, LARGE_BYTES));
+    t->large[0] = own + 1;
+    for (int b = 1; b < 3; b++) STEP(allocate(&t->large[b], LARGE_BYTES));
+    for (int b = 0; b < 3; b++)
+        STEP(weft_fill(t->first, t->large[b], LARGE_BYTES, &(int){b + 1}, sizeof(int)));
+    STEP(weft_queue_wait(t->first));
+    require(is_all(t->large[0], 1), "an evicted buffer is home");
+    require(t->large[1][LARGE / 2] == 2, "one value comes home");
+    t->large[1][5] = 9;
+    STEP(weft_copy(t->first, t->large[1] + LARGE / 2, t->large[1] + 5, sizeof(int)));
+    STEP(weft_queue_wait(t->first));
+    require(t->large[1][LARGE / 2] == 9, "the host's write is sent");
+    expect_in_child(t->large[2], 3);
+    require(is_all(t->large[2], 3), "a fork loses nothing");
+    return true;
+}
+
 static bool share(tour *t)
 {
-    weft_device_properties device = {.size = sizeof device};
+    const weft_device_properties device = t->device;
     void *native, *memory, *again;
-    STEP(weft_device_get_properties(weft_queue_device(t->first), &device));
     if (device.host_memory || device.type == WEFT_DEVICE_OTHER) return true;
     STEP(weft_queue_borrow(t->first, device.backend, &native));
     STEP(weft_queue_adopt(device.backend, native, 0, &t->adopted));
@@ -149,6 +191,9 @@ static bool share(tour *t)
 
 static bool profile(tour *t)
 {
+    /* Every run gets the same rows of transfers, though a fault may make it copy more. */
+    STEP(weft_buffer_access(t->ones, WEFT_READ_WRITE));
+    STEP(weft_buffer_access(t->values, WEFT_READ_WRITE));
     weft_profile_enable(1);
     STEP(weft_region_begin("tour"));
     const bool launched =
@@ -156,6 +201,7 @@ static bool profile(tour *t)
     STEP(weft_region_end());
     if (!launched) return false;
     STEP(weft_queue_wait(t->second));
+    STEP(weft_buffer_access(t->values, WEFT_READ));
     for (size_t k = 0; k < weft_profile_count(); k++)
         STEP(weft_profile_get(k, &(weft_profile_entry){.size = sizeof(weft_profile_entry)}));
     STEP(weft_profile_write_trace("trace.json"));
@@ -165,9 +211,11 @@ static bool profile(tour *t)
 static bool take_tour(void)
 {
     tour t = {0};
-    const bool finished =
-        set_out(&t) && launch_and_copy(&t) && replay(&t) && share(&t) && profile(&t);
+    const bool finished = set_out(&t) && launch_and_copy(&t) && replay(&t) && move_unasked(&t) &&
+                          share(&t) && profile(&t);
     if (t.is_wrapped) weft_buffer_unwrap(t.wrapped);
+    if (t.large[0]) weft_buffer_unwrap(t.large[0]);
+    for (int b = 1; b < 3; b++) weft_buffer_free(t.large[b]);
     weft_graph_release(t.graph);
     weft_queue *queues[] = {t.adopted, t.first, t.second, t.host};
     for (int k = 0; k < 4; k++) {
