@@ -64,10 +64,8 @@ static int solve(weft_queue *queue, sparse_matrix a, double *r, double *x)
     WEFT_CHECK(weft_graph_end(queue, &graph));
 
     int iterations = 0;
-    for (; *rr > enough && iterations < MAX_ITERATIONS; iterations += REPLAY_ITERATIONS) {
+    for (; *rr > enough && iterations < MAX_ITERATIONS; iterations += REPLAY_ITERATIONS)
         WEFT_CHECK(weft_graph_launch(queue, graph));
-        WEFT_CHECK(weft_buffer_access(rr, WEFT_READ));
-    }
     weft_graph_release(graph);
     void *const work[] = {p, q, rr, rr_next, pq};
     for (size_t k = 0; k < sizeof work / sizeof *work; k++) weft_buffer_free(work[k]);
@@ -82,7 +80,6 @@ int main(void)
     const sparse_matrix a = make_problem(b);
     const int iterations = solve(queue, a, b, x);
 
-    WEFT_CHECK(weft_buffer_access(x, WEFT_READ));
     double squares = 0;
     for (int i = 0; i < N; i++) squares += pow(x[i] - solution(i), 2);
     const double error = sqrt(squares / N);

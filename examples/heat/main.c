@@ -26,7 +26,6 @@ int main(void)
         u = v;
         v = t;
     }
-    WEFT_CHECK(weft_buffer_access(u, WEFT_READ));
     printf("%.6f degrees at depth 10, after %d steps\n", u[10 * nx + nx / 2], steps);
     weft_buffer_free(u);
     weft_buffer_free(v);

@@ -22,7 +22,6 @@ int main(void)
         weft_range2(0, (columns + tile - 1) / tile, 0, (rows + tile - 1) / tile);
     WEFT_CHECK(transpose_launch(q, tiles, rows, columns, &a[0][0], &t[0][0]));
 
-    WEFT_CHECK(weft_buffer_access(t, WEFT_READ));
     int wrong = 0;
     for (int j = 0; j < rows; j++)
         for (int i = 0; i < columns; i++) wrong += t[i][j] != a[j][i];

@@ -65,7 +65,7 @@ WEFT_API weft_status weft_buffer_borrow(weft_queue *queue, const char *api, cons
                                         int32_t mode, void **memory, size_t *offset);
 
 /* Makes a buffer whose copy on the queue's device is the program's own memory, from `offset` on.
- * `*out` names it like any other, and the host may use that after weft_buffer_access. It starts as
+ * `*out` names it like any other, and the host may use that. It starts as
  * if just borrowed with WEFT_READ_WRITE, so work on the native queue may still be writing it.
  *
  * Refused: memory of another device or context, too little of it, and memory that is already part

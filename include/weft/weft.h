@@ -155,9 +155,9 @@ WEFT_API weft_device *weft_queue_device(const weft_queue *queue);
 /* ---- Buffers ----
  *
  * A buffer is host memory that Weft mirrors on the devices that use it, and copies only where it
- * is stale. Any pointer into it names it. The host may write it from its creation, or from
- * WEFT_READ_WRITE access, until it is next passed to a launch, copy or fill. The host may read it
- * until work that may write it. */
+ * is stale. Any pointer into it names it. The host may read and write it at any time, except while
+ * an asynchronous CPU queue is using it. In a program linked with -fweft-loops, heap, static,
+ * mapped and stack arrays are buffers too. */
 
 enum { WEFT_READ = 1, WEFT_READ_WRITE = 3 };
 
@@ -176,14 +176,16 @@ WEFT_API weft_status weft_buffer_wrap(void *memory, size_t bytes);
  * If that work failed, this returns the failure and still gives the memory back. */
 WEFT_API weft_status weft_buffer_unwrap(void *base);
 
-/* Waits for this buffer's work, and makes the host's copy current. It fails if work that wrote the
- * buffer failed, until the buffer is discarded or wholly overwritten by a copy or fill. */
+/* A hint that the host will use all of the buffer: waits for its work, and brings it home. It fails
+ * if work that wrote the buffer failed, until the buffer is discarded or wholly overwritten by a
+ * copy or fill. */
 WEFT_API weft_status weft_buffer_access(const void *pointer, int32_t mode);
 
 /* The same for the copy on the queue's device, to lend it to a library such as MPI. `*out` is the
- * address of `pointer`'s byte there, and may be used for as long as the host could use its own
- * after such an access. WEFT_ERROR_UNSUPPORTED where memory has no address, as under OpenCL. For a
- * library that works on the queue itself, <weft/interop.h> has a way that does not wait. */
+ * address of `pointer`'s byte there, and may be read until the host or work may write the buffer,
+ * and written until either uses it. WEFT_ERROR_UNSUPPORTED where memory has no address, as under
+ * OpenCL. For a library that works on the queue itself, <weft/interop.h> has a way that does not
+ * wait. */
 WEFT_API weft_status weft_buffer_access_native(weft_queue *queue, const void *pointer, int32_t mode,
                                                void **out);
 
@@ -191,8 +193,7 @@ WEFT_API weft_status weft_buffer_access_native(weft_queue *queue, const void *po
  * the queue's device are faster. It does nothing where that would not help. */
 WEFT_API weft_status weft_buffer_pin(weft_queue *queue, void *base);
 
-/* Declares the contents dead, so that the next use copies nothing. The host needs access again
- * before it writes. */
+/* Declares the contents dead, so that the next use copies nothing. */
 WEFT_API weft_status weft_buffer_discard(void *base);
 
 /* As memmove, in the queue's order. A side that is not in a buffer is done with on return. */
