@@ -83,6 +83,8 @@ test_valgrind() {
     [ -n "${WEFT_DEVICE_IS_MOCK:-}" ] || skip "valgrind runs with the mock GPU alone"
     cc -D_GNU_SOURCE -g "$here/tool.c" "${direct[@]}" -o tool
     prints "read 105" valgrind --quiet --error-exitcode=1 ./tool
+    weftcc -D_GNU_SOURCE -g -fweft-loops "$here/tool.c" "${indirect[@]}" -o on_heap
+    DATA_ON_HEAP=1 prints "read 105" valgrind --quiet --error-exitcode=1 ./on_heap
 }
 
 # ranks_under SUFFIX ARGUMENT...: that MPI's own compilers, and its mpiexec with these arguments.

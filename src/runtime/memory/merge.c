@@ -8,6 +8,12 @@
 #include <immintrin.h>
 #endif
 
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#else
+#define VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(start, bytes) 0
+#endif
+
 enum { LINE_BYTES = 64 };
 
 /* Which bytes differ is as good as random, so this chooses an address and does not branch. */
@@ -40,6 +46,10 @@ __attribute__((target("avx512bw"))) static size_t merge_masked(char *host, char 
 
 void merge_changes(char *host, char *snapshot, const char *fetched, size_t bytes)
 {
+    /* A kernel may initialise an array, even to the bytes that happened to be there. */
+    (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(host, bytes);
+    (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(snapshot, bytes);
+    (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(fetched, bytes);
     size_t done = 0;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512bw")) done = merge_masked(host, snapshot, fetched, bytes);
