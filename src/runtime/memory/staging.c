@@ -63,10 +63,10 @@ size_t staging_place(const struct work *work, struct lane *lane, struct binding 
             const struct span region = region_of(work, a);
             const size_t offset = take(&staging_end, region.low, span_bytes(region));
             for (size_t b = a; b < work->operand_count; b++) {
-                const struct span member = work->operands[b].allowed;
-                if (!is_lent_array(work, b) || !spans_overlap(region, member)) continue;
+                const struct operand *member = &work->operands[b];
+                if (!is_lent_array(work, b) || !spans_overlap(region, member->allowed)) continue;
                 placed[b] = true;
-                bind(bindings, b, lane->staging, offset + (member.low - region.low),
+                bind(bindings, b, lane->staging, offset + ((uintptr_t)member->pointer - region.low),
                      lane->staging_bytes);
             }
         } else if (results_end + BUFFER_ALIGNMENT + bytes <= RESULT_BYTES &&
