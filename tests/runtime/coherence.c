@@ -62,6 +62,16 @@ static void a_sweep_in_either_direction_takes_few_transfers(void **state)
     assert_int_equal(sum, 2 * N + 7);
 }
 
+static void scattered_reads_grow_their_fetches(void **state)
+{
+    need_small_pages();
+    enum { STRIDE = 3 * BLOCK_BYTES / 4, READS = 1000 };
+    volatile uint32_t *x = TEST_ARRAY(uint32_t, STRIDE *READS);
+    assert_ok(weft_fill(test_queue, (void *)x, 4 * STRIDE * READS, &(uint32_t){6}, 4));
+    for (int r = 0; r < READS; r++) assert_int_equal(x[r * STRIDE], 6);
+    assert_true(transfers_of((void *)x).to_host_count < READS / 2);
+}
+
 static void a_launch_takes_only_the_blocks_that_it_touches(void **state)
 {
     need_small_pages();
@@ -364,6 +374,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_value_moves_one_block_each_way),
         cmocka_unit_test(a_sweep_in_either_direction_takes_few_transfers),
+        cmocka_unit_test(scattered_reads_grow_their_fetches),
         cmocka_unit_test(a_launch_takes_only_the_blocks_that_it_touches),
         cmocka_unit_test(the_host_may_write_what_it_has_discarded),
         cmocka_unit_test(wrapped_memory_may_be_anywhere),

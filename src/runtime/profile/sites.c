@@ -106,11 +106,11 @@ static bool is_support_library(const char *path)
     return false;
 }
 
-/* As "total (./heat+0x1234)", which addr2line takes. */
+/* As "total (./heat+0x1234)", which addr2line takes. The first frame is Weft's or a sanitizer's. */
 static void describe(const struct site *site, char description[DESCRIPTION_BYTES])
 {
     snprintf(description, DESCRIPTION_BYTES, "code that cannot be named");
-    for (size_t f = 0; f < SITE_FRAMES && site->frames[f]; f++) {
+    for (size_t f = 1; f < SITE_FRAMES && site->frames[f]; f++) {
         Dl_info code;
         struct link_map *object;
         if (!dladdr1(site->frames[f], &code, (void **)&object, RTLD_DL_LINKMAP) ||
