@@ -124,6 +124,7 @@ int main(int argc, char **argv)
     time_loop("time-loop", bench_size(1 << 24, 20000));
     time_loop("time-loop-small", 1000);
     read_one_value("read-one-value", bench_size(1 << 24, 20000));
+    read_one_value("read-one-value-small", 20000);
 
     /* The wrappers have most to do while something is newer on a device. */
     struct grids waiting = make_grids(10000);

@@ -308,7 +308,7 @@ static void a_librarys_variables_end_with_it(void **state)
 
 static void a_marked_variable_stays_until_its_end(void **state)
 {
-    char outer[100], inner[9000], unmarked[10];
+    char outer[100] = "", inner[9000] = "", unmarked[10] = "";
     weft_abi_stack_begin(outer, sizeof outer);
     weft_abi_stack_begin(inner, sizeof inner);
     const struct allocation rest = lend(unmarked);
@@ -328,7 +328,7 @@ static jmp_buf escape;
 
 __attribute__((noinline)) static void leave_without_ending(bool jumps)
 {
-    char array[5000];
+    char array[5000] = "";
     weft_abi_stack_begin(array, sizeof array);
     lend(array);
     if (jumps) longjmp(escape, 1);
@@ -337,13 +337,13 @@ __attribute__((noinline)) static void leave_without_ending(bool jumps)
 
 __attribute__((noinline)) static bool may_stay_from_deeper(uintptr_t address)
 {
-    char depth[20000];
+    char depth[20000] = "";
     return lend(depth).bytes && lend((void *)address).may_stay;
 }
 
 static void longjmp_ends_the_marks_that_it_passes(void **state)
 {
-    char survivor[100];
+    char survivor[100] = "";
     weft_abi_stack_begin(survivor, sizeof survivor);
     if (!setjmp(escape)) leave_without_ending(true);
     assert_int_equal(fate, KEPT);
