@@ -158,19 +158,6 @@ BASELINE(openmp_min_loc)(void *context, int repeats)
     }
 }
 
-static void weft_sum(void *context, int repeats)
-{
-    stream *s = context;
-    while (repeats--) WEFT_CHECK(stream_sum_launch(queue, weft_range1(0, s->n), s->a, s->result));
-}
-
-static void weft_exact_sum(void *context, int repeats)
-{
-    stream *s = context;
-    while (repeats--)
-        WEFT_CHECK(stream_exact_sum_launch(queue, weft_range1(0, s->n), s->a, s->result));
-}
-
 static void weft_empty(void *context, int repeats)
 {
     (void)context;
@@ -222,21 +209,9 @@ static void bench_arrays(void)
     free_arrays();
 }
 
-static void bench_exact_sum(void)
-{
-    if (!bench_wants("exact_sum")) return;
-    const int64_t n = bench_size(1 << 26, 1 << 16);
-    stream s = {.n = n, .a = new_doubles(n, -1, 2)};
-    compare_doubles(
-        (bench_row){"exact_sum", "Weft's sum", weft_exact_sum, weft_sum, &s, 0.5, .bytes = 8.0 * n},
-        s.result, 1, 1e-11);
-    free_arrays();
-}
-
 void BUILT(bench_stream)(void)
 {
     bench_arrays();
-    bench_exact_sum();
     if (bench_wants("empty_launch"))
         bench_time(&(bench_row){"empty_launch", "empty region", weft_empty, openmp_empty,
                                 .extra_seconds = 0.3e-6});

@@ -34,17 +34,10 @@ static void bench_sums(const twin<double> &a, int n)
     twin<double> total(1);
     const weft_range all = weft_range1(0, n);
     const auto plain = [&] { return stream_sum_launch(queue, all, a.weft, total.weft); };
-    const auto exact = [&] { return stream_exact_sum_launch(queue, all, a.weft, total.weft); };
     cub_call cub([&](void *scratch, size_t &bytes) {
         return cub::DeviceReduce::Sum(scratch, bytes, a.cuda, total.cuda, n, stream);
     });
     if (time_row("sum", "CUB", 0.95, 8.0 * n, plain, std::ref(cub))) total.check("sum", 1e-12);
-    if (time_row("exact-sum", "Weft's sum", 0.8, 8.0 * n, exact, [&] { WEFT_CHECK(plain()); })) {
-        cub();
-        CUDA_CHECK(cudaStreamSynchronize(stream));
-        WEFT_CHECK(exact());
-        total.check("exact-sum", 1e-12);
-    }
 }
 
 static void bench_location(const twin<double> &a, int n)
@@ -116,7 +109,7 @@ void bench_library()
 {
     bench_sort("sort", false);
     bench_sort("sort-pairs", true);
-    if (!wants_any({"sum", "exact-sum", "min-loc", "scan"})) return;
+    if (!wants_any({"sum", "min-loc", "scan"})) return;
     const int n = bench_size(1 << 28, 1 << 16);
     const twin<double> a(n, 1);
     bench_sums(a, n);

@@ -32,11 +32,6 @@ WEFT_KERNEL void stream_sum(weft_index i, const double *a, WEFT_SUM double *sum)
     *sum += a[i];
 }
 
-WEFT_KERNEL void stream_exact_sum(weft_index i, const double *a, WEFT_EXACT_SUM double *sum)
-{
-    *sum += a[i];
-}
-
 WEFT_KERNEL void stream_min_loc(weft_index i, const double *a, WEFT_MIN weft_loc *least)
 {
     weft_loc_min(least, a[i], i);
