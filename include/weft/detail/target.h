@@ -72,7 +72,7 @@
 #endif
 
 #define WEFT_LIGHT_LANE_FUNCTION __attribute__((flatten)) WEFT_LANE_FUNCTION
-#define WEFT_RECORD_FUNCTION __attribute__((always_inline)) WEFT_HELPER
+#define WEFT_INLINED_FUNCTION __attribute__((always_inline)) WEFT_HELPER
 
 #undef weft_printf
 #define weft_printf printf
@@ -203,20 +203,25 @@ WEFT_INLINE int64_t weft_first_item(const weft_abi_target_plan *plan, int64_t ta
  * cannot hold, and every term of an array, goes to digits that the lanes have in common. ---- */
 
 /* Whoever finds a digit nearly full carries a little of it, which keeps the value however many do.
- */
+ * The test is a plain load, since GCC follows an atomic whose result is used with a shuffle. */
 WEFT_INLINE void weft_add_to_digit(int64_t *digit, int64_t x)
 {
-    const int64_t old = weft_atomic_add_i64(digit, x), carry = old > 0 ? 1 : -1;
-    if (old * carry < INT64_MAX / 2) return;
-    weft_atomic_add_i64(digit, -carry * 0x100000000);
-    weft_atomic_add_i64(digit + 1, carry);
+    if (!x) return;
+    const int64_t old = *(volatile int64_t *)digit, carry = old > 0 ? 1 : -1;
+    const bool carries = old * carry >= INT64_MAX / 2;
+    weft_atomic_add_i64(digit, carries ? x - carry * 0x100000000 : x);
+    if (carries) weft_atomic_add_i64(digit + 1, carry);
 }
 
+#if WEFT_LANES == 1
 static __attribute__((noinline, unused)) void weft_add_to_digits(weft_exact *sum, double term)
 {
-#if WEFT_LANES == 1
     weft_exact_add_(sum, term);
+}
 #else
+/* It is inlined, for the reason in passes/target/quirks.c. */
+WEFT_INLINE void weft_add_to_digits(weft_exact *sum, double term)
+{
     const uint64_t bits = weft_bits_u64(term), fraction = bits & 0xfffffffffffff;
     const int exponent = (int)(bits >> 52 & 0x7ff), position = exponent ? exponent - 1 : 0;
     const int64_t sign = bits >> 63 ? -1 : 1;
@@ -226,14 +231,13 @@ static __attribute__((noinline, unused)) void weft_add_to_digits(weft_exact *sum
         return;
     }
     const uint64_t significand = exponent ? fraction | 0x10000000000000 : fraction;
-    uint64_t low = significand << position % 32 & 0xffffffff;
-    uint64_t rest = significand >> (32 - position % 32);
-    for (int64_t *digit = &sum->digits[position / 32]; low | rest; digit++, rest >>= 32) {
-        if (low) weft_add_to_digit(digit, sign * (int64_t)low);
-        low = rest & 0xffffffff;
-    }
-#endif
+    const uint64_t rest = significand >> (32 - position % 32);
+    int64_t *digit = &sum->digits[position / 32];
+    weft_add_to_digit(digit, sign * (int64_t)(significand << position % 32 & 0xffffffff));
+    weft_add_to_digit(digit + 1, sign * (int64_t)(rest & 0xffffffff));
+    weft_add_to_digit(digit + 2, sign * (int64_t)(rest >> 32));
 }
+#endif
 
 #define weft_start_digits(bins, bin) (((weft_exact *)(bins))[bin] = (weft_exact){0})
 #define weft_digits_at(memory, element) ((uint8_t *)((weft_exact *)(memory) + (element)))

@@ -50,6 +50,7 @@ ir_function *new_lane_function(ir_unit *unit, const ir_kernel *kernel, const cha
     const char *name = arena_format(unit->memory, "%s_%s", kernel->function->name, role);
     ir_function *function = ir_new_function(unit, name, kernel->function->place);
     ir_set_text(unit, &function->attributes, "prefix", "WEFT_LANE_FUNCTION ");
+    ir_set_integer(unit, &function->attributes, "lanes", 1);
     ir_add_parameter(unit, function, "lane", &ir_i32);
     ir_add_parameter(unit, function, "copies", find_state(kernel, "partials")->type);
     return function;
