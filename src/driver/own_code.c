@@ -72,6 +72,8 @@ static words amended_command(const own_code *own, const char *path, int status)
     }
     add_own_flags(own, &command);
     if (status == AMENDED_IN_ASSEMBLY) WORDS_ADD(given->memory, &command, "-fno-lto");
+    /* A C++ exception that passes through a function must end its marks. */
+    if (path == own->marked) WORDS_ADD(given->memory, &command, "-fexceptions");
     WORDS_ADD(given->memory, &command, "-w", "-finput-charset=UTF-8", "-c", "-x", "cpp-output",
               path, "-o", own->object);
     return command;

@@ -44,6 +44,18 @@ test_clang_marks_the_arrays_that_escape() {
     WEFT_CC=$clang marks_hold -O2
 }
 
+test_an_exception_ends_the_marks_that_it_passes() {
+    needs c++
+    write_recorder
+    echo 'void use(double *); void f(void) { double a[10000]; use(a); }' > f.c
+    echo '#include <cstdio>
+          extern "C" { void f(); int live_marks(); void use(double *) { throw live_marks(); } }
+          int main() { try { f(); } catch (int n) { std::printf("%d %d\n", n, live_marks()); } }' > main.cpp
+    weftcc -fweft-loops -O2 -c f.c
+    c++ main.cpp f.o recorder.o -o program
+    prints '1 0' ./program
+}
+
 write_noisy_file() {
     echo '#define LENGTH 10000' > length.h
     echo '#include "length.h"

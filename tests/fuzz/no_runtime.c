@@ -1,6 +1,10 @@
 /* What device.c asks of the rest of the runtime. The stand-in back ends need none of it. */
 #include "runtime/core/lock.h"
+#include "runtime/memory/host.h"
 #include "runtime/queue/queue.h"
+#include "support/deferral.h"
+
+atomic_bool deferral_is_needed, host_may_be_guarded;
 
 void runtime_start(void)
 {

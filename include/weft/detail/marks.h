@@ -6,6 +6,11 @@
 void weft_abi_stack_begin(void *, __SIZE_TYPE__) __attribute__((__weak__, __nothrow__));
 void weft_abi_stack_end(void *) __attribute__((__weak__, __nothrow__));
 
+/* So is the unwinder, which weftcc asks for, and which is there wherever exceptions are. */
+#ifndef __EXCEPTIONS
+__asm__(".weak __gcc_personality_v0, _Unwind_Resume");
+#endif
+
 #define WEFT_MARK_INLINE_                                                               \
     extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__, \
                                      __no_instrument_function__))
