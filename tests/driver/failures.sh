@@ -4,8 +4,8 @@
 test_a_refused_kernel_leaves_no_output() {
     write_program
     echo '#include <weft/kernel.h>
-          double total;
-          WEFT_KERNEL void bad(weft_index i) { total += i; }' > bad.c
+          void report(long);
+          WEFT_KERNEL void bad(weft_index i) { report(i); }' > bad.c
     refused '^bad.c:3:[0-9]+: error' weftcc main.c scale.c bad.c -o program
     refused '^bad.c:3:[0-9]+: error' weftcc -MD -c bad.c
     refused '^bad.c:3:[0-9]+: error' weftcc --header bad.c
@@ -15,8 +15,8 @@ test_a_refused_kernel_leaves_no_output() {
 test_one_run_lists_every_refusal() {
     echo '#include <stdlib.h>
           #include <weft/kernel.h>
-          double scale;
-          WEFT_KERNEL void first(weft_index i, long double wide, double **rows, double *a) {
+          long double scale;
+          WEFT_KERNEL void first(weft_index i, long double wide, void (*call)(void), double *a) {
               a[i] = scale + rand();
               if (rand() > 1) __asm__("nop");
               long double x = 1;

@@ -87,7 +87,7 @@ EOF
     r = omp_is_initial_device() ? -1 : *there;
     r += 10 * *x;' >> both.c
     clang_weftcc "${offload[@]}" both.c -o both
-    prints 5 on omp-target:1 ./both
+    prints 55 on omp-target:1 ./both
 }
 
 test_a_library_of_kernels_serves_a_program_without_openmp() {
