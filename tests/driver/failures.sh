@@ -17,7 +17,7 @@ test_one_run_lists_every_refusal() {
           #include <weft/kernel.h>
           long double scale;
           WEFT_KERNEL void first(weft_index i, long double wide, void (*call)(void), double *a) {
-              a[i] = scale + rand();
+              a[i] = scale, a[i] += rand();
               if (rand() > 1) __asm__("nop");
               long double x = 1;
               a[i] = x; }

@@ -62,7 +62,18 @@ ROW_INDICES = [
 
 # Other ways to an array, through the globals of world.h, and the arrays that may take them.
 ROUTES = ["whole_world.{}", "some_world->{}", "worlds[j & 1]->{}", "world_itself().{}"]
-ROUTED = {"doubles", "reals", "wholes", "floats", "ints", "bytes", "cells", "shorts", "records", "counters"}
+ROUTED = {
+    "doubles",
+    "reals",
+    "wholes",
+    "floats",
+    "ints",
+    "bytes",
+    "cells",
+    "shorts",
+    "records",
+    "counters",
+}
 
 INPUTS = Scope(["i", "j"], real_loads=["doubles[S]", "doubles[S]"])
 WALKER = Feature(
