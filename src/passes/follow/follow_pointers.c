@@ -82,7 +82,8 @@ static ir_function *rewrite_body(follower *f, body *b)
 
 static bool find_load(ir_expr *expr, void *found)
 {
-    if (expr->kind != EXPR_ADDRESS && expr->kind != EXPR_OFFSET) *(bool *)found |= expr->type->kind == TYPE_POINTER;
+    if (expr->kind != EXPR_ADDRESS && expr->kind != EXPR_OFFSET)
+        *(bool *)found |= expr->type->kind == TYPE_POINTER;
     if (expr->kind == EXPR_CALL)
         *(bool *)found |= expr->arguments.count != expr->function->parameters.count;
     return true;
