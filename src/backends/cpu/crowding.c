@@ -32,9 +32,13 @@ void crowding_start(struct crowding *crowding, int threads, double now)
     FILE *file = fopen("/proc/thread-self/schedstat", "re");
     if (!file) return;
     if (fgets(line, sizeof line, file)) {
-        const double longest_delay = 0.03, ran = 1e-9 * (double)strtoull(line, &rest, 10);
+        const double allowance = 0.02, longest_delay = 0.03;
+        const double ran = 1e-9 * (double)strtoull(line, &rest, 10);
         const double waited = 1e-9 * (double)strtoull(rest, NULL, 10);
-        if (waited > ran) crowding_book(crowding, threads, -fmin(waited, longest_delay), now);
+        /* Each thread that starts on a crowded machine waits for its own time slice. */
+        if (waited > ran) crowding->rest_factor = fmin(2.0 * threads, MOST_REST_FACTOR);
+        crowding_book(crowding, threads, waited > ran ? -fmin(waited, longest_delay) : allowance,
+                      now);
     }
     fclose(file);
 }

@@ -19,7 +19,8 @@ struct crowding {
 #define CROWDING_LEAST_DELAY 1e-3
 
 /* Starting a team's threads takes several time slices. So before the process's first team, this
- * begins a rest if the caller has waited for a core for longer than it has run. */
+ * begins a rest if the caller has waited for a core for longer than it has run. Otherwise it gives
+ * the account enough for a slow start. */
 void crowding_start(struct crowding *crowding, int threads, double now);
 
 /* Books a run that ended `now`, and that the team made faster by `saved`, which may be negative. */
