@@ -215,8 +215,10 @@ ir_expr *ir_call(ir_unit *unit, ir_function *function, ir_expr *const *arguments
 
 static bool takes(const ir_function *function, ir_expr *const *arguments)
 {
-    FOR_EACH(parameter, function->parameters)
-        if (!*arguments || !ir_type_equal((*parameter)->type, (*arguments++)->type)) return false;
+    FOR_EACH(parameter, function->parameters) {
+        if (!*arguments || !ir_type_equal((*parameter)->type, (*arguments)->type)) return false;
+        arguments++;
+    }
     return !*arguments;
 }
 

@@ -29,6 +29,7 @@ WEFT_MATH_INLINE scalar round_again(double wider)
     return low == high ? low : INVALID;
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): they bring their own. */
 #define SECOND_TRY(name, arguments) round_again(WEFT_MATH_IN_DOUBLES(name) arguments)
 #else
 #define SECOND_TRY(name, arguments) INVALID

@@ -20,8 +20,9 @@ int main(void)
     int local[COUNT], *block = malloc(13 * sizeof(int));
     use("small", block, 13);
     for (int round = 1; round <= 2; round++) {
-        block = realloc(block, round * COUNT * sizeof(int));
-        if (!block || block[12] != 36) exit(4);
+        int *grown = realloc(block, round * COUNT * sizeof(int));
+        if (!grown || grown[12] != 36) exit(4);
+        block = grown;
         use("heap", block, round * COUNT);
     }
     free(block);
