@@ -175,19 +175,29 @@ static weft_status run_alone(struct cpu_queue *queue, struct run *run, size_t gr
     return WEFT_OK;
 }
 
+/* It leaves out the time slices of other programs. */
+static double thread_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 /* While the team rests, the caller takes one share after another. It calls the team after all if
- * that goes on for longer than the team would be late. */
-static weft_status run_in_turn(struct cpu_queue *queue, struct run *run, double start)
+ * that goes on for longer than the team would be late. Gives the seconds for one share. */
+static weft_status run_in_turn(struct cpu_queue *queue, struct run *run, double *seconds)
 {
     const int threads = run->schedule.threads;
-    for (int share = 0; share < threads; share++) {
-        if (share && share < threads - 1 && clock_seconds() - start > queue->crowding.delay) {
-            run->shares_done = (size_t)share;
-            return queue->device->team_run(threads, run);
-        }
-        run_share_alone(run, share);
-    }
-    return WEFT_OK;
+    const double start = clock_seconds(), own_start = thread_seconds();
+    const double delay = queue->crowding.delay;
+    int share = 0;
+    do run_share_alone(run, share++);
+    while (share < threads && (share == threads - 1 || clock_seconds() - start <= delay ||
+                               thread_seconds() - own_start <= delay));
+    *seconds = (thread_seconds() - own_start) / share;
+    if (share == threads) return WEFT_OK;
+    run->shares_done = (size_t)share;
+    return queue->device->team_run(threads, run);
 }
 
 /* Against the caller alone. To read the others' times costs a cache miss each, so a short run goes
@@ -214,19 +224,23 @@ static weft_status run_in_team(struct cpu_queue *queue, struct run *run,
     struct pace *pace = &queue->paces[key >> (64 - PACE_BITS)];
     const double item_seconds =
         launches->kernel->version && pace->key == key ? pace->item_seconds : 0;
-    crowding_start(&queue->crowding, threads, start);
-    const bool rests =
-        start < queue->crowding.rest_end && items * item_seconds < 2 * queue->crowding.delay;
+    const bool rests = crowding_rests(&queue->crowding, threads, start) &&
+                       items * item_seconds < 2 * queue->crowding.delay;
     if (launches->kernel->version && !rests)
         schedule_balance(&run->schedule, launches, run->stage_count, item_seconds);
     TRY(lay_out_scratch(queue, run, group_bytes));
 
     struct notice *notice = &queue->notices[key >> (64 - NOTICE_BITS)];
-    TRY(rests ? run_in_turn(queue, run, start)
-              : queue->device->team_run(threads, post(notice, run, launches)));
-    const double end = clock_seconds(), seconds = end - start;
-    *pace = (struct pace){key, seconds / items / (rests && !run->shares_done ? threads : 1)};
-    if (!rests) crowding_book(&queue->crowding, threads, seconds_saved(run, seconds), end);
+    double seconds;
+    if (rests) {
+        TRY(run_in_turn(queue, run, &seconds));
+    } else {
+        TRY(queue->device->team_run(threads, post(notice, run, launches)));
+        const double end = clock_seconds();
+        seconds = end - start;
+        crowding_book(&queue->crowding, threads, seconds_saved(run, seconds), end);
+    }
+    *pace = (struct pace){key, seconds / items};
     return WEFT_OK;
 }
 
