@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 # Each panel is a section of the page, and a column of that section's first table.
-PANELS = [("H100", "Ratio"), ("CPUs", "Xeon")]
+PANELS = [("H200", "Ratio"), ("CPUs", "Xeon")]
 
 
 def ratios(section: str, column: str) -> dict[str, float]:
@@ -18,7 +18,7 @@ def ratios(section: str, column: str) -> dict[str, float]:
     heading, _, *rows = (
         [cell.strip() for cell in row.split("|")[1:]] for row in table.splitlines()
     )
-    cells = {row[0].replace("`", ""): row[heading.index(column)].strip("*") for row in rows}
+    cells = {row[0].replace("`", ""): row[heading.index(column)] for row in rows}
     return {work: float(cell[:-1]) for work, cell in cells.items() if cell.endswith("×")}
 
 
