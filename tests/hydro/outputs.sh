@@ -73,8 +73,10 @@ options_go_in_any_order_and_paths_are_plain_text() {
     has 'a b.tsv' '^25\t'
     has 'the report' 'Clover is finishing'
     [ ! -e clover.out ]
-    hydro "my 'deck' %s.in" --totals /dev/stdout
-    grep -P '\t' stdout | cmp - 'a b.tsv'
+    ln -s stdout standard-output # as /dev/stdout is, where a container has it
+    hydro "my 'deck' %s.in" --totals standard-output
+    grep -aP '\t' stdout | cmp - 'a b.tsv'
+    has stdout 'Reached step 25'
 }
 
 wrong_options_are_refused() {
