@@ -8,13 +8,15 @@
 
 #define STORED_IR_SECTION ".note.weft.ir"
 
-/* One file's offers, or its kernels that wait for the link. */
+/* One file's offers and loops, or its kernels that wait for the link. */
 typedef struct {
     const char *file;
     const char *text; /* the unit; "" if it is empty */
     offers offers;
+    const char *loops;  /* a unit as in ir/loops.h, or NULL */
+    const char *sketch; /* see ir/sketch.h; or NULL */
     bool waits;
-    words flags; /* for the code of those kernels */
+    words flags; /* for the code of those kernels and loops */
 } stored_ir;
 typedef LIST(stored_ir) stored_irs;
 

@@ -6,6 +6,7 @@
 #include <weft/abi.h>
 
 #include "ir/build.h"
+#include "ir/loops.h"
 #include "ir/text.h"
 #include "ir/tree.h"
 
@@ -378,7 +379,8 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
     require(v, function->linkage == LINKAGE_HELPER && function->result == &ir_void, "a kernel",
             "must be a helper that returns void");
     require(v,
-            kernel->dimensions >= 1 && kernel->dimensions <= (v->unit->is_analysed ? 3 : 6) &&
+            kernel->dimensions >= !ir_is_loop(kernel) &&
+                kernel->dimensions <= (v->unit->is_analysed ? 3 : 6) &&
                 kernel->dimensions <= function->parameters.count,
             "a kernel", "has one to six indices, and at most three once they are collapsed");
     require(v,
