@@ -73,7 +73,7 @@ weft_status target_fill(void *queue, struct place to, size_t bytes, const void *
                         size_t pattern_bytes)
 {
     size_t done = bytes < SEED_BYTES ? bytes : SEED_BYTES;
-    char *seed = malloc(done);
+    char *seed = calloc(done, 1);
     if (!seed) return fail_out_of_memory();
     for (size_t at = 0; at < done; at += pattern_bytes) memcpy(seed + at, pattern, pattern_bytes);
     weft_status status = target_upload(queue, to, seed, done);
