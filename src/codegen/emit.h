@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "ir/ir.h"
+#include "ir/sketch.h"
 
 /* The emitters each write a whole C file that mentions none of the user's headers. For a kernel
  * NAME they define hidden symbols, which the kernel's descriptor points at. */
@@ -30,6 +30,9 @@ void emit_gpu(ir_unit *unit, FILE *out);
 /* gpu/ and opencl/: a device program with the unit's entries, for a vendor's compiler. */
 void emit_cuda(ir_unit *unit, FILE *out);
 void emit_opencl(ir_unit *unit, FILE *out);
+
+/* regions.c: the hook of each region. */
+void emit_regions(ir_unit *unit, region_verdicts verdicts, FILE *out);
 
 /* imports.c: for a unit that still has imports, a weak weft_TAG_NAME_kernel that no launch takes,
  * and that only weftcc can link. */

@@ -18,4 +18,35 @@
 
 #include "ir/ir.h"
 
+typedef enum {
+    FACT_FILE,
+    FACT_FUNCTION,
+    FACT_REGION,
+    FACT_LOOP,
+    FACT_ONCE,
+    FACT_CALL,
+    FACT_DIRECTIVE,
+    FACT_CLAUSE,
+    FACT_THREAD_LOCAL,
+    FACT_VOLATILE,
+    FACT_KINDS
+} fact_kind;
+
+typedef struct fact {
+    fact_kind kind;
+    const char *name; /* or "" */
+    ir_place place;   /* of a region */
+    LIST(struct fact *) inner;
+} fact;
+
+/* The file's facts, or NULL if the text is no sketch. */
+fact *sketch_parse(arena *memory, const char *text);
+
+/* A region that is to have a hook, with the flags of weft_abi_region. */
+typedef struct {
+    const fact *region;
+    unsigned flags;
+} region_verdict;
+typedef LIST(region_verdict) region_verdicts;
+
 #endif

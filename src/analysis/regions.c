@@ -1,0 +1,235 @@
+/* Each region is surveyed with all that it calls. Whatever is not known to be harmless keeps the
+ * team, which costs little: its loops can still be launches, made by one thread for all. */
+#include "analysis/regions.h"
+
+#include <string.h>
+
+#include <stb_ds.h>
+#include <weft/abi_loop.h>
+
+#include "support/words.h"
+
+/* Who runs some code. */
+enum { ALL_THREADS = 1, ONE_THREAD = 2, HOST_LOOP = 4 };
+
+typedef struct {
+    bool shares, is_kernel;
+    bool is_free;         /* some region that reaches it allows a launch */
+    const char *obstacle; /* of one that does not */
+} loop_state;
+
+struct regions {
+    arena *memory;
+    LIST(const fact *) all;
+    struct {
+        const char *key;
+        const fact *value;
+    } *functions;
+    struct {
+        const char *key;
+        loop_state *value;
+    } *loops;
+    bool has_obstacles;
+};
+
+typedef struct {
+    regions *program;
+    struct {
+        const fact *key;
+        unsigned value;
+    } *seen;                  /* each function, with who has run it */
+    LIST(loop_state *) loops; /* that its team shares */
+    const char *obstacle;
+    bool needs_team, may_differ, calls_unknown, combines, is_sized;
+} survey;
+
+/* ---- What the C and Fortran libraries do ---- */
+
+/* `names` end with a space each. One that ends with `*` stands for all that start so. */
+static bool is_among(const char *name, const char *names)
+{
+    for (size_t length; *names; names += length + 1) {
+        length = strcspn(names, " ");
+        const bool is_start = names[length - 1] == '*';
+        if (!strncmp(name, names, length - is_start) && (is_start || !name[length])) return true;
+    }
+    return false;
+}
+
+static const char harmless[] =
+    "sqrt* cbrt* hypot* exp exp2* expm1* expf expl log logf logl log2* log10* log1p* pow powf powl "
+    "sin sinf sinh* sincos* cos cosf cosh* tan tanf tanh* asin* acos* atan* erf* fabs* fmin* fmax* "
+    "fmod* fma fmaf floor* ceil* trunc truncf round roundf lround* rint* copysign* abs labs llabs "
+    "cabs* cexp* creal* cimag* conj conjf memcpy memmove memset memcmp strlen strcmp strncmp "
+    "strcpy "
+    "printf fprintf sprintf snprintf puts fputs putchar fflush perror exit abort __assert_fail "
+    "__builtin_* __*_chk gettimeofday clock_gettime clock time omp_get_wti* omp_get_max_threads* "
+    "omp_get_num_procs* MPI_Wtime mpi_wtime_ ";
+static const char allocators[] =
+    "malloc calloc realloc free aligned_alloc posix_memalign memalign alloca __builtin_malloc "
+    "__builtin_calloc __builtin_realloc __builtin_alloca* _gfortran_* ";
+static const char waiters[] =
+    "omp_set_lock* omp_set_nest_lock* omp_test_* pthread_cond_* pthread_barrier_* pthread_mutex_* "
+    "sem_* sched_yield __sync_* __atomic_* __c11_atomic_* ";
+
+/* ---- The survey ---- */
+
+static void survey_inner(survey *s, const fact *scope, unsigned who);
+
+static void obstruct(survey *s, const char *cause)
+{
+    if (!s->obstacle) s->obstacle = cause;
+}
+
+static void survey_call(survey *s, const char *name, unsigned who)
+{
+    const fact *callee = shget(s->program->functions, name);
+    if (callee) {
+        const unsigned before = hmget(s->seen, callee);
+        hmput(s->seen, callee, before | who);
+        if (!(before & who)) survey_inner(s, callee, who);
+    } else if (is_among(name, waiters)) {
+        if (who != HOST_LOOP) obstruct(s, arena_format(s->program->memory, "calls %s", name));
+    } else if (is_among(name, allocators)) {
+        s->may_differ |= who == ALL_THREADS;
+    } else if (!is_among(name, harmless)) {
+        s->needs_team |= who != ONE_THREAD || starts_with(name, "omp_");
+        s->calls_unknown |= who == ALL_THREADS && !starts_with(name, "omp_");
+    }
+}
+
+/* A loop's closing barrier also finishes tasks, and a launch's does not. */
+static void survey_directive(survey *s, const char *directive)
+{
+    const char *name = directive + (starts_with(directive, "omp ") ? strlen("omp ") : 0);
+    if (is_among(name, "flush* task* cancel* ") || !strcmp(name, "atomic read"))
+        obstruct(s, arena_format(s->program->memory, "has '%s'", directive));
+    else if (is_among(name, "critical* atomic* "))
+        s->combines = s->may_differ = true;
+    else if (!is_among(name, "barrier single* master masked simd threadprivate declare* "))
+        s->needs_team = true;
+}
+
+static void survey_loop(survey *s, const fact *loop, unsigned who)
+{
+    loop_state *state = shget(s->program->loops, loop->name);
+    if (state && state->shares) LIST_PUSH(s->program->memory, s->loops, state);
+    if (state && state->is_kernel && (state->shares || who == ONE_THREAD)) return;
+    s->needs_team = true;
+    if (!state || state->shares) survey_inner(s, loop, HOST_LOOP);
+}
+
+static void survey_fact(survey *s, const fact *f, unsigned who)
+{
+    switch (f->kind) {
+    case FACT_LOOP: survey_loop(s, f, who); break;
+    case FACT_ONCE: survey_inner(s, f, ONE_THREAD); break;
+    case FACT_CALL: survey_call(s, f->name, who); break;
+    case FACT_DIRECTIVE: survey_directive(s, f->name); break;
+    case FACT_VOLATILE: obstruct(s, "uses a volatile variable"); break;
+    case FACT_THREAD_LOCAL: s->needs_team |= who != ONE_THREAD; break;
+    case FACT_CLAUSE:
+        s->needs_team |= !strcmp(f->name, "copyin");
+        s->is_sized |= !strcmp(f->name, "num_threads");
+        s->combines |= !strcmp(f->name, "reduction");
+        break;
+    default: s->needs_team = true; /* an inner region would become the active one */
+    }
+}
+
+static void survey_inner(survey *s, const fact *scope, unsigned who)
+{
+    FOR_EACH(each, scope->inner) survey_fact(s, *each, who);
+}
+
+static survey survey_region(regions *r, const fact *region)
+{
+    survey s = {.program = r};
+    survey_inner(&s, region, ALL_THREADS);
+    hmfree(s.seen);
+    return s;
+}
+
+/* ---- The answers ---- */
+
+regions *regions_open(arena *memory)
+{
+    regions *r = ARENA_NEW(memory, regions);
+    r->memory = memory;
+    return r;
+}
+
+void regions_close(regions *r)
+{
+    shfree(r->functions);
+    shfree(r->loops);
+}
+
+/* Of two functions with one name, as when one is weak, the link may take either. */
+static void add_fact(regions *r, const fact *f)
+{
+    if (f->kind == FACT_FUNCTION) {
+        const bool is_second = shgeti(r->functions, f->name) >= 0;
+        shput(r->functions, f->name, is_second ? NULL : f);
+    }
+    if (f->kind == FACT_REGION) LIST_PUSH(r->memory, r->all, f);
+    FOR_EACH(each, f->inner) add_fact(r, *each);
+}
+
+bool regions_add_file(regions *r, const char *sketch)
+{
+    const fact *file = sketch_parse(r->memory, sketch);
+    if (file) add_fact(r, file);
+    return file;
+}
+
+void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel)
+{
+    const loop_state state = {.shares = shares, .is_kernel = is_kernel};
+    shput(r->loops, hook, arena_copy(r->memory, &state, sizeof state));
+}
+
+static void find_obstacles(regions *r)
+{
+    FOR_EACH(region, r->all) {
+        const survey s = survey_region(r, *region);
+        FOR_EACH(loop, s.loops) {
+            (*loop)->is_free |= !s.obstacle;
+            if (!s.obstacle) continue;
+            (*loop)->obstacle = arena_format(
+                r->memory, "%s:%d: its region %s, so its threads may wait for each other",
+                (*region)->place.file, (*region)->place.line, s.obstacle);
+        }
+    }
+}
+
+const char *regions_obstacle(regions *r, const char *hook)
+{
+    if (!r->has_obstacles) find_obstacles(r);
+    r->has_obstacles = true;
+    const loop_state *loop = shget(r->loops, hook);
+    return loop && !loop->is_free ? loop->obstacle : NULL;
+}
+
+/* A region that names its team's size, and combines what the threads give, may be counting them. */
+static unsigned flags_of(const survey *s)
+{
+    if (s->obstacle || !(s->loops.count || s->calls_unknown)) return 0;
+    const bool is_alone = !s->needs_team && !(s->is_sized && s->combines);
+    return WEFT_ABI_REGION_LAUNCHES | (is_alone ? WEFT_ABI_REGION_ALONE : 0) |
+           (is_alone && !s->may_differ ? WEFT_ABI_REGION_UNIFORM : 0) |
+           (s->loops.count == 1 && !s->calls_unknown ? WEFT_ABI_REGION_ONE_LOOP : 0);
+}
+
+region_verdicts regions_judge(regions *r)
+{
+    region_verdicts verdicts = {0};
+    FOR_EACH(region, r->all) {
+        const survey s = survey_region(r, *region);
+        const unsigned flags = flags_of(&s);
+        bool is_new = flags;
+        FOR_EACH(known, verdicts) is_new &= strcmp(known->region->name, (*region)->name) != 0;
+        if (is_new) LIST_PUSH(r->memory, verdicts, (region_verdict){*region, flags});
+    }
+    return verdicts;
+}
