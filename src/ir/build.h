@@ -24,6 +24,8 @@ int64_t ir_round_up(int64_t bytes, int64_t alignment);
 const char *ir_type_suffix(const ir_type *type);
 /* The value that a conversion to an integer type or to bool leaves. */
 int64_t ir_wrap(const ir_type *type, int64_t value);
+/* A binary operation on integers of that type, yet to be wrapped. False where C gives no result. */
+bool ir_fold(ir_op op, const ir_type *type, int64_t a, int64_t b, int64_t *result);
 /* A number of that type in a table's bytes. */
 int64_t ir_read_integer(const ir_type *type, const unsigned char *data);
 double ir_read_real(const ir_type *type, const unsigned char *data);

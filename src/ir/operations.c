@@ -56,3 +56,37 @@ const ir_type *ir_implied_type(ir_unit *unit, const ir_expr *expr)
     default: return NULL;
     }
 }
+
+static uint64_t compute(ir_op op, int64_t a, int64_t b, bool is_signed)
+{
+    const uint64_t x = (uint64_t)a, y = (uint64_t)b;
+    const bool less = is_signed ? a < b : x < y;
+    switch (op) {
+    case OP_ADD: return x + y;
+    case OP_SUBTRACT: return x - y;
+    case OP_MULTIPLY: return x * y;
+    case OP_DIVIDE: return is_signed ? (uint64_t)(a / b) : x / y;
+    case OP_REMAINDER: return is_signed ? (uint64_t)(a % b) : x % y;
+    case OP_SHIFT_LEFT: return x << y;
+    case OP_SHIFT_RIGHT: return is_signed ? (uint64_t)(a >> b) : x >> y;
+    case OP_BIT_XOR: return x ^ y;
+    case OP_EQUAL: return x == y;
+    case OP_NOT_EQUAL: return x != y;
+    case OP_LESS: return less;
+    case OP_LESS_EQUAL: return less || x == y;
+    case OP_GREATER: return !less && x != y;
+    case OP_GREATER_EQUAL: return !less;
+    case OP_BIT_AND:
+    case OP_AND: return x & y;
+    default: return x | y;
+    }
+}
+
+bool ir_fold(ir_op op, const ir_type *type, int64_t a, int64_t b, int64_t *result)
+{
+    if ((op == OP_DIVIDE || op == OP_REMAINDER) && (b == 0 || b == -1)) return false;
+    if ((op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) && (b < 0 || b >= 8 * type->bytes))
+        return false;
+    *result = (int64_t)compute(op, a, b, type->is_signed);
+    return true;
+}

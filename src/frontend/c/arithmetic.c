@@ -80,45 +80,13 @@ ir_expr *fold_unary(lowering *l, ir_op op, ir_expr *a)
     return placed(ir_integer(l->unit, a->type, (int64_t)result), a);
 }
 
-static bool is_defined(ir_op op, const ir_expr *b)
-{
-    if (op == OP_DIVIDE || op == OP_REMAINDER) return b->integer != 0 && b->integer != -1;
-    if (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT)
-        return b->integer >= 0 && b->integer < 8 * b->type->bytes;
-    return true;
-}
-
-static uint64_t compute(ir_op op, int64_t a, int64_t b, bool is_signed)
-{
-    const uint64_t x = (uint64_t)a, y = (uint64_t)b;
-    const bool less = is_signed ? a < b : x < y;
-    switch (op) {
-    case OP_ADD: return x + y;
-    case OP_SUBTRACT: return x - y;
-    case OP_MULTIPLY: return x * y;
-    case OP_DIVIDE: return is_signed ? (uint64_t)(a / b) : x / y;
-    case OP_REMAINDER: return is_signed ? (uint64_t)(a % b) : x % y;
-    case OP_SHIFT_LEFT: return x << y;
-    case OP_SHIFT_RIGHT: return is_signed ? (uint64_t)(a >> b) : x >> y;
-    case OP_BIT_XOR: return x ^ y;
-    case OP_EQUAL: return x == y;
-    case OP_NOT_EQUAL: return x != y;
-    case OP_LESS: return less;
-    case OP_LESS_EQUAL: return less || x == y;
-    case OP_GREATER: return !less && x != y;
-    case OP_GREATER_EQUAL: return !less;
-    case OP_BIT_AND:
-    case OP_AND: return x & y;
-    default: return x | y;
-    }
-}
-
 ir_expr *fold_binary(lowering *l, ir_op op, ir_expr *a, ir_expr *b)
 {
-    if (!is_constant(a) || !is_constant(b) || a->type->kind == TYPE_FLOAT || !is_defined(op, b))
+    int64_t result;
+    if (!is_constant(a) || !is_constant(b) || a->type->kind == TYPE_FLOAT ||
+        !ir_fold(op, a->type, a->integer, b->integer, &result))
         return placed(ir_binary(l->unit, op, a, b), b);
-    const uint64_t result = compute(op, a->integer, b->integer, a->type->is_signed);
-    return placed(ir_integer(l->unit, op >= OP_EQUAL ? &ir_bool : a->type, (int64_t)result), a);
+    return placed(ir_integer(l->unit, op >= OP_EQUAL ? &ir_bool : a->type, result), a);
 }
 
 ir_expr *fold_select(lowering *l, ir_expr *condition, ir_expr *a, ir_expr *b)

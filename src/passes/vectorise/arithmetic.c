@@ -71,33 +71,6 @@ const value *vec_unary(vectoriser *v, ir_op op, const value *a)
 
 /* ---- Binary operators ---- */
 
-/* Returns false where C gives no result. */
-static bool fold(ir_op op, const ir_type *type, int64_t a, int64_t b, int64_t *result)
-{
-    const uint64_t x = (uint64_t)a, y = (uint64_t)b;
-    const bool less = type->is_signed ? a < b : x < y;
-    if ((op == OP_DIVIDE || op == OP_REMAINDER) && (b == 0 || b == -1)) return false;
-    if ((op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) && y >= 64) return false;
-    switch (op) {
-    case OP_ADD: *result = (int64_t)(x + y); break;
-    case OP_SUBTRACT: *result = (int64_t)(x - y); break;
-    case OP_MULTIPLY: *result = (int64_t)(x * y); break;
-    case OP_DIVIDE: *result = type->is_signed ? a / b : (int64_t)(x / y); break;
-    case OP_REMAINDER: *result = type->is_signed ? a % b : (int64_t)(x % y); break;
-    case OP_SHIFT_LEFT: *result = (int64_t)(x << y); break;
-    case OP_SHIFT_RIGHT: *result = type->is_signed ? a >> y : (int64_t)(x >> y); break;
-    case OP_BIT_AND: *result = a & b; break;
-    case OP_BIT_OR: *result = a | b; break;
-    case OP_BIT_XOR: *result = a ^ b; break;
-    case OP_EQUAL: *result = a == b; break;
-    case OP_NOT_EQUAL: *result = a != b; break;
-    case OP_LESS: *result = less; break;
-    case OP_LESS_EQUAL: *result = less || a == b; break;
-    default: return false;
-    }
-    return true;
-}
-
 /* The result of an integer operation that needs no instruction, or NULL. */
 static const value *by_identity(vectoriser *v, ir_op op, const value *a, const value *b)
 {
@@ -186,7 +159,7 @@ const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
     if (op == OP_GREATER_EQUAL) return vec_binary(v, OP_LESS_EQUAL, b, a);
     const ir_type *type = op >= OP_EQUAL ? &ir_bool : a->type;
     int64_t folded;
-    if (a->is_constant && b->is_constant && fold(op, a->type, a->integer, b->integer, &folded))
+    if (a->is_constant && b->is_constant && ir_fold(op, a->type, a->integer, b->integer, &folded))
         return vec_integer(v, type, folded);
     const value *obvious = a->type->kind == TYPE_FLOAT ? NULL : by_identity(v, op, a, b);
     if (!obvious) obvious = by_logic(v, op, a, b);
