@@ -1,5 +1,5 @@
-# The installed tree: bin/, include/, lib/ and share/. Nothing in it names its own place, so it can be
-# moved. The component "runtime" is all that a machine needs to run programs.
+# The installed tree: bin/, include/, lib/, libexec/ and share/. Nothing in it names its own place, so
+# it can be moved. The component "runtime" is all that a machine needs to run programs.
 include(CMakePackageConfigHelpers)
 
 set(libraries weft weft_algorithms weft_loops)
@@ -10,6 +10,8 @@ install(TARGETS ${libraries} EXPORT weft
         LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development)
 install(TARGETS weft-cli RUNTIME DESTINATION bin COMPONENT runtime)
 install(TARGETS weftcc EXPORT weft RUNTIME DESTINATION bin COMPONENT development)
+install(FILES ${PROJECT_BINARY_DIR}/bin/weftfc DESTINATION bin COMPONENT development)
+install(TARGETS weft-stand-in RUNTIME DESTINATION libexec/weft COMPONENT development)
 install(TARGETS weft_link ARCHIVE DESTINATION lib COMPONENT development)
 install(DIRECTORY include/weft DESTINATION include COMPONENT development)
 install(FILES LICENSE DESTINATION share/doc/weft COMPONENT runtime)

@@ -20,7 +20,9 @@ find_library(WEFT_CLANG_LIBRARY clang HINTS ${WEFT_CLANG_INCLUDE_DIR}/../lib REQ
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS frontend/*.c)
 file(GLOB driver CONFIGURE_DEPENDS driver/*.c)
 list(FILTER driver EXCLUDE REGEX "/driver/main.c$")
-add_library(weft_compiler STATIC ${sources} ${driver} support/files.c support/workspace.c)
+add_library(weft_compiler STATIC ${sources} ${driver} support/cache.c support/cache_folder.c
+                                 support/error.c support/files.c support/workspace.c)
+target_compile_definitions(weft_compiler PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 _weft_embed(weft_compiler weft_gcc_prelude driver/prelude.inc)
 target_include_directories(weft_compiler SYSTEM PUBLIC ${WEFT_CLANG_INCLUDE_DIR})
 target_link_libraries(weft_compiler PUBLIC weft_passes ${WEFT_CLANG_LIBRARY})
@@ -37,6 +39,9 @@ add_executable(weft::weftcc ALIAS weftcc)
 target_link_libraries(weftcc PRIVATE weft_compiler)
 set_target_properties(weftcc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_definitions(weftcc PRIVATE WEFTCC_VERSION="${PROJECT_VERSION}")
+# By this name it is -fweft-loops for gfortran.
+add_custom_command(TARGET weftcc POST_BUILD WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink weftcc weftfc)
 
 # It goes into users' programs, so it takes none of this build's instrumentation.
 add_library(weft_link STATIC driver/marker/marker.c)

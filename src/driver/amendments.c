@@ -5,7 +5,6 @@
  * process of its own, beside the user's compiler, and leaves only files. */
 #include <string.h>
 
-#include "driver/host_math.h"
 #include "driver/offload.h"
 #include "driver/own_code.h"
 #include "driver/preprocess.h"
@@ -22,7 +21,6 @@ typedef struct {
     words flags;      /* for the preprocessor */
     c_source *source; /* the last that was parsed */
     shared_statics statics;
-    bool renames_math;
 } amender;
 
 /* In most files the text that helpers are read from is the text that is compiled. */
@@ -54,18 +52,6 @@ static offers find_offers(amender *a, ir_unit *unit)
     return list;
 }
 
-/* A helper gives the host the bits that it gives a kernel. A kernel file has seen to that. */
-static void rename_math(amender *a, const ir_unit *unit, const char *text)
-{
-    const char *macro = host_math_macro(unit, a->source);
-    a->renames_math =
-        macro && !a->own->file->unit.kernels.count && ir_text_has_rounded_math(unit->memory, text);
-    if (a->renames_math)
-        WORDS_ADD(
-            unit->memory, &a->flags, "-D", macro, "-include",
-            arena_format(unit->memory, "%s/include/weft/detail/host_math.h", a->given->prefix));
-}
-
 static bool write_offers(amender *a)
 {
     arena *memory = a->given->memory;
@@ -82,7 +68,6 @@ static bool write_offers(amender *a)
     FILE *out = arena_open_text(&ir);
     if (unit.entries.count) ir_print(&unit, true, out);
     stored.text = arena_close_text(memory, &ir);
-    rename_math(a, &unit, stored.text);
     const shared_statics met = source_shared_statics(a->source);
     FOR_EACH(each, met)
         if (strstr(stored.text, each->alias)) LIST_PUSH(memory, a->statics, *each);
@@ -110,7 +95,6 @@ static bool write_texts(amender *a)
         return !a->statics.count;
     if (!parse(a, &text)) return false;
     const char *aliased = source_amended(a->source, a->statics, false);
-    if (!aliased && a->renames_math) aliased = text.text;
     const char *marked = wants_marks(a->given) ? source_amended(a->source, a->statics, true) : NULL;
     return write_text(own->plain, text.text) && (!aliased || write_text(own->aliased, aliased)) &&
            (!marked || write_text(own->marked, marked));
@@ -135,7 +119,6 @@ int write_amendments(void *own)
     const bool is_done = a.space && amend(&a);
     if (a.space) workspace_close(a.space);
     if (!is_done) return NOT_AMENDED;
-    if (a.renames_math && a.clang.flags.is_gcc) return AMENDED_IN_ASSEMBLY;
     FOR_EACH(each, a.statics)
         if (each->function) return AMENDED_IN_ASSEMBLY;
     return AMENDED;

@@ -1,11 +1,14 @@
 /* Stands in for cc. Kernel files are taken out of the command and done first; what is left goes to
  * the user's compiler in one piece and in its order, with their objects in their places. Under
- * -fweft-loops the other C files are taken out too. */
+ * -fweft-loops the other C files and the Fortran files are taken out too. */
 #include "driver/build.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "driver/fortran.h"
 #include "driver/link.h"
+#include "driver/math_calls.h"
 #include "driver/own_code.h"
 #include "driver/survey.h"
 #include "support/files.h"
@@ -74,17 +77,21 @@ static const kernel_file *file_of(const run *r, const argument *input)
 static bool takes_other_files(const options *given)
 {
     if (!given->has_loops || given->mode > MODE_OBJECT || options_find(given, "-###")) return false;
-    if (!given->output) return true;
     FOR_EACH(input, given->arguments) {
-        if (input->path && is_same_file(input->path, given->output)) return false;
+        if (!input->path || !strcmp(input->path, "-")) continue;
+        /* What names no file may be the value of a flag that weftcc does not know. */
+        if (access(input->path, F_OK) != 0) return false;
+        if (given->output && is_same_file(input->path, given->output)) return false;
     }
-    return given->mode == MODE_LINK || (given->input_count == 1 && strcmp(given->output, "-") != 0);
+    return !given->output || given->mode == MODE_LINK ||
+           (given->input_count == 1 && strcmp(given->output, "-") != 0);
 }
 
 static void add_other_files(run *r)
 {
     FOR_EACH(input, r->given->arguments) {
-        if (is_c_source(input) && is_regular_file(input->path) && !file_of(r, input))
+        if ((is_c_source(input) || (input->path && is_fortran_source(input))) &&
+            is_regular_file(input->path) && !file_of(r, input))
             LIST_PUSH(r->given->memory, r->files, (kernel_file){.input = input});
     }
 }
@@ -132,31 +139,54 @@ static void add_dependency_flags(const options *given, const kernel_file *file, 
         WORDS_ADD(memory, command, "-MQ", target);
 }
 
-static bool plan_file(const run *r, kernel_file *file, own_code *own, jobs *list)
+static own_code describe_file(const run *r, const kernel_file *file)
 {
-    *own = (own_code){.given = r->given, .object = object_path(r, file)};
-    add_header_flags(r, file, &own->header_flags);
-    add_dependency_flags(r->given, file, &own->dependency_flags);
-    plan_own_code(own, file, r->space, list);
-    return !file->unit.kernels.count || plan_generated_code(file, r->given, r->space, list);
+    own_code own = {.given = r->given, .object = object_path(r, file)};
+    add_header_flags(r, file, &own.header_flags);
+    add_dependency_flags(r->given, file, &own.dependency_flags);
+    if (file->unit.kernels.count) return own;
+    options *relaxed = ARENA_NEW(r->given->memory, options);
+    *relaxed = options_for_loops(r->given);
+    own.offload_flags = options_drop_offloading(relaxed);
+    own.given = relaxed;
+    return own;
 }
 
+static int compile_fortran_file(const run *r, kernel_file *file, const own_code *own)
+{
+    const options *given = own->given;
+    words more = own->dependency_flags;
+    WORDS_ADD(given->memory, &more, "-foffload=disable");
+    if (!given->contracts && !options_find(given, "-ffp-contract="))
+        WORDS_ADD(given->memory, &more, "-ffp-contract=off");
+    WORDS_ADD(given->memory, &file->objects, own->object);
+    const int status = compile_fortran(given, r->space, file->input, own->object, more);
+    if (!status) add_math_relays(given, r->space, own->object);
+    return status;
+}
+
+/* Fortran files go one by one, since each may use the modules of the last. */
 static int compile_files(const run *r)
 {
     own_code *owns = ARENA_ARRAY(r->given->memory, own_code, r->files.count);
     jobs list = {0};
-    for (int k = 0; k < r->files.count; k++)
-        if (!plan_file(r, &r->files.items[k], &owns[k], &list)) return 1;
+    for (int k = 0; k < r->files.count; k++) {
+        kernel_file *file = &r->files.items[k];
+        owns[k] = describe_file(r, file);
+        if (is_fortran_source(file->input)) continue;
+        plan_own_code(&owns[k], file, &list);
+        if (file->unit.kernels.count && !plan_generated_code(file, r->given, r->space, &list))
+            return 1;
+    }
     for (int k = 0; k < r->files.count; k++)
         if (!is_special_file(owns[k].object)) workspace_claim(r->space, owns[k].object);
     if (!workspace_run_all(r->space, list)) return 1;
     int worst = 0;
     for (int k = 0; k < r->files.count; k++) {
-        const kernel_file *file = &r->files.items[k];
-        int status = judge_objects(file, list);
-        if (!status)
-            status = !finish_own_code(&owns[k], r->space, list) ||
-                     !merge_objects(file, r->given, r->space);
+        kernel_file *file = &r->files.items[k];
+        int status = is_fortran_source(file->input) ? compile_fortran_file(r, file, &owns[k])
+                                                    : judge_objects(file, list);
+        if (!status) status = !merge_objects(file, r->given, r->space);
         if (!status && r->given->mode == MODE_OBJECT) workspace_keep(r->space, owns[k].object);
         if (status > worst) worst = status;
     }
@@ -211,10 +241,29 @@ static bool check_output(const options *given)
     return true;
 }
 
+/* Then a stand-in does all that weftcc does. */
+static bool names_weft(const options *given)
+{
+    static const char *const signs[] = {"<weft/", "\"weft/", ".weft.h", "WEFT_KERNEL"};
+    FOR_EACH(input, given->arguments) {
+        const char *text = is_preprocessed(input) && is_regular_file(input->path)
+                               ? read_text(given->memory, input->path)
+                               : NULL;
+        for (size_t k = 0; text && k < sizeof signs / sizeof *signs; k++)
+            if (strstr(text, signs[k])) return true;
+    }
+    return false;
+}
+
 int build(const options *given, workspace *space)
 {
+    options own = *given;
+    own.stands_in = given->stands_in && !names_weft(given);
+    given = &own;
     run r = {.given = given, .space = space};
-    if (!survey_sources(&r.found, given, space) || !read_kernel_files(&r)) return 1;
+    if (!keep_standard_input(given, space)) return 1;
+    if (!given->stands_in && (!survey_sources(&r.found, given, space) || !read_kernel_files(&r)))
+        return 1;
     if (r.files.count && (!check_output(given) || !write_headers(&r))) return 1;
     if (takes_other_files(given)) add_other_files(&r);
     if (!r.files.count || given->mode > MODE_OBJECT) return run_rest(&r);

@@ -1,4 +1,4 @@
-/* Neither change moves a symbol or renumbers a section, so all else in the file stays true. */
+/* No change moves a symbol or renumbers a section, so all else in the file stays true. */
 #include "driver/elf.h"
 
 #include <elf.h>
@@ -7,9 +7,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "support/files.h"
-#include "support/words.h"
 
 typedef struct {
     char *data;
@@ -142,6 +139,82 @@ bool elf_add_notes(const char *path, const char *name, byte_string notes)
     if (out && fclose(out) != 0) is_written = false;
     munmap(file.data, file.bytes);
     return is_written || complain("cannot write %s: %m", path);
+}
+
+typedef struct {
+    Elf64_Sym *first, *end;
+    Elf64_Shdr *names;
+} symbol_table;
+
+static symbol_table symbols_of(const elf_file *file)
+{
+    const Elf64_Shdr *table =
+        find_section(file, file->header->e_type == ET_REL ? ".symtab" : ".dynsym");
+    Elf64_Shdr *names =
+        table && table->sh_link < file->count ? file->sections + table->sh_link : NULL;
+    if (!names || table->sh_offset % 8 || !names->sh_size ||
+        !holds(file, names->sh_offset, names->sh_size) ||
+        file->data[names->sh_offset + names->sh_size - 1])
+        return (symbol_table){0};
+    Elf64_Sym *first = (Elf64_Sym *)(file->data + table->sh_offset);
+    return (symbol_table){first, first + table->sh_size / sizeof *first, names};
+}
+
+/* "" for one that is defined. */
+static const char *undefined_name(const elf_file *file, symbol_table table, const Elf64_Sym *symbol)
+{
+    return symbol->st_shndx == SHN_UNDEF && symbol->st_name < table.names->sh_size
+               ? file->data + table.names->sh_offset + symbol->st_name
+               : "";
+}
+
+words elf_undefined_symbols(arena *memory, const char *path)
+{
+    elf_file file;
+    words names = {0};
+    if (!open_elf(&file, path, false)) return names;
+    const symbol_table table = symbols_of(&file);
+    for (const Elf64_Sym *each = table.first; each != table.end; each++)
+        if (*undefined_name(&file, table, each))
+            WORDS_ADD(memory, &names,
+                      arena_format(memory, "%s", undefined_name(&file, table, each)));
+    munmap(file.data, file.bytes);
+    return names;
+}
+
+/* A longer table of names follows the file. */
+static bool write_prefixed(arena *memory, elf_file *file, words names, const char *prefix,
+                           FILE *out)
+{
+    const symbol_table table = symbols_of(file);
+    if (!table.names) return false;
+    arena_text longer;
+    FILE *text = arena_open_text(&longer);
+    size_t bytes = fwrite(file->data + table.names->sh_offset, 1, table.names->sh_size, text);
+    for (Elf64_Sym *each = table.first; each != table.end; each++) {
+        const char *name = undefined_name(file, table, each);
+        if (!words_have(names, name)) continue;
+        each->st_name = (uint32_t)bytes;
+        bytes += (size_t)fprintf(text, "%s%s%c", prefix, name, 0);
+    }
+    table.names->sh_offset = file->bytes;
+    table.names->sh_size = bytes;
+    fwrite(file->data, 1, file->bytes, out);
+    fflush(text);
+    fwrite(longer.text, 1, bytes, out);
+    arena_close_text(memory, &longer);
+    return !ferror(out);
+}
+
+bool elf_prefix_symbols(arena *memory, const char *path, words names, const char *prefix,
+                        const char *copy)
+{
+    elf_file file;
+    if (!open_elf(&file, path, false)) return false;
+    FILE *out = fopen(copy, "we");
+    const bool is_written = out && write_prefixed(memory, &file, names, prefix, out);
+    munmap(file.data, file.bytes);
+    return out && fclose(out) == 0 && is_written;
 }
 
 static bool follows_all_segments(const elf_file *file, const Elf64_Shdr *section)

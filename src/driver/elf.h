@@ -1,9 +1,11 @@
 /* The little that weftcc does to objects and programs itself: it reads, adds and empties a section
- * that is never loaded. All files are 64-bit and little-endian; any other is left alone. */
+ * that is never loaded, and renames what an object imports. All files are 64-bit and little-endian;
+ * any other is left alone. */
 #ifndef WEFT_DRIVER_ELF_H
 #define WEFT_DRIVER_ELF_H
 
 #include "support/files.h"
+#include "support/words.h"
 
 /* False for an object that holds code for the link to compile, and for what is no object. */
 bool elf_is_machine_code(const char *path);
@@ -13,6 +15,13 @@ byte_string elf_read_section(arena *memory, const char *path, const char *name);
 
 /* Adds a section of notes to an object. False after a message. */
 bool elf_add_notes(const char *path, const char *name, byte_string notes);
+
+/* Those that an object leaves to the linker, or a linked file to the loader. */
+words elf_undefined_symbols(arena *memory, const char *path);
+
+/* Writes a copy of an object, in which these undefined symbols have a prefix. */
+bool elf_prefix_symbols(arena *memory, const char *path, words names, const char *prefix,
+                        const char *copy);
 
 /* Takes a section's bytes out of a linked file, where it can. */
 void elf_empty_section(const char *path, const char *name);

@@ -6,10 +6,27 @@
 
 #include "ir/build.h"
 
-#define NAME(name) #name,
-static const char *const names[] = {UNARY_MATH_FUNCTIONS(NAME)
-                                        BINARY_MATH_FUNCTIONS(NAME) "sincos"};
-enum { NAMES = sizeof names / sizeof *names };
+#define UNARY(name) {#name, false},
+#define BINARY(name) {#name, true},
+static const struct {
+    const char *name;
+    bool is_binary;
+} stems[] = {UNARY_MATH_FUNCTIONS(UNARY) BINARY_MATH_FUNCTIONS(BINARY) UNARY(sincos)};
+
+math_functions list_math_functions(arena *memory)
+{
+    math_functions all = {0};
+    for (size_t k = 0; k < 2 * (sizeof stems / sizeof *stems); k++) {
+        const char *stem = stems[k / 2].name;
+        const bool is_float = k % 2;
+        const char *rounded = arena_format(memory, "f%d_%s%s", is_float ? 32 : 64, stem,
+                                           strcmp(stem, "lgamma") == 0 ? "_signed" : IR_ROUNDED);
+        LIST_PUSH(memory, all,
+                  (math_function){arena_format(memory, "%s%s", stem, is_float ? "f" : ""),
+                                  is_float ? "float" : "double", rounded, stems[k / 2].is_binary});
+    }
+    return all;
+}
 
 /* Weft's functions round only to nearest. A name that the file defines stays its own. */
 const char *host_math_macro(const ir_unit *unit, const c_source *source)
@@ -17,24 +34,12 @@ const char *host_math_macro(const ir_unit *unit, const c_source *source)
     if (unit->rounds_dynamically || ir_attribute_of(unit->attributes, "vendor_math")) return NULL;
     arena *memory = unit->memory;
     const words own = source_definitions(memory, source);
+    const math_functions all = list_math_functions(memory);
     const char *macro = "WEFT_HOST_MATH_=";
-    for (int k = 0; k < 2 * NAMES; k++) {
-        const char *stem = names[k / 2],
-                   *name = arena_format(memory, "%s%s", stem, k % 2 ? "f" : "");
-        bool is_own = false;
-        FOR_EACH(each, own) is_own |= strcmp(*each, name) == 0;
-        if (is_own) continue;
-        macro =
-            arena_format(memory, "%sWEFT_%s_(%s,f%d_%s%s)", macro,
-                         strcmp(stem, "sincos") == 0 ? "ALIAS" : "RENAME", name, k % 2 ? 32 : 64,
-                         stem, strcmp(stem, "lgamma") == 0 ? "_signed" : IR_ROUNDED);
-    }
+    FOR_EACH(each, all)
+        if (!words_have(own, each->name))
+            macro = arena_format(memory, "%sWEFT_%s_(%s,%s)", macro,
+                                 starts_with(each->name, "sincos") ? "ALIAS" : "RENAME", each->name,
+                                 each->rounded);
     return macro;
-}
-
-bool ir_text_has_rounded_math(arena *memory, const char *text)
-{
-    for (int k = 0; k < NAMES; k++)
-        if (strstr(text, arena_format(memory, "\"%s\"", names[k]))) return true;
-    return false;
 }

@@ -9,7 +9,14 @@
  * library's functions. */
 const char *host_math_macro(const ir_unit *unit, const c_source *source);
 
-/* Whether this text of IR calls one of those functions. */
-bool ir_text_has_rounded_math(arena *memory, const char *text);
+typedef struct {
+    const char *name, *type; /* "expf", "float" */
+    const char *rounded;     /* libweft's, after weft_math_ */
+    bool is_binary;
+} math_function;
+typedef LIST(math_function) math_functions;
+
+/* The C library's functions that Weft rounds correctly. */
+math_functions list_math_functions(arena *memory);
 
 #endif

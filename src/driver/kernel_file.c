@@ -204,6 +204,11 @@ const char *kernel_file_emit(kernel_file *file, const options *given, stage_id s
     if (run_stage(unit, stage, &given->passes)) emit(unit, out);
     const char *text = arena_close_text(unit->memory, &stream);
     file->unit.host_printers = unit->host_printers;
+    file->unit.errors = unit->errors;
     file->unit.error_count = unit->error_count;
-    return unit->error_count ? NULL : text;
+    /* The other stages' code would lack a loop that only this one refuses. */
+    for (int k = file->unit.host_loops.count; k < unit->host_loops.count; k++)
+        ir_error(&file->unit, (ir_place){0}, "%s",
+                 ir_attribute_text(unit->host_loops.items[k]->attributes, "refusal"));
+    return file->unit.error_count ? NULL : text;
 }

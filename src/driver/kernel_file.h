@@ -51,5 +51,9 @@ int judge_objects(const kernel_file *file, jobs list);
 bool link_device_code(const kernel_file *file, const options *given, workspace *space);
 /* objects.c: does that, and merges the generated objects into the user's. */
 bool merge_objects(const kernel_file *file, const options *given, workspace *space);
+/* objects.c: makes one object of several, which may replace one of them. */
+bool join_objects(const options *given, workspace *space, words objects, const char *result);
+/* objects.c: the object for a few small functions that weftcc has written; or NULL, in silence. */
+const char *compile_glue(const options *given, workspace *space, const char *text);
 
 #endif

@@ -1,21 +1,26 @@
 /* Only the linker knows which objects make up a program, so it is asked: the first link is the
  * user's own, and its output holds the IR of the objects that it took. Mostly that is the end. If
- * kernels wait among them, their code is made, and the same link is run again with it. */
+ * loops or kernels wait among them, their code is made, and the same link is run again with it.
+ *
+ * For a stand-in the first link has nothing of Weft's, so a configure check gets the compiler's own
+ * answer. Loops can do without the second, so if that fails, the first one's output is kept. */
 #include "driver/link.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "driver/helpers.h"
 #include "driver/kernel_file.h"
+#include "driver/math_calls.h"
+#include "driver/report.h"
 #include "ir/text.h"
-#include "support/files.h"
 
 typedef struct {
     const options *given;
     workspace *space;
     words inputs;
+    const char *output;
+    bool has_libraries;      /* the first link had Weft's */
     LIST(kernel_file) files; /* those that wait */
     LIST(options) file_options;
 } linking;
@@ -68,28 +73,34 @@ static void add_libraries(const options *given, words *command)
 }
 
 /* `more` follows the user's files, so it cannot change which members of archives are taken. */
-static words link_command(const linking *l, words more)
+static words link_command(const linking *l, bool has_libraries, words more)
 {
     arena *memory = l->given->memory;
     words command = {0};
     words_join(memory, &command, l->given->compiler);
-    add_wrappers(l->given, &command);
+    if (has_libraries) add_wrappers(l->given, &command);
     words_join(memory, &command, l->inputs);
     words_join(memory, &command, more);
-    add_libraries(l->given, &command);
+    if (has_libraries) add_libraries(l->given, &command);
     return command;
 }
 
-/* The first link has given any warnings. */
-static job link_again(const linking *l, words more)
+typedef struct {
+    int status;
+    const char *messages;
+} outcome;
+
+/* Only the first link may print a map, or whatever else was asked of the linker. */
+static outcome try_link(const linking *l, words command, bool is_first)
 {
-    job work = {.command = link_command(l, more),
-                .output = "/dev/null",
+    job work = {.command = command,
+                .output = is_first ? NULL : "/dev/null",
                 .errors = workspace_file(l->space, "link.log")};
     FOR_EACH(input, l->given->arguments)
         if (input->path && !strcmp(input->path, "-")) lseek(STDIN_FILENO, 0, SEEK_SET);
     if (!workspace_run_all(l->space, (jobs){&work, 1, 1})) work.status = 1;
-    return work;
+    const char *messages = read_text(l->given->memory, work.errors);
+    return (outcome){work.status, messages ? messages : ""};
 }
 
 /* ---- The kernels that wait ---- */
@@ -112,14 +123,11 @@ static bool read_waiting_file(linking *l, const stored_ir *stored, helper_index 
     return true;
 }
 
-static bool read_waiting_files(linking *l, byte_string notes)
+static bool read_waiting_files(linking *l, stored_irs notes, helper_index *helpers)
 {
-    const stored_irs all = stored_ir_decode(l->given->memory, notes);
-    helper_index *helpers = helper_index_open(l->given, all);
     bool all_read = true;
-    FOR_EACH(stored, all)
+    FOR_EACH(stored, notes)
         if (stored->waits) all_read &= read_waiting_file(l, stored, helpers);
-    helper_index_close(helpers);
     return all_read;
 }
 
@@ -145,15 +153,9 @@ static bool compile_waiting_files(const linking *l, words *objects)
     return true;
 }
 
-static int finish_kernels(const linking *l)
+static stored_irs notes_of(arena *memory, const char *program)
 {
-    words objects = {0};
-    WORDS_ADD(l->given->memory, &objects, "-x", "none");
-    if (!compile_waiting_files(l, &objects)) return 1;
-    const job last = link_again(l, objects);
-    const char *messages = last.status ? read_text(l->given->memory, last.errors) : NULL;
-    fputs(messages ? messages : "", stderr);
-    return last.status;
+    return stored_ir_decode(memory, elf_read_section(memory, program, STORED_IR_SECTION));
 }
 
 /* The linker has named any missing function, but not the kernel that calls it. */
@@ -163,28 +165,153 @@ static void explain_failure(linking *l)
     const char *output = workspace_file(l->space, "unresolved");
     words more = {0};
     WORDS_ADD(memory, &more, "-Wl,--unresolved-symbols=ignore-all", "-o", output);
-    if (!link_again(l, more).status)
-        read_waiting_files(l, elf_read_section(memory, output, STORED_IR_SECTION));
+    if (try_link(l, link_command(l, true, more), false).status) return;
+    const stored_irs notes = notes_of(memory, output);
+    helper_index *helpers = helper_index_open(l->given, notes);
+    read_waiting_files(l, notes, helpers);
+    helper_index_close(helpers);
+}
+
+/* ---- The first link ---- */
+
+/* A relay is named as the place of a call, when it is libm that is missing. */
+static bool misses_libweft(const char *messages)
+{
+    for (const char *at = messages; (at = strstr(at, "weft_")); at++)
+        if (at > messages && strchr("`' ", at[-1]) && !starts_with(at, MATH_RELAY)) return true;
+    return false;
+}
+
+/* A stand-in adds Weft's libraries if the program calls them, and weftcc drops them if they do
+ * harm. */
+static int link_first(linking *l)
+{
+    const options *given = l->given;
+    l->has_libraries = !given->stands_in;
+    const words command = link_command(l, l->has_libraries, (words){0});
+    if (!given->has_loops) return workspace_run(l->space, command);
+    outcome first = try_link(l, command, true);
+    if (first.status && (l->has_libraries || misses_libweft(first.messages))) {
+        const outcome other = try_link(l, link_command(l, !l->has_libraries, (words){0}), false);
+        if (!other.status || !l->has_libraries) {
+            first = other;
+            l->has_libraries = !l->has_libraries;
+        }
+    }
+    fputs(first.messages, stderr);
+    if (first.status && l->has_libraries) explain_failure(l);
+    return first.status;
+}
+
+/* ---- The second ---- */
+
+static bool needs_library(arena *memory, const char *path, const char *name)
+{
+    const byte_string names = elf_read_section(memory, path, ".dynstr");
+    return names.count && memmem(names.data, names.count, name, strlen(name));
+}
+
+/* The wrappers of a shared library that was built so serve it best if the program has them first.
+ */
+static bool links_wrapped_library(const options *given)
+{
+    arena *memory = given->memory;
+    words paths = {0};
+    FOR_EACH(each, given->arguments) {
+        if (each->path && strstr(each->path, ".so")) WORDS_ADD(memory, &paths, each->path);
+        if (strcmp(each->name, "-l") != 0) continue;
+        FOR_EACH(folder, given->arguments)
+            if (!strcmp(folder->name, "-L"))
+                WORDS_ADD(memory, &paths,
+                          arena_format(memory, "%s/lib%s.so", folder->value, each->value));
+    }
+    FOR_EACH(path, paths)
+        if (needs_library(memory, *path, "libweft_loops.so")) return true;
+    return false;
+}
+
+/* Why the program can have nothing of Weft's, or NULL. */
+static const char *obstacle(const linking *l)
+{
+    if (!can_load_libweft(l->given))
+        return "the program is linked with -static, and libweft is a shared library";
+    if (options_find(l->given, "-nostdlib") &&
+        !needs_library(l->given->memory, l->output, "libc.so"))
+        return "the program is linked without the C library, which libweft needs";
+    return NULL;
+}
+
+/* The first output waits under another name, or make would take it for finished, were this process
+ * killed. It comes back if the second link fails. */
+static outcome link_again(const linking *l, const char *first, words objects)
+{
+    words more = {0};
+    WORDS_ADD(l->given->memory, &more, "-x", "none");
+    words_join(l->given->memory, &more, objects);
+    const outcome second = try_link(l, link_command(l, true, more), false);
+    if (second.status && rename(first, l->output) != 0) unlink(l->output);
+    return second;
+}
+
+static const char *reason_of(arena *memory, outcome failure)
+{
+    return arena_format(memory, "the program does not link with Weft's code: %.*s",
+                        (int)strcspn(failure.messages, "\n"), failure.messages);
+}
+
+static int finish(linking *l, linked_loops *loops, helper_index *helpers)
+{
+    const options *given = l->given;
+    arena *memory = given->memory;
+    if (!read_waiting_files(l, loops->notes, helpers)) return 1;
+    const char *reason = l->files.count ? NULL : obstacle(l);
+    const char *overrides = math_overrides(memory, loops->notes, l->output);
+    const bool has_work = l->files.count || loops->loops.count || *overrides ||
+                          (!l->has_libraries && links_wrapped_library(given));
+    if (reason) loops_refuse(loops, reason);
+    if (reason || !has_work) return 0;
+    const char *first = workspace_draft(l->space, l->output);
+    if (!first || rename(l->output, first) != 0) {
+        loops_refuse(loops, "the program's file cannot be replaced");
+        return l->files.count != 0;
+    }
+
+    words kernels = {0}, objects = {0};
+    if (!compile_waiting_files(l, &kernels)) return 1;
+    words_join(memory, &objects, kernels);
+    const char *glue =
+        arena_format(memory, "%s%s", loops_build(loops, helpers, &objects), overrides);
+    if (*glue) WORDS_ADD(memory, &objects, compile_glue(given, l->space, glue));
+    outcome second = link_again(l, first, objects);
+    if (!second.status) return 0;
+    loops_refuse(loops, reason_of(memory, second));
+    if (!kernels.count) return !is_regular_file(l->output);
+    second = link_again(l, first, kernels);
+    if (second.status) fputs(second.messages, stderr);
+    return second.status;
 }
 
 int link_program(const options *given, workspace *space, words inputs)
 {
-    linking l = {.given = given, .space = space, .inputs = inputs};
-    int status = workspace_run(space, link_command(&l, (words){0}));
-    if (status && given->has_loops) explain_failure(&l);
-    if (status) return status;
+    linking l = {.given = given,
+                 .space = space,
+                 .inputs = inputs,
+                 .output = given->output ? given->output : "a.out"};
+    int status = link_first(&l);
+    if (status || options_find(given, "-###") || !is_regular_file(l.output)) return status;
 
-    const char *output = given->output ? given->output : "a.out";
-    const byte_string notes = elf_read_section(given->memory, output, STORED_IR_SECTION);
-    if (!notes.count) return 0;
-    workspace_claim(space, output);
-    if (!read_waiting_files(&l, notes)) return 1;
-    if (l.files.count) {
-        unlink(output); /* or make would take it for finished, were this process killed */
-        status = finish_kernels(&l);
-    }
+    const stored_irs notes = notes_of(given->memory, l.output);
+    if (!notes.count && l.has_libraries) return 0;
+    workspace_claim(space, l.output);
+    linked_loops loops = loops_of_notes(given, space, notes);
+    helper_index *helpers = helper_index_open(given, notes);
+    status = finish(&l, &loops, helpers);
+    helper_index_close(helpers);
     if (status) return status;
-    elf_empty_section(output, STORED_IR_SECTION);
-    workspace_keep(space, output);
+    if (notes.count) {
+        report_loops(given->memory, loops.loops, notes);
+        elf_empty_section(l.output, STORED_IR_SECTION);
+    }
+    workspace_keep(space, l.output);
     return 0;
 }

@@ -3,6 +3,7 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "driver/build.h"
 #include "driver/stack.h"
@@ -53,6 +54,17 @@ static int run(const options *given, workspace *space)
     }
 }
 
+/* A stand-in that cannot help must not hinder. */
+static int become_compiler(const options *given)
+{
+    words command = {0};
+    words_join(given->memory, &command, given->compiler);
+    words_join(given->memory, &command, given->line);
+    LIST_PUSH(given->memory, command, NULL);
+    execvp(command.items[0], (char **)command.items);
+    return !complain("cannot run %s: %m", command.items[0]);
+}
+
 int main(int count, char **vector)
 {
     if (getenv("WEFT_CC_RUNNING_"))
@@ -61,7 +73,9 @@ int main(int count, char **vector)
     arena *memory = arena_create();
     options given;
     workspace *space = options_read(&given, memory, count, vector) ? workspace_open(memory) : NULL;
-    const int status = space ? run_on_deep_stack(run, &given, space) : 1;
+    const int status = space ? run_on_deep_stack(run, &given, space)
+                       : given.stands_in && given.compiler.count ? become_compiler(&given)
+                                                                 : 1;
     if (space) workspace_close(space);
     arena_destroy(memory);
     return status;

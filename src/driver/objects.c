@@ -82,6 +82,7 @@ static const char *baseline_text(const plan *p)
 
 static bool plan_cpu_code(const plan *p)
 {
+    if (!p->file->unit.kernels.count) return true;
     const char *source =
         write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, STAGE_CPU, emit_cpu));
     for (int k = has_scalar_baseline(p); source && k < variant_count(p); k++) {
@@ -121,17 +122,26 @@ static bool plan_support(const plan *p, const char *name, const char *text)
     return source;
 }
 
-static const char *descriptors_text(const plan *p)
+static const char *entries_text(const plan *p)
 {
+    if (!p->file->unit.kernels.count) return "";
     const char *gpu = kernel_file_emit(p->file, p->given, STAGE_GPU, emit_gpu);
     const char *check = gpu ? kernel_file_emit(p->file, p->given, STAGE_CHECK, emit_check) : NULL;
     const char *footprints =
         check ? kernel_file_emit(p->file, p->given, STAGE_FOOTPRINT, emit_footprints) : NULL;
     const char *baseline = footprints ? baseline_text(p) : NULL;
-    if (!baseline) return NULL;
+    return baseline ? arena_format(p->given->memory, "%s\n%s\n%s\n%s\n", gpu, check, footprints,
+                                   baseline)
+                    : NULL;
+}
+
+static const char *descriptors_text(const plan *p)
+{
+    const char *entries = entries_text(p);
+    if (!entries) return NULL;
     arena_text text;
     FILE *out = arena_open_text(&text);
-    fprintf(out, "%s\n%s\n%s\n%s\n", gpu, check, footprints, baseline);
+    fputs(entries, out);
     emit_descriptors(&p->file->unit, variant_count(p), offload_is_wanted(p->given), out);
     return arena_close_text(p->given->memory, &text);
 }
@@ -213,17 +223,33 @@ bool link_device_code(const kernel_file *file, const options *given, workspace *
 }
 
 /* The linker is run directly, since a wrapper such as mpicc would add its libraries to `cc -r`. */
+bool join_objects(const options *given, workspace *space, words objects, const char *result)
+{
+    const char *linker = find_linker(given, space);
+    const char *draft = linker ? workspace_draft(space, result) : NULL;
+    if (!draft) return false;
+    words command = {0};
+    /* Launchers read the user's headers again. What those define, the user's object has. */
+    WORDS_ADD(given->memory, &command, linker, "-r", "-z", "muldefs", "-o", draft);
+    words_join(given->memory, &command, objects);
+    return workspace_run(space, command) == 0 && workspace_publish(space, draft, result);
+}
+
 bool merge_objects(const kernel_file *file, const options *given, workspace *space)
 {
     const char *object = file->objects.items[0];
-    if (file->objects.count == 1 || is_special_file(object)) return true;
-    const char *linker = find_linker(given, space);
-    if (!linker || !link_device_code(file, given, space)) return false;
-    const char *draft = workspace_draft(space, object);
-    if (!draft) return false;
-    words command = {0};
-    /* The launchers read the user's headers again. What those define, the user's object has. */
-    WORDS_ADD(given->memory, &command, linker, "-r", "-z", "muldefs", "-o", draft);
-    words_join(given->memory, &command, file->objects);
-    return workspace_run(space, command) == 0 && workspace_publish(space, draft, object);
+    return file->objects.count == 1 || is_special_file(object) ||
+           (link_device_code(file, given, space) &&
+            join_objects(given, space, file->objects, object));
+}
+
+const char *compile_glue(const options *given, workspace *space, const char *text)
+{
+    const char *source = workspace_file(space, "glue.c"), *object = workspace_file(space, "glue.o");
+    job work = {.command = options_command(given, TO_GENERATED), .errors = "/dev/null"};
+    WORDS_ADD(given->memory, &work.command, "-O2", "-g0", "-w", "-fPIC", "-fno-lto", "-fno-builtin",
+              "-fno-sanitize=all", "-ffunction-sections", "-c", "-x", "c", source, "-o", object);
+    return write_text(source, text) && workspace_run_all(space, (jobs){&work, 1, 1}) && !work.status
+               ? object
+               : NULL;
 }

@@ -71,6 +71,7 @@ static const struct flag_row {
     {PAIR, USERS_CODE, "-imultiarch -iframework -iwithsysroot -Xanalyzer "},
     {ALONE, USERS_CODE, "-ffreestanding "},
     {PREFIX, USERS_CODE, "-O -ffp-contract= "},
+    {VALUE, USERS_CODE, "-J -fintrinsic-modules-path "},
     /* The machine, the tools, and what debuggers, sanitizers and hardening need of every object. */
     {ALONE, TOOLS | TO_READER, "-m32 -m64 "},
     {PREFIX, TOOLS | TO_READER, "--target= "},
@@ -153,16 +154,18 @@ static bool expand(arena *memory, const char *word, int depth, words *line)
 static bool read_arguments(options *given, words line)
 {
     const char *language = NULL;
+    const bool is_cplusplus = given->stands_in && strstr(path_name(given->compiler.items[0]), "++");
     for (int k = 0; k < line.count; k++) {
         const char *word = short_spelling(given->memory, line.items[k]);
         argument next = {.name = ""};
         WORDS_ADD(given->memory, &next.text, word);
         if (word[0] != '-' || !word[1]) {
             next.path = word;
-            next.language = language;
+            next.language = !language && is_cplusplus && ends_with(word, ".c") ? "c++" : language;
             given->input_count++;
         } else if (classify(given->memory, word, &next)) {
-            if (++k == line.count) return complain("%s needs a value after it", word);
+            if (++k == line.count)
+                return !given->stands_in && complain("%s needs a value after it", word);
             next.value = line.items[k];
             WORDS_ADD(given->memory, &next.text, next.value);
         }
@@ -194,20 +197,21 @@ static bool take_compiler(options *given, int *count, char ***vector)
     return true;
 }
 
-static bool find_tools(options *given)
+static bool find_tools(options *given, bool is_fortran)
 {
-    const char *compiler = given->compiler.count ? NULL : getenv("WEFT_CC");
+    const char *compiler = given->compiler.count ? NULL
+                           : is_fortran          ? getenv("WEFT_FC")
+                                                 : getenv("WEFT_CC");
     if (compiler && strchr(compiler, '/') && is_regular_file(compiler))
         WORDS_ADD(given->memory, &given->compiler, compiler);
     else if (compiler)
         given->compiler = words_split(given->memory, compiler);
-    if (!given->compiler.count) WORDS_ADD(given->memory, &given->compiler, "cc");
+    if (!given->compiler.count)
+        WORDS_ADD(given->memory, &given->compiler, is_fortran ? "gfortran" : "cc");
 
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self) return complain("cannot find where weftcc is installed: /proc is not mounted");
-    given->prefix = path_folder(given->memory, path_folder(given->memory, self));
-    free(self);
-    return true;
+    given->prefix = own_prefix(given->memory, 2);
+    return *given->prefix ||
+           complain("cannot find where weftcc is installed: /proc is not mounted");
 }
 
 static bool read_pass_options(options *given)
@@ -229,16 +233,23 @@ static bool read_pass_options(options *given)
 bool options_read(options *given, arena *memory, int count, char **vector)
 {
     *given = (options){.memory = memory};
+    const bool is_fortran = !strcmp(path_name(vector[0]), "weftfc");
     words line = {0};
     for (; count > 1 && !strcmp(vector[1], "-fweft-loops"); count--, vector++)
         WORDS_ADD(memory, &line, vector[1]);
-    if (!take_compiler(given, &count, &vector)) return false;
+    given->stands_in = count > 2 && !strcmp(vector[1], "--stand-in");
+    count -= given->stands_in;
+    vector += given->stands_in;
+    if (!take_compiler(given, &count, &vector) || !find_tools(given, is_fortran)) return false;
+    words_add(memory, &given->line, (const char *const *)vector + 1);
+    if (given->stands_in || is_fortran) WORDS_ADD(memory, &line, "-fweft-loops");
     for (int k = 1; k < count; k++)
         if (!expand(memory, vector[k], 0, &line)) return false;
     if (!read_arguments(given, line)) return false;
 
     for (size_t k = 0; k < sizeof modes / sizeof *modes; k++)
         if (options_find(given, modes[k].name)) given->mode = modes[k].mode;
+    if (given->stands_in && given->mode > MODE_PREPROCESS) return false;
     given->output = value_of(given, "-o", NULL);
     given->emit_target = value_of(given, "--emit=", NULL);
     const char *level = value_of(given, "-O", "2");
@@ -251,7 +262,7 @@ bool options_read(options *given, arena *memory, int count, char **vector)
     given->has_vendor_math = strcmp(math, "fast") == 0;
     if (!given->has_vendor_math && strcmp(math, "rounded") != 0)
         return complain("-fweft-math= takes rounded or fast, not \"%s\"", math);
-    return read_pass_options(given) && find_tools(given);
+    return read_pass_options(given);
 }
 
 static bool names_a_file(const argument *flag)
@@ -282,6 +293,51 @@ bool options_for_kernels(options *result, const options *link, words flags)
     return read_arguments(result, flags);
 }
 
+/* -Ofast counts only as the last level. */
+static bool has_fast_math(const options *given)
+{
+    bool is_fast = !strcmp(value_of(given, "-O", ""), "fast");
+    FOR_EACH(flag, given->arguments) {
+        const char *word = flag->text.items[0];
+        if (!strcmp(word, "-ffast-math") || !strcmp(word, "-ffp-model=fast")) is_fast = true;
+        if (!strcmp(word, "-fno-fast-math")) is_fast = false;
+    }
+    return is_fast;
+}
+
+options options_for_loops(const options *given)
+{
+    options relaxed = *given;
+    if (!has_fast_math(given)) return relaxed;
+    relaxed.contracts |= !options_find(given, "-ffp-contract=");
+    relaxed.has_vendor_math |= !options_find(given, "-fweft-math=");
+    return relaxed;
+}
+
+words options_drop_offloading(options *given)
+{
+    const __typeof__(given->arguments) all = given->arguments;
+    words dropped = {0};
+    given->arguments = (__typeof__(given->arguments)){0};
+    FOR_EACH(flag, all) {
+        if (is_offload_flag(flag))
+            words_join(given->memory, &dropped, flag->text);
+        else
+            LIST_PUSH(given->memory, given->arguments, *flag);
+    }
+    return dropped;
+}
+
+bool options_is_on(const options *given, const char *on, const char *off)
+{
+    bool is_on = false;
+    FOR_EACH(flag, given->arguments) {
+        if (starts_with(flag->text.items[0], on)) is_on = true;
+        if (!strcmp(flag->text.items[0], off)) is_on = false;
+    }
+    return is_on;
+}
+
 const argument *options_find(const options *given, const char *name)
 {
     const argument *last = NULL;
@@ -298,12 +354,17 @@ void options_pass(const options *given, unsigned step, words *command)
     }
 }
 
-void options_add_weft_headers(const options *given, words *command)
+static void add_include_folder(const options *given, words *command)
 {
     /* Naming /usr/include again would move it ahead of the C++ library's headers. */
     const char *folder = arena_format(given->memory, "%s/include", given->prefix);
     if (!is_same_file(folder, "/usr/include"))
         WORDS_ADD(given->memory, command, "-isystem", folder);
+}
+
+void options_add_weft_headers(const options *given, words *command)
+{
+    if (!given->stands_in) add_include_folder(given, command);
 }
 
 const char *reader_folder(const options *given)
@@ -316,13 +377,38 @@ words options_command(const options *given, unsigned step)
     words command = {0};
     words_join(given->memory, &command, given->compiler);
     options_pass(given, step, &command);
-    if (step != TO_MERGE) options_add_weft_headers(given, &command);
+    if (step == TO_GENERATED)
+        add_include_folder(given, &command);
+    else if (step != TO_MERGE)
+        options_add_weft_headers(given, &command);
     return command;
 }
 
 bool options_link_statically(const options *given)
 {
     return options_find(given, "-static") || options_find(given, "-static-pie");
+}
+
+bool options_show_passes(const options *given)
+{
+    return given->passes.dumps.count || options_find(given, "-fweft-remarks");
+}
+
+bool is_offload_flag(const argument *flag)
+{
+    return flag->steps == (TO_SOURCE | TO_OFFLOAD);
+}
+
+bool is_fortran_source(const argument *input)
+{
+    static const char *const suffixes[] = {".f",   ".for", ".ftn", ".fpp",
+                                           ".f90", ".f95", ".f03", ".f08"};
+    if (input->language)
+        return starts_with(input->language, "f77") || starts_with(input->language, "f95");
+    const char *dot = input->path ? strrchr(input->path, '.') : NULL;
+    for (size_t k = 0; dot && k < sizeof suffixes / sizeof *suffixes; k++)
+        if (strcasecmp(dot, suffixes[k]) == 0) return true;
+    return false;
 }
 
 bool is_c_source(const argument *input)

@@ -49,12 +49,15 @@ typedef struct {
     const char *emit_target; /* --emit */
     int input_count;
     bool debugging, contracts;
-    bool has_loops;       /* -fweft-loops */
+    bool stands_in; /* for `weft wrap`: the build sees neither Weft's headers nor its libraries */
+    words line;     /* the arguments as they were given */
+    bool has_loops; /* -fweft-loops */
     bool has_vendor_math; /* -fweft-math=fast */
     pass_options passes;
 } options;
 
-/* False after a message. */
+/* False after a message; or for a stand-in, which leaves a faulty command to the compiler, perhaps
+ * without one. */
 bool options_read(options *given, arena *memory, int count, char **vector);
 
 /* The flags that kernels take to the link. Tools and paths are left out: those are the link's. */
@@ -62,8 +65,15 @@ words options_of_kernels(const options *given);
 /* The options for compiling such kernels there. False after a message. */
 bool options_for_kernels(options *result, const options *link, words flags);
 
+/* The options for a file without kernels under -fweft-loops. Fast math relaxes its loops. */
+options options_for_loops(const options *given);
+/* Takes out the compiler's offload flags, and returns them. */
+words options_drop_offloading(options *given);
+
 /* The last flag of that name, or NULL. */
 const argument *options_find(const options *given, const char *name);
+/* Whether the last of a flag and its opposite is the flag. */
+bool options_is_on(const options *given, const char *on, const char *off);
 /* Adds the flags that go to a step. */
 void options_pass(const options *given, unsigned step, words *command);
 /* $WEFT_CC, those flags, and Weft's include folder. */
@@ -72,7 +82,11 @@ void options_add_weft_headers(const options *given, words *command);
 /* Holds the headers that are read in place of the compiler's own. */
 const char *reader_folder(const options *given);
 bool options_link_statically(const options *given);
+/* Whether the passes are to print IR or remarks. */
+bool options_show_passes(const options *given);
 
+bool is_offload_flag(const argument *flag);
+bool is_fortran_source(const argument *input);
 bool is_c_source(const argument *input);
 bool is_cplusplus_source(const argument *input);
 /* C, C++, or assembly for the C preprocessor. */

@@ -1,6 +1,5 @@
-/* Compiling a file's own code. It is compiled as cc would compile it, so its diagnostics and
- * dependencies are cc's own. If weftcc has something to add, that object is then replaced, in
- * silence, by one from the amended text. */
+/* Compiling a file's own code. Its diagnostics and dependencies are those that cc would give. If
+ * weftcc has something to add, the object comes from the amended text. */
 #ifndef WEFT_DRIVER_OWN_CODE_H
 #define WEFT_DRIVER_OWN_CODE_H
 
@@ -11,17 +10,16 @@ typedef struct own_code {
     const options *given;
     const char *object;
     words header_flags, dependency_flags;
-    int amending_job; /* or -1 */
-    /* What that job may write: preprocessed texts, and the note with the file's offers. */
+    words offload_flags; /* the user's, if `given` lacks them */
+    /* What write_amendments may write: preprocessed texts, and the note with the file's IR. */
     const char *plain, *aliased, *marked, *note;
 } own_code;
 
-/* Adds the job that compiles the file, last, and makes its object the file's first. */
-void plan_own_code(own_code *own, kernel_file *file, workspace *space, jobs *list);
-/* Once the jobs have succeeded. False after a message, which only a file with kernels can earn. */
-bool finish_own_code(const own_code *own, workspace *space, jobs list);
+/* Adds the job that compiles the file, and makes its object the file's first. Only a file with
+ * kernels can fail for Weft's sake. */
+void plan_own_code(own_code *own, kernel_file *file, jobs *list);
 
-/* amendments.c: that job, which is given an own_code. */
+/* amendments.c: a job's task, which is given an own_code. */
 int write_amendments(void *own);
 /* Its statuses. Assembly that names a variable rules out LTO, which may put the two apart. */
 enum { AMENDED, NOT_AMENDED, AMENDED_IN_ASSEMBLY };

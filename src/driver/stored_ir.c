@@ -21,6 +21,7 @@ byte_string stored_ir_encode(arena *memory, const stored_ir *stored)
         put_pair(out, each->is_weak ? "weak" : "defines", each->symbol);
         if (each->reasons) put_pair(out, "reasons", each->reasons);
     }
+    FOR_EACH(name, stored->relays) put_pair(out, "relay", *name);
     if (stored->loops) put_pair(out, "loops", stored->loops);
     if (stored->sketch) put_pair(out, "sketch", stored->sketch);
     put_pair(out, "ir", stored->text);
@@ -45,6 +46,8 @@ static void take_pair(arena *memory, stored_ir *stored, const char *key, const c
         LIST_PUSH(memory, stored->offers, (offer){value, !strcmp(key, "weak"), NULL});
     } else if (!strcmp(key, "reasons") && stored->offers.count) {
         stored->offers.items[stored->offers.count - 1].reasons = value;
+    } else if (!strcmp(key, "relay")) {
+        WORDS_ADD(memory, &stored->relays, value);
     } else if (!strcmp(key, "loops")) {
         stored->loops = value;
     } else if (!strcmp(key, "sketch")) {

@@ -15,6 +15,7 @@ typedef struct {
     offers offers;
     const char *loops;  /* a unit as in ir/loops.h, or NULL */
     const char *sketch; /* see ir/sketch.h; or NULL */
+    words relays;       /* the maths functions that it calls; see math_calls.h */
     bool waits;
     words flags; /* for the code of those kernels and loops */
 } stored_ir;

@@ -9,12 +9,22 @@
 #include "ir/build.h"
 #include "support/files.h"
 
-/* Standard input is read twice, so it is kept in a file. Other pipes cannot be, and are skipped. */
-static const char *readable_path(const options *given, workspace *space, const argument *input)
+bool keep_standard_input(const options *given, workspace *space)
 {
-    if (strcmp(input->path, "-") != 0) return is_regular_file(input->path) ? input->path : NULL;
-    const char *text = read_stream(given->memory, stdin), *path = workspace_file(space, "input");
-    return text && write_text(path, text) && freopen(path, "r", stdin) ? path : NULL;
+    FOR_EACH(input, given->arguments) {
+        if (!input->path || strcmp(input->path, "-") != 0) continue;
+        const char *text = read_stream(given->memory, stdin),
+                   *path = workspace_file(space, "input");
+        return text && write_text(path, text) && freopen(path, "r", stdin);
+    }
+    return true;
+}
+
+/* Other pipes cannot be read twice, and are skipped. */
+static const char *readable_path(const argument *input)
+{
+    if (!strcmp(input->path, "-")) return "/dev/stdin";
+    return is_regular_file(input->path) ? input->path : NULL;
 }
 
 static job plan_scan(const options *given, workspace *space, const argument *input,
@@ -69,7 +79,7 @@ bool survey_sources(survey *found, const options *given, workspace *space)
     jobs scans = {0};
     LIST(const argument *) sources = {0};
     FOR_EACH(input, given->arguments) {
-        const char *path = is_preprocessed(input) ? readable_path(given, space, input) : NULL;
+        const char *path = is_preprocessed(input) ? readable_path(input) : NULL;
         if (!path) continue;
         LIST_PUSH(memory, scans, plan_scan(given, space, input, path));
         LIST_PUSH(memory, sources, input);

@@ -12,6 +12,9 @@ typedef struct {
     const char *folder_flag; /* puts generated headers on the path; NULL if none is read */
 } survey;
 
+/* Standard input may be read several times, so it is kept in a file. */
+bool keep_standard_input(const options *given, workspace *space);
+
 /* False after a message. */
 bool survey_sources(survey *found, const options *given, workspace *space);
 /* Whether a source includes a file with this in its path. */

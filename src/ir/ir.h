@@ -272,6 +272,7 @@ typedef struct {
     bool is_analysed;               /* the common passes have run */
     const ir_attribute *attributes;
     LIST(ir_kernel *) kernels;
+    LIST(ir_kernel *) host_loops;  /* the loops that stay on the host; see loops.h */
     LIST(ir_function *) entries;   /* what a target's passes have made of the kernels */
     LIST(ir_function *) externals; /* those declared so far, so that each is declared once */
     LIST(ir_var *) external_values;

@@ -9,6 +9,11 @@
 #include "passes/target/target.h"
 #include "passes/vectorise/vectorise.h"
 
+/* From a program's loops to kernels. */
+static const pass loops[] = {
+    {0},
+};
+
 /* What every target shares. These passes refuse what no device can run. */
 static const pass common[] = {
     {"check-item-loops", check_item_loops, .flags = PASS_GOES_ON},
@@ -120,6 +125,7 @@ static const pass variant[] = {
 };
 
 const stage stages[STAGES] = {
+    [STAGE_LOOPS] = {"loops", loops},
     [STAGE_COMMON] = {"common", common},
     [STAGE_FOOTPRINT] = {"footprint", footprint},
     [STAGE_CPU] = {"cpu", cpu},

@@ -21,6 +21,7 @@ typedef struct {
 } pass;
 
 typedef enum {
+    STAGE_LOOPS,
     STAGE_COMMON,
     STAGE_FOOTPRINT,
     STAGE_CPU,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool complain(const char *format, ...)
 {
@@ -39,6 +40,34 @@ const char *path_without_suffix(arena *memory, const char *path)
 const char *path_stem(arena *memory, const char *path)
 {
     return path_without_suffix(memory, path_name(path));
+}
+
+const char *path_absolute(arena *memory, const char *path)
+{
+    if (*path == '/') return path;
+    char *here = getcwd(NULL, 0);
+    const char *whole = arena_format(memory, "%s%s%s", here ? here : ".", *path ? "/" : "", path);
+    free(here);
+    return whole;
+}
+
+const char *own_prefix(arena *memory, int levels)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) return "";
+    const char *path = self;
+    while (levels--) path = path_folder(memory, path);
+    free(self);
+    return path;
+}
+
+const char *file_stamp(arena *memory, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) return "none";
+    return arena_format(memory, "%lx-%lx.%lx", (unsigned long)status.st_size,
+                        (unsigned long)status.st_mtim.tv_sec,
+                        (unsigned long)status.st_mtim.tv_nsec);
 }
 
 bool is_regular_file(const char *path)

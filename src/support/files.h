@@ -15,7 +15,13 @@ const char *path_folder(arena *memory, const char *path);
 const char *path_name(const char *path);
 const char *path_stem(arena *memory, const char *path);
 const char *path_without_suffix(arena *memory, const char *path);
+/* No link is followed. "" gives the current folder. */
+const char *path_absolute(arena *memory, const char *path);
+/* The installed tree, which is this many levels above this program's file; "" without /proc. */
+const char *own_prefix(arena *memory, int levels);
 
+/* A text that changes whenever the file does. */
+const char *file_stamp(arena *memory, const char *path);
 bool is_regular_file(const char *path);
 /* Such as /dev/null: it can be written, but neither replaced nor read back. */
 bool is_special_file(const char *path);

@@ -18,6 +18,21 @@ void words_join(arena *memory, words *list, words more)
     FOR_EACH(word, more) LIST_PUSH(memory, *list, *word);
 }
 
+bool words_have(words list, const char *word)
+{
+    FOR_EACH(each, list)
+        if (strcmp(*each, word) == 0) return true;
+    return false;
+}
+
+const char *words_joined(arena *memory, words list, const char *between)
+{
+    arena_text text;
+    FILE *out = arena_open_text(&text);
+    FOR_EACH(word, list) fprintf(out, "%s%s", word == list.items ? "" : between, *word);
+    return arena_close_text(memory, &text);
+}
+
 words words_split(arena *memory, const char *text)
 {
     words list = {0};

@@ -13,6 +13,9 @@ typedef LIST(const char *) words;
 /* Adds the words before the first NULL. */
 void words_add(arena *memory, words *list, const char *const *more);
 void words_join(arena *memory, words *list, words more);
+bool words_have(words list, const char *word);
+/* As one text, with `between` between them. */
+const char *words_joined(arena *memory, words list, const char *between);
 
 /* As compilers read a response file: blanks part words, and quotes and backslashes protect. */
 words words_split(arena *memory, const char *text);

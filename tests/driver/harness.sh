@@ -4,7 +4,8 @@
 weft_source=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 WEFT_BUILD=${WEFT_BUILD:-$weft_source/build}
 export PATH=$WEFT_BUILD/bin:$PATH WEFT_DEVICE=serial LC_ALL=C WEFT_IR_FLAGS=--verify-ir
-unset WEFT_CC MAKEFLAGS
+export XDG_STATE_HOME=$WEFT_BUILD/test-state
+unset WEFT_CC MAKEFLAGS WEFT_REPORT
 clang=$(compgen -c clang | grep -E '^clang(-(1[4-9]|[2-9][0-9]))?$' | sort -r | head -n 1)
 
 fail() {

@@ -6,10 +6,12 @@
 
 #include "driver/cli/cache.h"
 #include "driver/cli/devices.h"
+#include "driver/cli/wrap.h"
 
 static const char usage_text[] =
     "usage: weft COMMAND\n"
     "\n"
+    "  wrap COMMAND...       run a build, so that its program's parallel loops run on any device\n"
     "  devices [--json]      list the devices here, and why any others cannot be used\n"
     "  cache [show | clear]  look after the disk cache of compiled kernels\n"
     "  --version, --help\n";
@@ -17,6 +19,7 @@ static const char usage_text[] =
 static int dispatch(int argc, char **argv)
 {
     const char *command = argc > 0 ? argv[0] : "";
+    if (strcmp(command, "wrap") == 0) return wrap_command(argc, argv);
     if (strcmp(command, "devices") == 0) return devices_command(argc, argv);
     if (strcmp(command, "cache") == 0) return cache_command(argc, argv);
     if (strcmp(command, "--version") == 0) {

@@ -1,0 +1,2 @@
+include(programs.cmake)
+weft_add_loop_tests(loops)
