@@ -24,6 +24,8 @@ enum {
     WEFT_ABI_MAX_ARGUMENT_BYTES = 16384,
     WEFT_ABI_SCRATCH_ALIGNMENT = 64,
     WEFT_ABI_MAX_REDUCER_BYTES = 256,
+    WEFT_ABI_LANES = 256, /* these two fix the order of a floating product or a user's reducer */
+    WEFT_ABI_SLOTS = 2048,
     WEFT_ABI_MAX_BOUNDS = 8,
     WEFT_ABI_FIXED_CAPACITY = 1024 /* for each bound, where code is compiled before it is known */
 };
@@ -113,8 +115,9 @@ typedef struct weft_abi_task {
     const void *arguments;
     int64_t lo[3], hi[3]; /* not empty; unused dimensions are [0, 1) */
     /* One for each reduction, in the order of the arrays. The task accumulates into what they hold:
-     * the reduction's own elements, or for a floating sum those of <weft/abi_sum.h>. Within a task,
-     * the order of a floating product or a user's reducer depends on the box alone. */
+     * the reduction's own elements, or for a floating sum those of <weft/abi_sum.h>. With a
+     * floating product or a user's reducer, the box must be one piece of the range, or one group.
+     */
     void *const *partials;
     const weft_abi_footprint *footprint; /* of the whole launch, one for each array */
     void *scratch; /* cpu_scratch_bytes for this thread alone, with any contents */

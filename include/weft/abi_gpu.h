@@ -17,7 +17,6 @@
 #include <stdint.h>
 
 enum {
-    WEFT_ABI_GPU_LANES = 256,
     WEFT_ABI_GPU_ALIGNMENT = 16,   /* of each group variable that is not static */
     WEFT_ABI_GPU_TICKET_BYTES = 64 /* lead the zeroed memory; the cells follow */
 };
@@ -28,6 +27,7 @@ enum { WEFT_ABI_GPU_WORK_AND_FINISH, WEFT_ABI_GPU_WORK, WEFT_ABI_GPU_FINISH };
 
 typedef struct weft_abi_gpu_launch {
     int64_t lo[3], hi[3];
+    int64_t side[3];       /* of a piece, if the kernel has slots; a tile is then a piece */
     int64_t origin;        /* lo[0], rounded down to at least a multiple of the width */
     uint64_t tiles[3];     /* they start at (origin, lo[1], lo[2]) */
     uint64_t spill_offset; /* in the scratch, after the partial results */
@@ -80,9 +80,11 @@ typedef struct weft_abi_gpu_kernel {
      * the last dimension, and a one-dimensional reduction has `depth` tiles in flight. */
     uint32_t threads, width, rows, depth;
     uint32_t is_heavy; /* a thread runs those items in a loop, rather than as straight-line code */
-    uint32_t is_ordered; /* a floating product, say: every variant must have that shape */
-    /* A group's floating sum or product. The threads are a power of two, at most
-     * WEFT_ABI_GPU_LANES, and each needs 8 bytes of static local memory. */
+    /* Of the results that are floating products or users' reducers. WEFT_ABI_SLOTS times as many
+     * lead the scratch. */
+    uint32_t slot_bytes;
+    /* It has such a result, or a group's floating sum or product. The threads are a power of two,
+     * at most WEFT_ABI_LANES, and each needs 8 bytes of static local memory. */
     uint32_t has_lanes;
     uint32_t needs_atomics_64; /* for its cells */
     uint32_t partial_words;    /* the uint64_t that each block leaves in the scratch */

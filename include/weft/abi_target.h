@@ -3,7 +3,10 @@
  *
  * The items of a launch, or its groups, are numbered in the order of a plain loop and cut into
  * tasks. A task goes to one worker, whose lanes share it. The cut never depends on how many workers
- * there are, and the host combines the tasks' partial results in turn, so those are repeatable. */
+ * there are, and the host combines the tasks' partial results in turn, so those are repeatable.
+ *
+ * With a floating product or a user's reducer, the range's pieces are numbered instead, and task t
+ * takes pieces t, t + tasks and so on. */
 #ifndef WEFT_ABI_TARGET_H
 #define WEFT_ABI_TARGET_H
 
@@ -35,6 +38,7 @@ typedef struct weft_abi_target_runtime {
 
 typedef struct weft_abi_target_plan {
     int64_t lo[3], extent[3];
+    int64_t hi[3], side[3];           /* of the range and of a piece, if `extent` counts pieces */
     int64_t items, task_items, tasks; /* the last task may be short */
     int64_t most_workers;
     char *scratch; /* scratch_bytes for each worker, with any contents */
@@ -48,7 +52,8 @@ typedef struct weft_abi_target_plan {
  *
  * Task t leaves its own in copy t. For an array, room follows for as many copies again for each
  * further lane. But where there are several lanes, a floating sum, or an array of integers of 4 or
- * 8 bytes, has fewer copies, which start as the identity and which tasks update atomically. */
+ * 8 bytes, has fewer copies, which start as the identity and which tasks update atomically.
+ * The copies of a floating product or a user's reducer are its slots. */
 typedef struct weft_abi_target_partials {
     void *memory;
     int64_t elements, copies;

@@ -60,6 +60,18 @@ bool ir_is_ordered(const ir_accumulator *accumulator)
             accumulator->type->kind == TYPE_FLOAT);
 }
 
+bool ir_has_slots(const ir_accumulator *accumulator)
+{
+    return ir_is_ordered(accumulator) && accumulator->var->reduction != REDUCE_NONE;
+}
+
+bool ir_kernel_has_slots(const ir_kernel *kernel)
+{
+    FOR_EACH(accumulator, kernel->accumulators)
+        if (ir_has_slots(*accumulator)) return true;
+    return false;
+}
+
 bool ir_keeps_group_order(const ir_accumulator *accumulator)
 {
     return ir_is_ordered(accumulator) && accumulator->var->reduction == REDUCE_NONE;

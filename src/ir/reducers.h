@@ -3,6 +3,8 @@
 #ifndef WEFT_IR_REDUCERS_H
 #define WEFT_IR_REDUCERS_H
 
+#include <weft/abi.h>
+
 #include "ir/ir.h"
 
 typedef struct {
@@ -28,12 +30,16 @@ int64_t ir_few_elements(const ir_accumulator *accumulator);
 bool ir_reduces_pairs(const ir_accumulator *accumulator);
 /* Whether it is a kernel's floating sum, which is rounded only as the launch ends. */
 bool ir_is_exact(const ir_accumulator *accumulator);
-/* Whether the order of its terms can change the result. */
+/* Whether the order of its terms can change the result. It then has one order on every target: a
+ * nest's item k joins lane k % IR_LANES, and then the upper half of the lanes joins the lower,
+ * until one is left. */
+enum { IR_LANES = WEFT_ABI_LANES };
 bool ir_is_ordered(const ir_accumulator *accumulator);
-/* Whether it is a group's floating sum or product, which has one order on every target: the nest's
- * item k joins lane k % IR_GROUP_LANES, and then the upper half of the lanes joins the lower, until
- * one is left. */
-enum { IR_GROUP_LANES = 256 };
+/* Whether it is such a result of a kernel's. Its lanes last for a group, or for a piece of a flat
+ * kernel's range, which is one nest; support/pieces.h has the rest of its order. */
+bool ir_has_slots(const ir_accumulator *accumulator);
+bool ir_kernel_has_slots(const ir_kernel *kernel);
+/* Whether it is such a variable of a group's, whose lanes last for one nest. */
 bool ir_keeps_group_order(const ir_accumulator *accumulator);
 /* Whether a nest of item loops has one. */
 bool ir_nest_keeps_order(const ir_stmt *nest);

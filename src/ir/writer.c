@@ -72,6 +72,24 @@ ir_stmt *relabelled_copy(ir_unit *unit, const ir_stmt *stmt)
     return copy;
 }
 
+static bool jump_instead(ir_stmt *stmt, void *label)
+{
+    if (stmt->kind != STMT_RETURN) return true;
+    stmt->kind = STMT_GOTO;
+    stmt->label = *(int *)label;
+    return true;
+}
+
+void fall_through_returns(ir_unit *unit, ir_block *block, ir_block body, ir_place place)
+{
+    ir_append(block, ir_new_stmt(unit, STMT_BLOCK, place));
+    block->last->body = body;
+    if (!find_stmt(body, STMT_RETURN)) return;
+    ir_append(block, ir_new_stmt(unit, STMT_LABEL, place));
+    block->last->label = unit->label_count++;
+    ir_walk_block(body, &(ir_visitor){jump_instead, NULL, &block->last->label});
+}
+
 typedef struct {
     ir_unit *unit;
     const ir_var *var;

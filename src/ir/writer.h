@@ -24,6 +24,8 @@ ir_stmt *initialisation(ir_unit *unit, const ir_stmt *declaration);
 ir_stmt *zero_fill(ir_unit *unit, ir_expr *lvalue);
 /* A copy that may stand in the same function. No jump leaves or enters the statement. */
 ir_stmt *relabelled_copy(ir_unit *unit, const ir_stmt *stmt);
+/* Adds a void function's body to a block, in braces, which each `return` then only leaves. */
+void fall_through_returns(ir_unit *unit, ir_block *block, ir_block body, ir_place place);
 /* The block now finds `var` where `pointer` points. */
 void go_through_pointer(ir_unit *unit, ir_block block, const ir_var *var, ir_var *pointer);
 /* A call of the support code, for its effects. */

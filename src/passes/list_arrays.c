@@ -50,7 +50,7 @@ static void add_accumulator(ir_unit *unit, ir_kernel *kernel, ir_array *array)
     array->accumulator = arena_copy(unit->memory, &accumulator, sizeof accumulator);
     array->is_written = true;
     LIST_PUSH(unit->memory, kernel->accumulators, array->accumulator);
-    /* More would share cells on a GPU, where threads arrive in any order. */
+    /* Each element has lanes of its own, in a GPU's local memory. */
     if (accumulator.reduction == REDUCE_PRODUCT && ir_is_ordered(&accumulator) &&
         ir_few_elements(&accumulator) < 0)
         ir_error(unit, accumulator.var->place,

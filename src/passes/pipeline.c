@@ -2,6 +2,7 @@
 #include "passes/pipeline.h"
 #include "analysis/affine.h"
 #include "passes/check/check.h"
+#include "passes/deal_lanes.h"
 #include "passes/fix_lengths.h"
 #include "passes/gpu/gpu.h"
 #include "passes/host/host.h"
@@ -78,6 +79,7 @@ static const pass check[] = {
 /* An OpenMP target region. */
 static const pass target[] = {
     {"fix-lengths", .on_kernel = fix_lengths},
+    {"deal-lanes", .on_kernel = deal_lanes},
     {"measure-frames", .on_kernel = measure_frames},
     {"lower-target-asserts", .on_unit = lower_target_asserts},
     {"lower-lane-reductions", .on_kernel = lower_lane_reductions},
@@ -90,6 +92,7 @@ static const pass target[] = {
 /* What weftcc settles for GPUs, before an object takes a kernel's IR. */
 static const pass gpu[] = {
     {"separate-kernels", .on_unit = separate_kernels},
+    {"deal-lanes", .on_kernel = deal_lanes},
     {"size-reductions", .on_kernel = size_reductions},
     {"choose-shape", .on_kernel = choose_shape},
     {"choose-threads", .on_kernel = choose_threads},

@@ -158,6 +158,15 @@ void reduction_combine(const weft_abi_array *array, void *partial, const void *o
         combine_element(array, (char *)partial + e * bytes, (const char *)other + e * bytes);
 }
 
+void reduction_halve(const weft_abi_array *array, void *slots, size_t stride, int64_t slot_count,
+                     size_t count)
+{
+    for (int64_t half = WEFT_ABI_SLOTS / 2; half; half /= 2)
+        for (int64_t slot = 0; slot < half && slot + half < slot_count; slot++)
+            reduction_combine(array, (char *)slots + (size_t)slot * stride,
+                              (char *)slots + (size_t)(slot + half) * stride, count);
+}
+
 /* An inexact double with an odd last bit is never a tie, so rounding it again does no harm. */
 void reduction_store_sum(const weft_abi_array *array, void *element, double nearest, double error)
 {

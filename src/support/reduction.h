@@ -33,6 +33,10 @@ void reduction_start(const weft_abi_array *array, void *partial, size_t count);
 
 void reduction_combine(const weft_abi_array *array, void *partial, const void *other, size_t count);
 
+/* Leaves in the first of so many slots, `stride` bytes apart, what they all give. See pieces.h. */
+void reduction_halve(const weft_abi_array *array, void *slots, size_t stride, int64_t slot_count,
+                     size_t count);
+
 /* Turns a partial into the result that the program sees. */
 void reduction_finish(const weft_abi_array *array, void *result, const void *partial, size_t count);
 

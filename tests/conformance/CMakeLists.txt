@@ -1,7 +1,7 @@
 foreach(subject accesses atomics complex contraction debugging dimensions divergence exact_maths
                 exact_sums flags group_edges group_reductions groups integers lengths locals parameters
-                pointers ranges reducers reductions refusals sum_order transcendentals truths tuned_access
-                user_reducers)
+                pointers product_order ranges reducers reductions refusals sum_order transcendentals truths
+                tuned_access user_reducers)
   weft_add_device_test(conformance_${subject} KERNELS ${subject}.c)
   weft_test_on_devices(conformance_${subject} DEVICES tbb COMMAND conformance_${subject})
   # Six billion items take too long one by one.
@@ -25,7 +25,8 @@ add_custom_target(conformance DEPENDS ${programs})
 target_compile_options(conformance_complex PRIVATE -Wno-psabi)
 target_compile_options(conformance_contraction PRIVATE -O2 -ffp-contract=fast)
 target_compile_options(conformance_flags PRIVATE -fwrapv)
-# Its item loops run in order on purpose, which weftcc warns of.
+# Their item loops run in order on purpose, which weftcc warns of.
+target_compile_options(conformance_product_order PRIVATE -w)
 target_compile_options(conformance_group_reductions PRIVATE -w)
 target_link_libraries(conformance_sum_order PRIVATE weft_algorithms)
 find_package(Threads REQUIRED)

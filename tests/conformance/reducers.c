@@ -1,5 +1,6 @@
 /* Products, the bitwise and logical reductions, and a minimum with a maximum. Floating factors are
- * powers of two that stay in range, so that their order cannot show; sum_order.c is about that. */
+ * powers of two that stay in range, so that their order cannot show; product_order.c is about that.
+ */
 #include <weft/kernel.h>
 
 static void scale(double *product, int x)

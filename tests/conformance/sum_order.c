@@ -1,9 +1,7 @@
-/* A kernel's floating sum is exact, whatever the alignment or fusion. The order of a product or a
- * user's reducer depends on the range and the device alone. Each test prints its results on lines
- * that begin with "bits", for same_bits.sh to compare between threads and instruction sets. */
+/* A kernel's floating sum is exact, whatever the alignment or fusion. Each test prints its results
+ * on lines that begin with "bits", for same_bits.sh to compare between threads and instruction
+ * sets. */
 #include <weft/kernel.h>
-
-#include "user_reducers.h"
 
 WEFT_KERNEL void sum_line(weft_index i, const double *a, double *copy, WEFT_SUM double *sum,
                           WEFT_SUM float *narrow)
@@ -16,26 +14,6 @@ WEFT_KERNEL void sum_line(weft_index i, const double *a, double *copy, WEFT_SUM 
 WEFT_KERNEL void dot(weft_index i, const double *a, const double *b, WEFT_SUM double *sum)
 {
     *sum += a[i] * b[i];
-}
-
-WEFT_KERNEL void compound(weft_index i, const double *a, WEFT_PRODUCT double *product,
-                          WEFT_PRODUCT float few[2])
-{
-    *product *= a[i];
-    few[a[i] > 1] *= (float)a[i];
-}
-
-static average pool(average a, average b)
-{
-    const double count = a.count + b.count;
-    return count == 0 ? a : (average){count, a.mean + (b.mean - a.mean) * (b.count / count)};
-}
-
-WEFT_REDUCER(average, pool, {0});
-
-WEFT_KERNEL void mean_of(weft_index i, const double *a, WEFT_REDUCE_BY(pool) average *all)
-{
-    for (int k = 0; k < i % 3; k++) *all = pool(*all, (average){1, a[i]});
 }
 
 #include <weft/algorithms.h>
@@ -100,33 +78,6 @@ static void sums_are_exact_in_a_fused_graph(void **state)
     weft_graph_release(graph);
 }
 
-static void a_product_repeats(void **state)
-{
-    const double *a = random_doubles(N, 1 - 1e-4, 1 + 1e-4);
-    double products[3], expected = 1;
-    float few[3][2];
-    for (int k = 0; k < N; k++) expected *= a[k];
-    for (int run = 0; run < 3; run++) {
-        assert_ok(compound_launch(test_queue, weft_range1(0, N), a, &products[run], few[run]));
-        assert_same_real(products[run], products[0]);
-        assert_memory_equal(few[run], few[0], sizeof *few);
-    }
-    assert_near(products[0], expected, 1e-9);
-    print_message("bits %a %a %a\n", products[0], few[0][0], few[0][1]);
-}
-
-static void a_users_reducer_repeats(void **state)
-{
-    const double *a = random_doubles(N / 10, 0, 1);
-    average all[3];
-    for (int run = 0; run < 3; run++) {
-        assert_ok(mean_of_launch(test_queue, weft_range1(1, N / 10), a, &all[run]));
-        assert_memory_equal(&all[run], all, sizeof *all);
-    }
-    assert_near(all->mean, 0.5, 0.01);
-    print_message("bits %a\n", all->mean);
-}
-
 static void a_floating_scan_repeats_at_any_alignment(void **state)
 {
     const double *a = wide_ranging_values();
@@ -140,6 +91,5 @@ static void a_floating_scan_repeats_at_any_alignment(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(a_sum_is_exact_at_any_alignment_and_overlap),
-          cmocka_unit_test(sums_are_exact_in_a_fused_graph), cmocka_unit_test(a_product_repeats),
-          cmocka_unit_test(a_users_reducer_repeats),
+          cmocka_unit_test(sums_are_exact_in_a_fused_graph),
           cmocka_unit_test(a_floating_scan_repeats_at_any_alignment))

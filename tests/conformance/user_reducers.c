@@ -1,5 +1,5 @@
-/* Reducers of the user's own. These are exact, so that the plain loop is their oracle; sum_order.c
- * has one that rounds. */
+/* Reducers of the user's own. These are exact, so that the plain loop is their oracle;
+ * product_order.c has one that rounds. */
 #include <weft/kernel.h>
 
 #include "user_reducers.h"

@@ -65,16 +65,6 @@ static void only_aligned_arrays_apart_get_two_items_a_thread(void **state)
     assert_int_equal(mock_cuda.grid[0] * mock_cuda.threads, N);
 }
 
-static void a_product_has_one_shape_however_it_is_aligned(void **state)
-{
-    double *x = TEST_ARRAY(double, N + 1), *product = TEST_ARRAY(double, 1);
-    assert_ok(compound_launch(test_queue, weft_range1(0, N), x, product));
-    const struct mock_cuda aligned = mock_cuda;
-    assert_ok(compound_launch(test_queue, weft_range1(0, N), x + 1, product));
-    assert_int_equal(mock_cuda.grid[0], aligned.grid[0]);
-    assert_int_equal(mock_cuda.threads, aligned.threads);
-}
-
 static void any_range_fits_the_grid(void **state)
 {
     const int64_t sides[] = {1, 3, 70000, 50000000, ((int64_t)1 << 42) + 3};
@@ -155,7 +145,6 @@ TEST_MAIN(cmocka_unit_test(a_steady_loop_compiles_allocates_and_transfers_nothin
           cmocka_unit_test(a_steady_launch_is_two_calls_of_the_driver),
           cmocka_unit_test(a_new_queue_gets_its_own_scratch_for_a_known_variant),
           cmocka_unit_test(only_aligned_arrays_apart_get_two_items_a_thread),
-          cmocka_unit_test(a_product_has_one_shape_however_it_is_aligned),
           cmocka_unit_test(any_range_fits_the_grid),
           cmocka_unit_test(large_arguments_reach_any_driver),
           cmocka_unit_test(group_arrays_take_all_local_memory_and_then_spill),

@@ -50,6 +50,19 @@ WEFT_KERNEL WEFT_GROUP_SIZE(96) void ordered(weft_index g, int n, const float *a
     out[g] = sum;
 }
 
+/* Its threads are half as many as the lanes. */
+WEFT_KERNEL WEFT_GROUP_SIZE(128) void multiplied(weft_index g, int n, const float *a,
+                                                 WEFT_PRODUCT float *product)
+{
+    WEFT_FOR_ITEMS(x, 0, n) *product *= a[g + x];
+    *product *= a[g];
+}
+
+WEFT_KERNEL void compounded(weft_index i, weft_index j, const float *a, WEFT_PRODUCT float *product)
+{
+    *product *= a[i + j];
+}
+
 /* Threads share out nests of run-time bounds, and of constant ones that they do not divide. */
 WEFT_KERNEL WEFT_GROUP_SIZE(32) void nested(weft_index g, int nx, int ny, int *out)
 {
@@ -120,6 +133,38 @@ static void clean_order(void **state)
     assert_same_real(*out, expected);
 }
 
+enum { FACTORS = 300 };
+
+static void times(void *into, const void *other)
+{
+    *(float *)into *= *(const float *)other;
+}
+
+static void multiply_group(const int64_t at[3], void *lanes, const void *context)
+{
+    const float *a = context;
+    for (int x = 0; x < FACTORS; x++) times((float *)lanes + x % ORDER_LANES, &a[at[0] + x]);
+    times(lanes, &a[at[0]]);
+}
+
+static void compound_item(const int64_t at[3], void *lane, const void *a)
+{
+    compounded(at[0], at[1], a, lane);
+}
+
+static void clean_products(void **state)
+{
+    float *a = random_floats(FACTORS + 3, 0.99F, 1.01F), one = 1, got, expected;
+    assert_ok(multiplied_launch(test_queue, weft_range1(0, 3), FACTORS, a, &got));
+    reduce_in_order(&(ordered_reduction){sizeof one, &one, times, multiply_group, a, true},
+                    (int64_t[]){3, 1, 1}, &expected);
+    assert_same_real(got, expected);
+    assert_ok(compounded_launch(test_queue, weft_range2(0, 7, 0, 11), a, &got));
+    reduce_in_order(&(ordered_reduction){sizeof one, &one, times, compound_item, a, false},
+                    (int64_t[]){7, 11, 1}, &expected);
+    assert_same_real(got, expected);
+}
+
 static void planted_race(void **state)
 {
     int *where = TEST_ARRAY(int, 16), *out = TEST_ARRAY(int, 16);
@@ -130,4 +175,5 @@ static void planted_race(void **state)
 
 TEST_MAIN(cmocka_unit_test(clean_tiles), cmocka_unit_test(clean_sweeps),
           cmocka_unit_test(clean_nests), cmocka_unit_test(clean_reductions),
-          cmocka_unit_test(clean_order), cmocka_unit_test(planted_race))
+          cmocka_unit_test(clean_order), cmocka_unit_test(clean_products),
+          cmocka_unit_test(planted_race))

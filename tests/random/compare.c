@@ -11,7 +11,7 @@ enum { INPUT = 2 * MARGIN, OUTPUT = ROWS * SLOTS };
 
 typedef struct {
     double doubles[INPUT], data[INPUT], grid[6 * (NX + 8)], reals[OUTPUT], sum[1], exact[1],
-        least[1], sign[1];
+        least[1], sign[1], growth[1];
     float floats[INPUT], singles[2 * SLOTS], most[1];
     int ints[INPUT], top[1], bins[8], hash[1], ends[2];
     unsigned counters[6];
@@ -61,7 +61,7 @@ static void fill(arrays *a, int seed)
     *a->most = -INFINITY;
     *a->top = a->ends[1] = INT32_MIN;
     a->ends[0] = INT32_MAX;
-    *a->sign = *a->product = 1;
+    *a->sign = *a->growth = *a->product = 1;
     *a->common = -1;
     a->digest->most = INT16_MIN;
     a->where->index = -1;
@@ -74,7 +74,7 @@ static void fill(arrays *a, int seed)
     X(grid, 0) X(reals, 0) X(singles, 0) X(shorts, 0) X(wholes, 0) X(records, 0)           \
     X(sum, 0) X(exact, 0) X(least, 0) X(most, 0) X(top, 0) X(tally, 0) X(where, 0)         \
     X(bins, 0) X(counters, 0) X(product, 0) X(sign, 0) X(common, 0) X(marks, 0)            \
-    X(hash, 0) X(odd, 0) X(ends, 0) X(digest, 0)
+    X(hash, 0) X(odd, 0) X(ends, 0) X(digest, 0) X(growth, 0)
 // clang-format on
 
 static void *to_buffer(const void *data, size_t bytes)

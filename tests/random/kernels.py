@@ -15,6 +15,9 @@ ARGUMENTS = Scope(
     ["s.data[5]"],
 )
 
+# It rounds, and prelude.h knows its order only in a flat kernel.
+GROWTH = "WEFT_PRODUCT double *growth"
+
 # A kernel has up to five of these.
 PARAMETERS = {
     "const float *floats": Feature(reads=Scope(real_loads=["floats[S]"])),
@@ -40,6 +43,7 @@ PARAMETERS = {
     "WEFT_MIN weft_loc *where": Feature(changes=["weft_loc_min(where, R + 0.0, slot);"]),
     "WEFT_PRODUCT uint16_t *product": Feature(changes=["*product *= (unsigned)I | 1;"]),
     "WEFT_PRODUCT double *sign": Feature(changes=["*sign *= C ? -1 : 1;"]),
+    GROWTH: Feature(changes=["*growth *= 1 + (short)I / 1e6;"]),
     "WEFT_AND long *common": Feature(changes=["if (C) *common &= ~(1L << (I & 31));"]),
     "WEFT_OR uint8_t marks[8]": Feature(changes=["marks[I & 7] |= 1 << (I & 3);"]),
     "WEFT_XOR int *hash": Feature(changes=["*hash ^= (int)I;"]),
@@ -236,8 +240,9 @@ def make_kernel(seed: int) -> Kernel:
         helpers.append(node)
         calls |= call
     optional = rng.sample(list(PARAMETERS), rng.randint(0, 5 if rng.is_large else 1))
-    parameters = ["const double *doubles", "double *reals", "uint64_t *wholes", *optional]
     has_groups = rng.random() < 0.2
+    optional = [p for p in optional if p != GROWTH or not has_groups]
+    parameters = ["const double *doubles", "double *reals", "uint64_t *wholes", *optional]
     body = (grouped if has_groups else flat)(rng, [PARAMETERS[p] for p in optional], calls)
     rows, definition = rng.choice(ROW_INDICES) if rng.random() < 0.15 else ("j", "")
     indices = ["g" if has_groups else "i", *rows.split()]

@@ -34,12 +34,38 @@
 #define KERNEL static
 #define AT(d) index_of(box, item, d)
 #define BARE(...) __VA_ARGS__
-#define RUN(kernel, range, indices, ...)                                    \
-    do {                                                                    \
-        const weft_range box = range;                                       \
-        for (int64_t item = 0; item < NY * (box.hi[0] - box.lo[0]); item++) \
-            kernel(BARE indices, NX, w->s, __VA_ARGS__);                    \
+#define RUN(kernel, range, indices, ...)                  \
+    do {                                                  \
+        const weft_range box = range;                     \
+        const int64_t row = box.hi[0] - box.lo[0];        \
+        double growths[NY][ROW];                          \
+        for (int64_t item = 0; item < NY * row; item++) { \
+            *w->growth = 1;                               \
+            kernel(BARE indices, NX, w->s, __VA_ARGS__);  \
+            growths[item / row][item % row] = *w->growth; \
+        }                                                 \
+        multiply_in_order(growths, row, w->growth);       \
     } while (0)
+
+#include "../harness/sum_oracles.h"
+
+static inline void multiply_reals(void *into, const void *other)
+{
+    *(double *)into *= *(const double *)other;
+}
+
+/* The range is so small that each item has a lane to itself, and no piece spans rows. */
+static inline void fetch_growth(const int64_t at[3], void *lane, const void *growths)
+{
+    *(double *)lane = ((const double *)growths)[at[1] * ROW + at[0]];
+}
+
+static inline void multiply_in_order(const void *growths, int64_t row, double *result)
+{
+    const double one = 1;
+    const ordered_reduction r = {sizeof one, &one, multiply_reals, fetch_growth, growths, false};
+    reduce_in_order(&r, (int64_t[]){row, NY, 1}, result);
+}
 
 static inline weft_index index_of(weft_range box, int64_t item, int dimension)
 {

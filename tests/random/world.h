@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     settings s;
-    double *doubles, *grid, *reals, *sum, *exact, *least, *sign;
+    double *doubles, *grid, *reals, *sum, *exact, *least, *sign, *growth;
     float *floats, *singles, *most;
     int *ints, *top, *bins, *hash, *ends;
     uint8_t *bytes, *marks;

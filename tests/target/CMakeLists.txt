@@ -23,9 +23,8 @@ set(conformance ${CMAKE_CURRENT_SOURCE_DIR}/conformance.sh ${PROJECT_BINARY_DIR}
 set(flags "-O0 -fopenmp -fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu")
 add_offload_test(builds "" ${CMAKE_CURRENT_SOURCE_DIR}/builds.sh)
 add_offload_test(conformance "" ${conformance} one ${flags} atomics debugging exact_sums group_edges
-                 group_reductions groups lanes parameters pointers reducers reductions refusals
-                 truths
-                 user_reducers)
+                 group_reductions groups lanes parameters pointers product_order reducers reductions
+                 refusals truths user_reducers)
 # A GPU's arrangement: each worker has several lanes.
 add_offload_test(conformance_in_lanes -DWEFT_LANES=8 ${conformance} eight ${flags} debugging
-                 exact_sums group_reductions lanes)
+                 exact_sums group_reductions lanes product_order)

@@ -1,7 +1,7 @@
 /* Turns a launch, or a fused run of launches, into a run for a team of threads.
  *
  * A queue's scratch memory holds the threads' shares, then each one's partial results and group
- * arrays, and after those for each chunk a set of the partial results whose order matters. */
+ * arrays, and after those for each slot a set of the partial results whose order matters. */
 #include <inttypes.h>
 
 #include "backends/cpu/crowding.h"
@@ -12,6 +12,8 @@
 #include "support/stack.h"
 
 enum { NOTICE_BITS = 5, NOTICE_REDUCTIONS = 4, NOTICE_ARGUMENT_BYTES = 256, PACE_BITS = 8 };
+
+enum { MOST_SLIGHT_SLOT_BYTES = 16 }; /* whose lanes any stack can hold */
 
 /* A run with all that it points to. To read a run on the caller's stack, other threads follow
  * several pointers into the caller's cache, which takes as long as the fork itself. A notice is
@@ -86,7 +88,7 @@ static size_t add_reductions(struct run *run, const struct launch *launch)
         if (!array->reduction) continue;
         const bool ordered = reduction_is_ordered(array);
         const size_t count = launch->bindings[a].traffic / array->element_bytes;
-        size_t *end = ordered ? &run->chunk_bytes : &run->group_offset;
+        size_t *end = ordered ? &run->slot_bytes : &run->group_offset;
         run->reductions[run->reduction_count++] = (struct reduction){
             array, array_pointer(array, launch->arguments), count, *end, ordered};
         const size_t each = reduction_is_exact(array) ? sums_element_bytes(array)
@@ -107,16 +109,14 @@ static weft_status lay_out_scratch(struct cpu_queue *queue, struct run *run, siz
 {
     run->group_offset = round_up(run->group_offset, WEFT_ABI_SCRATCH_ALIGNMENT);
     run->thread_bytes = round_up(run->group_offset + group_bytes, SEPARATION_BYTES);
-    /* Many chunks' products may be packed, as they live in registers until a task ends and few
-     * lines have two owners. An array of them is updated in place. */
-    if (run->chunk_bytes > 4 * sizeof(double) ||
-        run->schedule.ordered_chunks <= 2 * run->schedule.threads)
-        run->chunk_bytes = round_up(run->chunk_bytes, SEPARATION_BYTES);
+    /* Many slots may be packed, as a task writes its own only as it ends. */
+    if (run->schedule.pieces.slots <= 2 * run->schedule.threads)
+        run->slot_bytes = round_up(run->slot_bytes, SEPARATION_BYTES);
     const size_t for_threads = (size_t)run->schedule.threads * run->thread_bytes;
     const int claims = run->schedule.claimed_chunks ? run->schedule.threads : 0;
     const size_t for_shares = (size_t)run->schedule.threads * sizeof *run->shares;
     const size_t bytes =
-        for_shares + for_threads + (size_t)run->schedule.ordered_chunks * run->chunk_bytes;
+        for_shares + for_threads + (size_t)run->schedule.pieces.slots * run->slot_bytes;
     if (bytes > queue->scratch_bytes || !queue->scratch) {
         char *grown = aligned_alloc(SEPARATION_BYTES, round_up(bytes + 1, SEPARATION_BYTES));
         if (!grown)
@@ -129,7 +129,7 @@ static weft_status lay_out_scratch(struct cpu_queue *queue, struct run *run, siz
     run->shares = (struct share *)queue->scratch;
     for (int c = 0; c < claims; c++) atomic_init(&run->shares[c].taken, 0);
     run->for_threads = queue->scratch + for_shares;
-    run->for_chunks = run->for_threads + for_threads;
+    run->for_slots = run->for_threads + for_threads;
     return WEFT_OK;
 }
 
@@ -289,7 +289,10 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
         if (stack > run.stack_bytes) run.stack_bytes = stack;
         run.asserts |= (launch->kernel->flags & WEFT_ABI_ASSERTS) != 0;
     }
-    schedule_make(&run.schedule, device, launches, count, run.chunk_bytes, combined_bytes);
+    if (run.slot_bytes > MOST_SLIGHT_SLOT_BYTES)
+        run.stack_bytes +=
+            (run.stack_bytes ? 0 : STACK_MARGIN_BYTES) + WEFT_ABI_LANES * run.slot_bytes;
+    schedule_make(&run.schedule, device, launches, count, run.slot_bytes > 0, combined_bytes);
 
     const weft_status status = execute(queue, &run, launches, most_group_bytes);
     sums_release(&run.outcome->spills);

@@ -32,18 +32,20 @@ void weft_abi_assert_failed(const char *file, uint32_t line, const char *conditi
 static char *partial_of(const struct run *run, const struct reduction *reduction, int64_t owner)
 {
     return reduction->offset + (reduction->ordered
-                                    ? run->for_chunks + (size_t)owner * run->chunk_bytes
+                                    ? run->for_slots + (size_t)owner * run->slot_bytes
                                     : run->for_threads + (size_t)owner * run->thread_bytes);
 }
 
-static void start_partials(const struct run *run, bool ordered, int64_t owner, void **partials)
+static void find_partials(const struct run *run, bool ordered, int64_t owner, bool starts,
+                          void **partials)
 {
     for (size_t f = 0; f < run->reduction_count; f++) {
         const struct reduction *reduction = &run->reductions[f];
         if (reduction->ordered != ordered) continue;
         partials[f] = partial_of(run, reduction, owner);
-        (reduction_is_exact(reduction->array) ? sums_start : reduction_start)(
-            reduction->array, partials[f], reduction->count);
+        if (starts)
+            (reduction_is_exact(reduction->array) ? sums_start : reduction_start)(
+                reduction->array, partials[f], reduction->count);
     }
 }
 
@@ -77,12 +79,41 @@ static void run_box(const struct run *run, const struct box *box, void **partial
                 }
 }
 
+static struct box piece_box(const struct schedule *schedule, int64_t piece)
+{
+    struct box box;
+    for (int d = 0; d < 3; d++) {
+        const int64_t side = schedule->pieces.side[d], end = schedule->range.hi[d];
+        box.lo[d] = schedule->range.lo[d] + piece % schedule->pieces.along[d] * side;
+        box.hi[d] = end - box.lo[d] > side ? box.lo[d] + side : end;
+        piece /= schedule->pieces.along[d];
+    }
+    return box;
+}
+
+/* A thread that has all the slots keeps to the order of the plain loop. */
+static void run_slots(const struct run *run, int64_t first, int64_t end, void **partials,
+                      void *scratch)
+{
+    const int64_t count = run->schedule.pieces.count;
+    for (int64_t round = 0; round < count; round += WEFT_ABI_SLOTS)
+        for (int64_t slot = first; slot < end && round + slot < count; slot++) {
+            const struct box box = piece_box(&run->schedule, round + slot);
+            find_partials(run, true, slot, round == 0, partials);
+            run_box(run, &box, partials, scratch);
+        }
+}
+
 static void run_chunk(const struct run *run, int64_t chunks, int64_t chunk, void **partials,
                       void *scratch)
 {
+    const int64_t slots = run->schedule.pieces.slots;
+    if (slots) {
+        run_slots(run, slots * chunk / chunks, slots * (chunk + 1) / chunks, partials, scratch);
+        return;
+    }
     struct box boxes[BOXES_IN_CHUNK];
     const int count = chunk_boxes(&run->schedule.range, chunks, chunk, boxes);
-    start_partials(run, true, chunk, partials);
     for (int b = 0; b < count; b++) run_box(run, &boxes[b], partials, scratch);
 }
 
@@ -103,21 +134,15 @@ static void run_claimed_chunks(const struct run *run, int thread, void **partial
 
 static void run_chunks(const struct run *run, int thread, int threads)
 {
-    const int64_t chunks = run->schedule.ordered_chunks;
     char *scratch = run->for_threads + (size_t)thread * run->thread_bytes + run->group_offset;
     void *partials[run->reduction_count + 1];
     if (run->reduction_count) sums_spill_into(&run->outcome->spills);
-    start_partials(run, false, thread, partials);
+    find_partials(run, false, thread, true, partials);
 
-    if (run->schedule.claimed_chunks) {
+    if (run->schedule.claimed_chunks)
         run_claimed_chunks(run, thread, partials, scratch);
-    } else if (!chunks || chunks == threads) {
+    else
         run_chunk(run, threads, thread, partials, scratch);
-    } else {
-        const int64_t end = chunks * (thread + 1) / threads;
-        for (int64_t chunk = chunks * thread / threads; chunk < end; chunk++)
-            run_chunk(run, chunks, chunk, partials, scratch);
-    }
     close_sums(run, partials);
 }
 
@@ -179,10 +204,12 @@ void run_deliver_results(const struct run *run)
     sums_spill_into(&run->outcome->spills);
     for (const struct reduction *reduction = run->reductions;
          reduction < run->reductions + run->reduction_count; reduction++) {
-        const int64_t owners = reduction->ordered ? run->schedule.ordered_chunks : threads;
         const bool is_sum = reduction_is_exact(reduction->array);
         char *total = partial_of(run, reduction, 0);
-        for (int64_t owner = 1; owner < owners; owner++)
+        if (reduction->ordered)
+            reduction_halve(reduction->array, total, run->slot_bytes, run->schedule.pieces.slots,
+                            reduction->count);
+        for (int owner = 1; !reduction->ordered && owner < threads; owner++)
             (is_sum ? sums_combine : reduction_combine)(
                 reduction->array, total, partial_of(run, reduction, owner), reduction->count);
         (is_sum ? sums_finish : reduction_finish)(reduction->array, reduction->result, total,

@@ -13,7 +13,7 @@ struct reduction {
     const weft_abi_array *array;
     void *result;
     size_t count;
-    size_t offset;  /* in a chunk's partials if it is ordered, else in a thread's */
+    size_t offset;  /* in a slot's partials if it is ordered, else in a thread's */
     size_t ordered; /* 0 or 1, and wide so that the struct has no padding to compare */
 };
 
@@ -51,8 +51,8 @@ struct run {
     struct share *shares;
     size_t shares_done; /* by the caller, before it called the team */
     size_t stack_bytes; /* that a thread needs, or 0 if any will do */
-    char *for_threads, *for_chunks;
-    size_t thread_bytes, chunk_bytes;
+    char *for_threads, *for_slots;
+    size_t thread_bytes, slot_bytes;
     size_t group_offset; /* in a thread's memory, after its partials */
     struct outcome *outcome;
     size_t asserts; /* likewise */

@@ -1,8 +1,7 @@
 /* The choices behind a CPU launch: whether to fork, where to cut, and what stays in cache.
  *
  * A thread's share depends on nothing but the launch, so it returns to the pages that it touched
- * first, and leaves them only to help a thread that is behind. The chunks of a floating product
- * do not even depend on the machine, which is why every team, of any size, gives the same bits. */
+ * first, and leaves them only to help a thread that is behind. */
 #include "backends/cpu/schedule.h"
 
 #include <math.h>
@@ -15,11 +14,10 @@ enum {
     FORK_COST = 65536,
     THREAD_COST = 2048,
     SMALL_CHUNK_COST = 32768,
-    LARGE_CHUNK_COST = 262144,
     LEAST_LOOP_COST = 256 /* of an item whose loops hide the truth */
 };
 
-enum { FEWEST_CHUNKS = 4, FEW_CHUNKS = 64, MOST_CHUNKS = 4096, MOST_PARTIAL_BYTES = 16 << 20 };
+enum { FEW_CHUNKS = 64 };
 
 enum { MOST_CLAIMS = 64 }; /* in one thread's share */
 
@@ -47,20 +45,6 @@ static double total_cost(const struct launch *launches, size_t count, int thread
             cost += items * (launch->kernel->item_cost + 1.0);
     }
     return cost;
-}
-
-/* A power of two, which the usual teams share evenly. Each chunk must outweigh its partial. */
-static int64_t count_ordered_chunks(const struct launch *launches, size_t count, size_t bytes)
-{
-    const double cost = total_cost(launches, count, 0);
-    const int64_t items = range_items(&launches->range);
-    int64_t chunks = 1;
-    for (int64_t next = 2; next <= MOST_CHUNKS && next <= items; chunks = next, next *= 2) {
-        const double least = next <= FEW_CHUNKS ? SMALL_CHUNK_COST : LARGE_CHUNK_COST;
-        if (cost < (double)next * (least + 4.0 * (double)bytes)) break;
-        if (next > FEWEST_CHUNKS && (size_t)next * bytes > MOST_PARTIAL_BYTES) break;
-    }
-    return chunks;
 }
 
 static bool only_written(const weft_abi_array *array)
@@ -158,15 +142,13 @@ static void choose_blocks(struct schedule *schedule, double bytes)
 }
 
 void schedule_make(struct schedule *schedule, const struct cpu_device *device,
-                   const struct launch *launches, size_t count, size_t ordered_bytes,
-                   size_t other_bytes)
+                   const struct launch *launches, size_t count, bool is_ordered, size_t other_bytes)
 {
     *schedule = (struct schedule){launches->range, 1, .tile = {INT64_MAX, INT64_MAX, INT64_MAX}};
-    if (ordered_bytes)
-        schedule->ordered_chunks = count_ordered_chunks(launches, count, ordered_bytes);
+    if (is_ordered) schedule->pieces = cut_into_pieces(launches->kernel, &launches->range);
 
     /* All threads or one: a smaller team makes GCC's runtime end the threads that it leaves out. */
-    if (schedule->ordered_chunks != 1 && range_items(&launches->range) > 1) {
+    if (schedule->pieces.count != 1 && range_items(&launches->range) > 1) {
         const int team = device->team_size();
         const double overhead = FORK_COST + team * (THREAD_COST + (double)other_bytes);
         if (total_cost(launches, count, team) >= overhead) schedule->threads = team;
@@ -177,12 +159,12 @@ void schedule_make(struct schedule *schedule, const struct cpu_device *device,
     if (device->gathers) schedule->task_flags |= WEFT_ABI_GATHER;
     if (are_apart(launches, count)) schedule->task_flags |= WEFT_ABI_APART;
     if (count > 1) {
-        choose_blocks(schedule, bytes);
+        if (!is_ordered) choose_blocks(schedule, bytes);
         return;
     }
     if (bytes > 2 * cache_bytes && can_stream(launches) && !splits_many_lines(device, launches))
         schedule->task_flags |= WEFT_ABI_STREAM;
-    if (!ordered_bytes && range_length(&launches->range, 2) > 1)
+    if (!is_ordered && range_length(&launches->range, 2) > 1)
         schedule->tile[1] = band_rows(device, launches);
 }
 
@@ -197,9 +179,7 @@ void schedule_balance(struct schedule *schedule, const struct launch *launches, 
     if (item_seconds == 0 && hides_cost(launches->kernel)) item_seconds = INFINITY;
     const double each = fmin(items * item_seconds / claim_seconds, items / schedule->threads);
     if (each < 2) return;
-    schedule->claimed_chunks = schedule->ordered_chunks
-                                   ? schedule->ordered_chunks
-                                   : (int64_t)fmin(each, MOST_CLAIMS) * schedule->threads;
+    schedule->claimed_chunks = (int64_t)fmin(each, MOST_CLAIMS) * schedule->threads;
 }
 
 /* The coarsest unit that still shares the items out evenly. */

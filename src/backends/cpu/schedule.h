@@ -3,6 +3,7 @@
 #define WEFT_BACKENDS_CPU_SCHEDULE_H
 
 #include "backends/cpu/cpu.h"
+#include "support/pieces.h"
 
 struct box {
     int64_t lo[3], hi[3];
@@ -12,18 +13,18 @@ struct schedule {
     weft_range range;
     int threads;
     uint32_t task_flags;
-    /* With a reduction whose order matters, the range is cut into this many chunks, each with its
-     * own partial result. Otherwise it is 0. */
-    int64_t ordered_chunks;
+    /* With a reduction whose order matters, each task is one of these, and a chunk is those of some
+     * slots. Otherwise there are none. */
+    struct pieces pieces;
     /* If threads are to help each other, the chunks that they share out. Otherwise it is 0, and
-     * each takes its part of the ordered chunks, or a single one. */
+     * each takes a single one. */
     int64_t claimed_chunks;
     int64_t tile[3]; /* the largest box that one task takes */
 };
 
-/* `ordered_bytes` and `other_bytes` are the sizes of one set of partials of each kind. */
+/* `other_bytes` is the size of one set of the partials whose order does not matter. */
 void schedule_make(struct schedule *schedule, const struct cpu_device *device,
-                   const struct launch *launches, size_t count, size_t ordered_bytes,
+                   const struct launch *launches, size_t count, bool is_ordered,
                    size_t other_bytes);
 
 /* Lets the threads of a long run help each other. `item_seconds` is how long the same run last took

@@ -96,7 +96,7 @@ static bool choose_tile(const struct gpu_limits *limits, const struct launch *la
 static void choose_for_range(const struct gpu_limits *limits, const struct launch *launches,
                              size_t count, struct gpu_choices *choices)
 {
-    bool is_ordered = false, has_reduction = false;
+    bool has_reduction = false;
     fit_shape(limits, &launches->range, (int)launches->kernel->dimensions, choices);
     choices->is_narrow = is_narrow(&launches->range);
     choices->is_small = choices->is_narrow && !choices->spilled;
@@ -104,7 +104,7 @@ static void choose_for_range(const struct gpu_limits *limits, const struct launc
         choices->is_disjoint && choices->width > 1 && !launches->kernel->gpu->is_heavy;
     for (const struct launch *launch = launches; launch < launches + count; launch++) {
         choices->is_aligned = choices->is_aligned && is_aligned(launch, choices->width);
-        is_ordered |= launch->kernel->gpu->is_ordered != 0;
+        choices->finishes_apart |= launch->kernel->gpu->slot_bytes > 0;
         for (uint32_t k = 0; k < launch->kernel->array_count; k++) {
             choices->is_small &= launch->bindings[k].bytes <= 4 * (size_t)NARROW_LIMIT;
             if (!launch->kernel->arrays[k].reduction) continue;
@@ -113,8 +113,8 @@ static void choose_for_range(const struct gpu_limits *limits, const struct launc
                 limits->finishes_apart || gpu_elements(launch, k) > MOST_BINS_A_BLOCK;
         }
     }
-    /* Items side by side pay if their accesses merge. But a floating product keeps its order. */
-    if (!choices->is_aligned && !is_ordered) choices->width = 1;
+    /* Items side by side pay if their accesses merge. */
+    if (!choices->is_aligned) choices->width = 1;
     choices->loops = !choose_tile(limits, launches, choices) || choices->spilled || has_reduction;
 }
 

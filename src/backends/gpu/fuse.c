@@ -9,7 +9,7 @@ static bool can_fuse(const struct launch *launches, size_t count)
     size_t arrays = 0, bytes = 0;
     for (size_t part = 0; part < count; part++) {
         const weft_abi_kernel *kernel = launches[part].kernel;
-        if (kernel->flags & loners || kernel->bounds ||
+        if (kernel->flags & loners || kernel->bounds || kernel->gpu->slot_bytes ||
             kernel->dimensions != launches[0].kernel->dimensions)
             return false;
         arrays += kernel->array_count;
@@ -59,7 +59,8 @@ weft_status gpu_fuse(const struct launch *launches, size_t count, struct gpu_var
 {
     if (!can_fuse(launches, count))
         return fail(WEFT_ERROR_UNSUPPORTED,
-                    "a GPU fuses at most %d launches, and none with groups, printf, assert or "
+                    "a GPU fuses at most %d launches, and none with groups, printf, assert, a "
+                    "floating product, a user's reducer or "
                     "-ffp-contract=fast",
                     GPU_MAX_PARTS);
     struct place places[WEFT_ABI_MAX_ARRAYS];

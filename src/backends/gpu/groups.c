@@ -8,8 +8,8 @@ static uint32_t threads_within(const struct gpu_limits *limits, const weft_abi_k
 {
     threads = (threads + limits->wave - 1) / limits->wave * limits->wave;
     if (kernel->gpu->has_lanes)
-        threads = threads > WEFT_ABI_GPU_LANES / 2 ? WEFT_ABI_GPU_LANES
-                                                   : 1U << (31 - __builtin_clz(2 * threads - 1));
+        threads = threads > WEFT_ABI_LANES / 2 ? WEFT_ABI_LANES
+                                               : 1U << (31 - __builtin_clz(2 * threads - 1));
     else if (kernel->flags & WEFT_ABI_GROUPS)
         return threads < limits->threads ? threads : limits->threads;
     while (threads > limits->threads) threads /= 2;

@@ -7,7 +7,7 @@
 /* A tile's rows usually have 2^GPU_ROW_SHIFT threads. */
 enum { GPU_ROW_SHIFT = 6 };
 
-/* Fills in the range, the origin, the shape of a tile and the tiles. */
+/* Fills in the range, the origin, the shape of a tile or a piece, and the tiles. */
 void gpu_tile(const struct launch *launch, const struct gpu_choices *choices,
               weft_abi_gpu_launch *tiling);
 

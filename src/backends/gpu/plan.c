@@ -1,8 +1,8 @@
-/* Lays a launch over blocks, and sizes the memory that it needs. For a floating product, nothing
- * here may depend on the variant or the buffers: the kernel, range and device fix the order. */
+/* Lays a launch over blocks, and sizes the memory that it needs. */
 #include <string.h>
 
 #include "backends/gpu/layout.h"
+#include "support/pieces.h"
 
 enum {
     ALIGNED_ITEMS = 32,
@@ -43,6 +43,17 @@ static int64_t origin_of(const weft_range *range, uint32_t width)
     return range->lo[0] & -(int64_t)(items >= 8 * ALIGNED_ITEMS ? ALIGNED_ITEMS : width);
 }
 
+static void tile_with_pieces(const struct launch *launch, weft_abi_gpu_launch *tiling)
+{
+    const struct pieces pieces = cut_into_pieces(launch->kernel, &launch->range);
+    tiling->origin = launch->range.lo[0];
+    tiling->shift[0] = tiling->shift[1] = 0;
+    for (int d = 0; d < 3; d++) {
+        tiling->side[d] = pieces.side[d];
+        tiling->tiles[d] = (uint64_t)pieces.along[d];
+    }
+}
+
 void gpu_tile(const struct launch *launch, const struct gpu_choices *choices,
               weft_abi_gpu_launch *tiling)
 {
@@ -53,6 +64,11 @@ void gpu_tile(const struct launch *launch, const struct gpu_choices *choices,
     const bool has_groups = launch->kernel->flags & WEFT_ABI_GROUPS;
     memcpy(tiling->lo, range->lo, sizeof tiling->lo);
     memcpy(tiling->hi, range->hi, sizeof tiling->hi);
+    memset(tiling->side, 0, sizeof tiling->side);
+    if (launch->kernel->gpu->slot_bytes) {
+        tile_with_pieces(launch, tiling);
+        return;
+    }
     tiling->origin = has_groups ? range->lo[0] : origin_of(range, width);
     const uint64_t x = shift_up((uint64_t)range->hi[0] - tiling->origin, __builtin_ctz(width));
     const uint64_t y = shift_up((uint64_t)range->hi[1] - range->lo[1], is_3d ? 0 : row_shift);
@@ -105,13 +121,12 @@ static void add_cells(const struct launch *launch, cell_needs *cells)
     }
 }
 
-/* Their block outweighs its finishing, and should not keep tiles waiting behind it. A kernel whose
- * product has the common order asks for several items a thread, so it is never one of these. */
+/* Their block outweighs its finishing, and should not keep tiles waiting behind it. */
 static bool has_long_items(const struct gpu_variant *v)
 {
     const weft_abi_kernel *kernel = v->parts[0];
     return kernel->item_cost == UINT32_MAX && kernel->gpu->width * kernel->gpu->rows == 1 &&
-           (v->is_ordered || !v->has_bins);
+           !v->has_bins;
 }
 
 static uint64_t looping_blocks(const struct gpu_limits *limits, const struct gpu_variant *v,
@@ -122,14 +137,14 @@ static uint64_t looping_blocks(const struct gpu_limits *limits, const struct gpu
     uint64_t most = least(limits->blocks[0], INT32_MAX / 2);
     if (launch->spill_bytes)
         most = least(round, SPILL_BUDGET_BYTES / launch->spill_bytes + 1);
-    else if (v->reduces && v->parts[0]->flags & WEFT_ABI_GROUPS)
+    else if (v->reduces && (v->parts[0]->flags & WEFT_ABI_GROUPS || v->parts[0]->gpu->slot_bytes))
         most = (uint64_t)limits->compute_units * GROUP_BLOCKS;
     else if (v->reduces && has_long_items(v))
         most = round * LONG_ITEM_ROUNDS;
     else if (v->reduces && tiles > round)
-        most = round * least(tiles / (round * TILES_A_ROUND) + 1,
-                             v->has_bins && !v->is_ordered ? 1 : MOST_ROUNDS);
-    return least(tiles, most);
+        most = round * least(tiles / (round * TILES_A_ROUND) + 1, v->has_bins ? 1 : MOST_ROUNDS);
+    if (!v->parts[0]->gpu->slot_bytes) return least(tiles, most);
+    return (uint64_t)workers_for_slots((int64_t)least(tiles, WEFT_ABI_SLOTS), (int64_t)most);
 }
 
 static void plan_reductions(const struct gpu_limits *limits, const struct gpu_variant *v,
@@ -140,6 +155,7 @@ static void plan_reductions(const struct gpu_limits *limits, const struct gpu_va
     for (uint32_t part = 0; part < v->part_count; part++) add_cells(&launches[part], &cells);
     plan->zeroed_bytes = WEFT_ABI_GPU_TICKET_BYTES + cells.bytes;
     plan->scratch_bytes = ((uint64_t)8 * v->partial_words * plan->launch.blocks + 255) / 256 * 256;
+    plan->scratch_bytes += (size_t)WEFT_ABI_SLOTS * v->parts[0]->gpu->slot_bytes;
     local_bytes +=
         gpu_gather_bytes(limits, v->gather_bytes, v->parts[0]->gpu->has_lanes, v->threads);
     if (cells.bytes && cells.bytes <= MOST_LOCAL_CELL_BYTES &&

@@ -29,7 +29,6 @@ static void add_shape(struct gpu_variant *v, const weft_abi_gpu_kernel *gpu)
     c->width = is_first ? gpu->width : least(c->width, gpu->width);
     c->rows = is_first ? gpu->rows : least(c->rows, gpu->rows);
     v->is_heavy |= gpu->is_heavy != 0;
-    v->is_ordered |= gpu->is_ordered != 0;
     c->depth = v->is_heavy || v->part_count >= MOST_DEEP_PARTS ? 1 : greatest(c->depth, gpu->depth);
     v->partial_words += gpu->partial_words;
     v->gather_bytes = greatest(v->gather_bytes, gpu->gather_bytes);

@@ -45,7 +45,7 @@ struct gpu_variant {
     uint32_t resident; /* blocks that a compute unit should hold, or 0 */
     uint32_t argument_bytes, partial_words, gather_bytes;
     uint32_t first_fault;
-    bool arguments_in_memory, reduces, has_bins, is_heavy, is_ordered;
+    bool arguments_in_memory, reduces, has_bins, is_heavy;
     uint32_t part_count, slot_count;
     const weft_abi_kernel *parts[GPU_MAX_PARTS];
     uint8_t slot_of[WEFT_ABI_MAX_ARRAYS]; /* for each array of each part in turn */

@@ -7,6 +7,7 @@
 #include "backends/cpu/events.h"
 #include "backends/cpu/floating.h"
 #include "backends/omp_target/omp_target.h"
+#include "support/pieces.h"
 #include "support/process.h"
 #include "support/range.h"
 #include "support/reduction.h"
@@ -80,6 +81,28 @@ static int64_t affordable_copies(int64_t items, double bytes, int64_t lanes, int
     return clamp(fmin(worthwhile, (double)MEMORY_BUDGET / (double)lanes) / fmax(bytes, 1), most);
 }
 
+/* What a worker's scratch needs for the lanes of floating products and users' reducers. */
+static size_t lane_bytes(const struct launch *launch)
+{
+    size_t bytes = 0;
+    for (uint32_t a = 0; a < launch->kernel->array_count; a++)
+        if (reduction_is_ordered(&launch->kernel->arrays[a]))
+            bytes += WEFT_ABI_LANES * copy_bytes(launch, a) + WEFT_ABI_SCRATCH_ALIGNMENT;
+    return bytes;
+}
+
+/* Has the plan count pieces. Returns how many slots they have. */
+static int64_t deal_pieces(const struct launch *launch, int64_t most, weft_abi_target_plan *plan)
+{
+    const struct pieces pieces = cut_into_pieces(launch->kernel, &launch->range);
+    memcpy(plan->extent, pieces.along, sizeof plan->extent);
+    memcpy(plan->side, pieces.side, sizeof plan->side);
+    memcpy(plan->hi, launch->range.hi, sizeof plan->hi);
+    plan->items = pieces.count;
+    plan->tasks = workers_for_slots(pieces.slots, most);
+    return pieces.slots;
+}
+
 static void cut_into_tasks(const struct launch *launch, int64_t lanes, weft_abi_target_plan *plan)
 {
     const weft_abi_kernel *kernel = launch->kernel;
@@ -89,7 +112,9 @@ static void cut_into_tasks(const struct launch *launch, int64_t lanes, weft_abi_
     for (uint32_t a = 0; a < kernel->array_count; a++) {
         if (!kernel->arrays[a].reduction) continue;
         most = lanes > 1 ? MOST_GPU_TASKS_THAT_REDUCE : MOST_CPU_TASKS_THAT_REDUCE;
-        if (!has_common_bins(&kernel->arrays[a], lanes)) own_bytes += (double)copy_bytes(launch, a);
+        if (!has_common_bins(&kernel->arrays[a], lanes) &&
+            !reduction_is_ordered(&kernel->arrays[a]))
+            own_bytes += (double)copy_bytes(launch, a);
     }
     /* A heavy item is worth many light ones. */
     const double weight =
@@ -116,6 +141,8 @@ static void lay_out(const struct launch *launch, int64_t lanes, struct layout *l
         plan->extent[d] = launch->range.hi[d] - launch->range.lo[d];
     }
     cut_into_tasks(launch, lanes, plan);
+    const int64_t items = plan->items;
+    const int64_t slots = lane_bytes(launch) ? deal_pieces(launch, plan->tasks, plan) : 0;
 
     layout->reduction_count = 0;
     layout->bytes = ALIGNMENT;
@@ -124,20 +151,24 @@ static void lay_out(const struct launch *launch, int64_t lanes, struct layout *l
         if (!kernel->arrays[a].reduction) continue;
         const size_t bytes = copy_bytes(launch, a);
         const bool is_common = has_common_bins(&kernel->arrays[a], lanes);
-        const int64_t copies =
-            is_common ? affordable_copies(plan->items, (double)bytes, 1, MOST_COMMON_COPIES)
-                      : plan->tasks;
+        const bool is_ordered = reduction_is_ordered(&kernel->arrays[a]);
+        const int64_t copies = is_ordered ? slots
+                               : is_common
+                                   ? affordable_copies(items, (double)bytes, 1, MOST_COMMON_COPIES)
+                                   : plan->tasks;
         const int r = layout->reduction_count++;
         layout->arrays[r] = a;
         layout->partials[r] = (weft_abi_target_partials){NULL, elements_of(launch, a), copies};
         layout->offsets[r] = layout->bytes;
-        layout->bytes += aligned(bytes * (size_t)(is_common ? copies : copies * lanes));
+        layout->bytes +=
+            aligned(bytes * (size_t)(is_common || is_ordered ? copies : copies * lanes));
         if (layout->staging_bytes < bytes * (size_t)(copies + 1))
             layout->staging_bytes = bytes * (size_t)(copies + 1);
     }
 
     const int64_t each =
-        kernel->cpu_scratch_bytes ? kernel->cpu_scratch_bytes(launch->arguments) : 0;
+        (int64_t)lane_bytes(launch) +
+        (kernel->cpu_scratch_bytes ? kernel->cpu_scratch_bytes(launch->arguments) : 0);
     plan->scratch_bytes = (int64_t)aligned((size_t)each);
     plan->most_workers = clamp(MEMORY_BUDGET / fmax((double)each, 1), plan->tasks);
     layout->workers_offset = layout->bytes;
@@ -273,8 +304,11 @@ static weft_status finish_reduction(struct target_queue *queue, const struct lau
     TRY(target_download(queue, total, (struct place){queue->scratch, layout->offsets[r]},
                         copies * bytes));
     const floating_mode mode = floating_enter();
-    for (size_t c = 1; c < copies; c++)
-        reduction_combine(array, total, total + c * bytes, elements);
+    if (reduction_is_ordered(array))
+        reduction_halve(array, total, bytes, (int64_t)copies, elements);
+    else
+        for (size_t c = 1; c < copies; c++)
+            reduction_combine(array, total, total + c * bytes, elements);
     reduction_finish(array, result, total, elements);
     floating_leave(mode);
     return target_upload(queue, launch->bindings[a].place, result, elements * array->element_bytes);

@@ -131,7 +131,7 @@ static void print_descriptor(printer *p, ir_kernel *kernel)
                                              {"rows", "rows"},
                                              {"depth", "depth"},
                                              {"is_heavy", "heavy"},
-                                             {"is_ordered", "ordered"},
+                                             {"slot_bytes", "slot_bytes"},
                                              {"has_lanes", "lanes"},
                                              {"needs_atomics_64", "atomics_64"},
                                              {"partial_words", "partial_words"},

@@ -1,5 +1,7 @@
 /* Puts a kernel's body in the frame that gpu.h draws, and gives its function what each thread gets
  * from the launch. support/block.h has the two records. */
+#include <weft/abi.h>
+
 #include "passes/gpu/builder.h"
 
 static const ir_type *launch_type(ir_unit *unit)
@@ -7,6 +9,7 @@ static const ir_type *launch_type(ir_unit *unit)
     const ir_type *triple = ir_array_type(unit, &ir_i64, 3);
     const ir_field fields[] = {{"lo", triple, 0},
                                {"hi", triple, 0},
+                               {"side", triple, 0},
                                {"origin", &ir_i64, 0},
                                {"tiles", ir_array_type(unit, &ir_u64, 3), 0},
                                {"spill_offset", &ir_u64, 0},
@@ -53,6 +56,8 @@ static void begin_thread(const gpu_builder *b)
         {"has_failed", &ir_bool, 0}, {"fault", gpu_pointer(b, &ir_u32, SPACE_GLOBAL), 0}, {0}};
     ir_var *frame =
         gpu_publish(b, gpu_declare_state(b, "frame", gpu_record(b->unit, "weft_frame", fields)));
+    const int64_t for_slots = WEFT_ABI_SLOTS * setting(kernel, "slot_bytes");
+    if (for_slots) scratch = ir_offset(b->unit, scratch, ir_integer(b->unit, &ir_i64, for_slots));
     perform(b, "weft_begin_frame",
             IR_LIST(use(b, frame), number(b, threads), number(b, setting(kernel, "finishes_apart")),
                     of_launch(b, "blocks"), of_launch(b, "local_cells"),

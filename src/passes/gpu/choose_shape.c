@@ -13,7 +13,6 @@ enum {
     /* A costlier item keeps the memory busy by itself, and is not worth several copies. */
     LIGHT_COST = 64,
     STENCIL_COST = 128,
-    ORDERED_WIDTH = 2,
     ROWS = 4,
     DEPTH = 4
 };
@@ -79,28 +78,22 @@ static shape shape_of(ir_unit *unit, ir_kernel *kernel)
     const bool is_plain =
         !(kinds & (STMT_BIT(STMT_ATOMIC) | STMT_BIT(STMT_PRINT) | STMT_BIT(STMT_ASSERT)));
     const bool is_light = is_plain && kernel->item_cost <= LIGHT_COST;
-    const bool reduces = kernel->accumulators.count > 0, is_ordered = setting(kernel, "ordered");
+    const bool reduces = kernel->accumulators.count > 0;
     bool is_stencil = false;
     if (is_plain && kernel->item_cost <= STENCIL_COST && !(kinds & STMT_BIT(STMT_IF)))
         FOR_EACH(array, kernel->arrays) is_stencil |= reads_several_rows(array);
 
     shape s = {1, 1, 1, .is_heavy = !is_light && !is_stencil};
-    /* An item with a loop of run-time length, as over an atom's neighbours, fills a thread. Its
-     * products have an order of their own. */
+    /* An item with a loop of run-time length, as over an atom's neighbours, fills a thread. */
     if (kernel->item_cost == UINT32_MAX) return s;
     /* Stating an alignment costs the read-only path, and with it the freedom to start a later row's
      * loads before an earlier row's stores. So a thread takes rows or width, not both. */
     if (kernel->dimensions > 1 && (is_stencil || reduces)) {
-        if (!s.is_heavy || is_ordered) s.rows = ROWS;
+        if (!s.is_heavy) s.rows = ROWS;
         return s;
     }
     if (is_light) s.width = choose_width(unit, kernel);
     if (is_light && reduces) s.depth = DEPTH;
-    /* Width changes the order of a product, which must be the same in all other kernels. Depth does
-     * not. */
-    if (!is_ordered) return s;
-    if (s.width > ORDERED_WIDTH) s.depth *= 2;
-    s.width = ORDERED_WIDTH;
     return s;
 }
 

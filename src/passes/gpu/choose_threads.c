@@ -58,7 +58,7 @@ static double cost_of_threads(chooser *c, int64_t threads, int64_t filling)
 
 static bool is_allowed(const ir_kernel *kernel, int64_t threads)
 {
-    return !setting(kernel, "lanes") || IR_GROUP_LANES % threads == 0;
+    return !setting(kernel, "lanes") || IR_LANES % threads == 0;
 }
 
 static uint32_t best_threads(chooser *c, const ir_kernel *kernel)
@@ -83,7 +83,7 @@ static int threads_for_groups(ir_unit *unit, const ir_kernel *kernel)
 {
     const int hint = kernel->group_size;
     if (hint > 0) {
-        const int most = setting(kernel, "lanes") ? IR_GROUP_LANES : MOST_THREADS;
+        const int most = setting(kernel, "lanes") ? IR_LANES : MOST_THREADS;
         int threads = hint < most ? (hint + WAVE - 1) / WAVE * WAVE : most;
         while (!is_allowed(kernel, threads)) threads += WAVE;
         return threads;

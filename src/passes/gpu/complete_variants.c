@@ -21,7 +21,8 @@ static void complete(ir_unit *unit, ir_kernel *kernel)
 {
     const bool is_opencl = setting(kernel, "has_spaces");
     by_default(unit, &kernel->attributes, "wave", is_opencl ? 1 : WAVE);
-    by_default(unit, &kernel->attributes, "finishes_apart", is_opencl);
+    by_default(unit, &kernel->attributes, "finishes_apart",
+               is_opencl || setting(kernel, "slot_bytes"));
     by_default(unit, &kernel->attributes, "arguments_in_memory",
                kernel->argument_bytes > PARAMETER_BYTES);
     FOR_EACH(array, kernel->arrays)

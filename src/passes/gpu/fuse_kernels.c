@@ -1,39 +1,20 @@
 /* Makes one kernel of a run of kernels, whose item runs each of theirs in turn. The runtime has
  * proven that this is safe. Their argument blocks lie end to end, and the first has the variant. */
+#include "ir/writer.h"
 #include "passes/gpu/queries.h"
-
-typedef struct {
-    int label;
-    bool is_used;
-} ending;
-
-static bool jump_instead(ir_stmt *stmt, void *context)
-{
-    ending *end = context;
-    if (stmt->kind != STMT_RETURN) return true;
-    stmt->kind = STMT_GOTO;
-    stmt->label = end->label;
-    end->is_used = true;
-    return true;
-}
 
 /* A part may change its indices, so it gets its own. */
 static void add_body(ir_unit *unit, ir_function *whole, const ir_kernel *part)
 {
     const ir_function *function = part->function;
-    ir_stmt *scope = ir_new_stmt(unit, STMT_BLOCK, function->place);
+    ir_block scope = {0};
     for (int d = 0; d < part->dimensions; d++) {
         ir_var *index = function->parameters.items[d];
         index->storage = VAR_LOCAL;
-        ir_append(&scope->body, ir_declare(unit, index, ir_use(unit, whole->parameters.items[d])));
+        ir_append(&scope, ir_declare(unit, index, ir_use(unit, whole->parameters.items[d])));
     }
-    ending end = {.label = unit->label_count++};
-    ir_walk_block(function->body, &(ir_visitor){jump_instead, NULL, &end});
-    append_block(&scope->body, function->body);
-    ir_append(&whole->body, scope);
-    if (!end.is_used) return;
-    ir_append(&whole->body, ir_new_stmt(unit, STMT_LABEL, function->place));
-    whole->body.last->label = end.label;
+    append_block(&scope, function->body);
+    fall_through_returns(unit, &whole->body, scope, function->place);
 }
 
 static void add_part(ir_unit *unit, ir_kernel *whole, const ir_kernel *part)

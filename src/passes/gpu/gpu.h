@@ -3,8 +3,8 @@
  * weftcc plans each kernel. That leaves it a kernel, and sets these, from which its descriptor is
  * printed; <weft/abi_gpu.h> says what they mean.
  *
- *   kernel      entry  threads  width  rows  depth  heavy  ordered  partial_words  gather_bytes
- *               lanes  atomics_64  count
+ *   kernel      entry  threads  width  rows  depth  heavy  partial_words  gather_bytes
+ *               slot_bytes  lanes  atomics_64  count
  *   array       wide  bins  cell_bytes
  *   parameter   pitch_OFFSET  size_OFFSET   the bytes of such an integer, at that offset in it
  *               table                       it is large, and only read

@@ -3,6 +3,7 @@
  * blocks'. A group's variable is combined as its item loop ends. */
 #include <weft/abi_gpu.h>
 
+#include "passes/deal_lanes.h"
 #include "passes/gpu/builder.h"
 #include "passes/gpu/reductions.h"
 #include "passes/thread_parameter.h"
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     gpu_builder b;
     ir_var *frame;
+    ir_var *group;                         /* its number, if there are slots */
     const ir_type *partial, *bins, *terms; /* of the support code */
     int64_t together;                      /* items that run as straight-line code */
     int64_t queue_length;
@@ -140,7 +142,9 @@ static void reduce(const lowering *l, const gpu_builder *b, const ir_stmt *stmt)
     const ir_accumulator *a = stmt->accumulator;
     ir_expr *term = ir_term_of(stmt),
             *index = stmt->arguments.count ? stmt->arguments.items[0] : NULL;
-    if (home_of(a) == IN_TERMS) {
+    if (home_of(a) == IN_SLOTS) {
+        join_slot(b, stmt, l->group);
+    } else if (home_of(a) == IN_TERMS) {
         enqueue(l, b, stmt);
     } else if (home_of(a) == IN_BINS) {
         if (a->drops_nan && a->type->kind == TYPE_FLOAT)
@@ -168,7 +172,7 @@ static void clear_elements(const lowering *l, const gpu_builder *b, const ir_acc
 static void keep_order(const lowering *l, const gpu_builder *b, ir_stmt *nest,
                        const ir_accumulator *a, const gpu_builder *after)
 {
-    const int64_t slots = IR_GROUP_LANES / setting(b->kernel, "threads");
+    const int64_t slots = IR_LANES / setting(b->kernel, "threads");
     ir_var *ring = gpu_declare_state(b, "ring", ir_array_type(b->unit, &ir_u64, slots));
     ir_var *items = let(b, "items", ir_integer(b->unit, &ir_u64, 0));
     ir_var *lane = declare(b, "lane", l->partial, NULL);
@@ -257,6 +261,7 @@ static void begin(const lowering *l, const ir_accumulator *a)
 {
     const gpu_builder *b = &l->b;
     partials *own = &l->of[a->id];
+    if (home_of(a) == IN_SLOTS) return;
     if (home_of(a) == IN_REGISTERS) {
         own->elements =
             declare_part(l, a, "partial", ir_array_type(b->unit, a->type, ir_few_elements(a)));
@@ -283,16 +288,11 @@ static void begin(const lowering *l, const ir_accumulator *a)
 
 static void store(const lowering *l, const gpu_builder *b, const ir_accumulator *a, int64_t *word)
 {
-    if (a->reduction == REDUCE_USER) {
-        store_struct(b, a, l->frame, *word, element_of(l, a, 0));
-        *word += words_of(a);
-        return;
-    }
     for (int64_t e = 0; home_of(a) == IN_TERMS && e < ir_few_elements(a); e++)
         perform(b, "weft_store_terms",
                 IR_LIST(use(b, l->frame), moved_on(b, l->of[a->id].terms, e), bins_of(l, a),
                         number(b, e)));
-    if (home_of(a) != IN_REGISTERS)
+    if (has_cells(a))
         perform(b, "weft_store_bins", IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a)));
     for (int64_t e = 0; home_of(a) == IN_REGISTERS && e < ir_few_elements(a);
          e++, *word += words_of(a))
@@ -303,11 +303,7 @@ static void store(const lowering *l, const gpu_builder *b, const ir_accumulator 
 
 static void finish(const lowering *l, const gpu_builder *b, const ir_accumulator *a, int64_t *word)
 {
-    if (a->reduction == REDUCE_USER) {
-        finish_struct(b, a, l->frame, *word);
-        *word += words_of(a);
-        return;
-    }
+    if (home_of(a) == IN_SLOTS) finish_slots(b, a);
     if (home_of(a) == IN_BINS)
         perform(b, "weft_finish_bins",
                 IR_LIST(use(b, l->frame), kind_of(b, a), bins_of(l, a), use(b, a->var)));
@@ -329,6 +325,8 @@ static void work_and_finish(const lowering *l, ir_stmt *tile)
     ir_block work = {0}, ending = {0};
     const gpu_builder working = within(b, &work), finishing = within(b, &ending);
     int64_t stored = 0, finished = 0;
+    FOR_EACH(a, b->kernel->accumulators)
+        if (home_of(*a) == IN_SLOTS) start_slots(&working, *a);
     put(&working, tile);
     FOR_EACH(a, b->kernel->accumulators) {
         if (!is_result(*a)) continue;
@@ -371,6 +369,15 @@ static int64_t queue_length(const ir_kernel *kernel)
     return length;
 }
 
+/* Counts through the groups that the block runs. Only a remainder is used, so it may wrap. */
+static ir_var *number_groups(const gpu_builder *b, const gpu_builder *batch)
+{
+    if (!setting(b->kernel, "slot_bytes")) return NULL;
+    ir_var *group = let(b, "group", this_block(b, 0));
+    set(batch, use(b, group), apply(b, use(b, group), OP_ADD, of_launch(b, "blocks")));
+    return group;
+}
+
 void lower_gpu_reductions(ir_unit *unit, ir_kernel *kernel)
 {
     if (!kernel->accumulators.count) return;
@@ -380,6 +387,7 @@ void lower_gpu_reductions(ir_unit *unit, ir_kernel *kernel)
     const ir_field cells[] = {{"count", &ir_u64, 0}, {0}};
     const lowering l = {.b = b,
                         .frame = gpu_find_var(&b, "frame"),
+                        .group = number_groups(&b, &batch),
                         .partial = gpu_record(unit, "weft_partial", words),
                         .bins = gpu_record(unit, "weft_bins", cells),
                         .terms = gpu_record(unit, "weft_terms", cells + 1),
@@ -389,7 +397,7 @@ void lower_gpu_reductions(ir_unit *unit, ir_kernel *kernel)
     bool has_bins = false;
     FOR_EACH(a, kernel->accumulators) {
         begin(&l, *a);
-        has_bins |= home_of(*a) != IN_REGISTERS;
+        has_bins |= has_cells(*a);
         settle_queues(&l, &batch, *a);
     }
     if (has_bins) perform(&b, "weft_barrier", IR_NONE);
@@ -403,6 +411,7 @@ void lower_gpu_reductions(ir_unit *unit, ir_kernel *kernel)
         ir_walk_block((*function)->body, &(ir_visitor){lower_stmt, NULL, (void *)&l});
         (*function)->reduces = false;
     }
+    supply_pieces(unit, kernel, published(&b, "launch"));
     FOR_EACH(a, kernel->accumulators) hand_down(&l, &l.of[(*a)->id]);
     FOR_EACH(array, kernel->arrays) array->accumulator = NULL;
     kernel->accumulators.count = 0;

@@ -1,15 +1,22 @@
 /* Where a thread keeps an accumulator: as numbers in registers, which support/partials.h combines;
- * as the terms of support/sums.h; or in the bins of support/cells.h. */
+ * as the terms of support/sums.h; in the bins of support/cells.h; or, after
+ * deal-lanes, in the slots that lead the scratch. */
 #ifndef WEFT_PASSES_GPU_REDUCTIONS_H
 #define WEFT_PASSES_GPU_REDUCTIONS_H
 
 #include "passes/gpu/builder.h"
 
-typedef enum { IN_REGISTERS, IN_TERMS, IN_BINS } accumulator_home;
+typedef enum { IN_REGISTERS, IN_TERMS, IN_BINS, IN_SLOTS } accumulator_home;
 
 static inline accumulator_home home_of(const ir_accumulator *a)
 {
+    if (ir_has_slots(a)) return IN_SLOTS;
     return ir_few_elements(a) < 0 ? IN_BINS : ir_is_exact(a) ? IN_TERMS : IN_REGISTERS;
+}
+
+static inline bool has_cells(const ir_accumulator *a)
+{
+    return home_of(a) == IN_TERMS || home_of(a) == IN_BINS;
 }
 
 /* Whether it is one of the kernel's results, and not a group's variable. */
@@ -23,17 +30,21 @@ static inline const ir_type *term_type(const ir_accumulator *a)
     return a->type == &ir_exact ? &ir_f64 : a->type;
 }
 
+/* What it takes of each slot. */
+static inline int64_t slot_bytes_of(const ir_accumulator *a)
+{
+    return ir_has_slots(a) ? ir_few_elements(a) * a->type->bytes : 0;
+}
+
 /* Of an element in registers, each of 64 bits. */
 static inline int words_of(const ir_accumulator *a)
 {
     return (int)((a->type->bytes + 7) / 8);
 }
 
-/* combine_structs.c, for a user's reducer: the first combines the block's threads' values and
- * stores the result, from that word on, and the second combines the blocks'. */
-void store_struct(const gpu_builder *b, const ir_accumulator *a, ir_var *frame, int64_t first_word,
-                  ir_expr *value);
-void finish_struct(const gpu_builder *b, const ir_accumulator *a, ir_var *frame,
-                   int64_t first_word);
+/* slots.c. `group` counts through the groups that the block runs. */
+void start_slots(const gpu_builder *b, const ir_accumulator *a);
+void join_slot(const gpu_builder *b, const ir_stmt *reduce, ir_var *group);
+void finish_slots(const gpu_builder *b, const ir_accumulator *a);
 
 #endif

@@ -14,21 +14,22 @@ static int cell_bytes(const ir_accumulator *a)
 void size_reductions(ir_unit *unit, ir_kernel *kernel)
 {
     /* A group's threads agree on a failed assert through the same memory. */
-    int64_t gather_words = kernel->asserts, partial_words = 0;
+    int64_t gather_words = kernel->asserts, partial_words = 0, slot_bytes = 0;
     FOR_EACH(each, kernel->accumulators) {
         const ir_accumulator *a = *each;
+        if (ir_is_ordered(a)) settle(unit, kernel, "lanes", 1);
+        slot_bytes += slot_bytes_of(a);
+        if (home_of(a) == IN_SLOTS) continue;
         const int words = home_of(a) == IN_TERMS ? TERM_WORDS : words_of(a);
-        const int at_once = a->reduction == REDUCE_USER ? 1 : words;
-        if (at_once > gather_words) gather_words = at_once;
-        if (home_of(a) != IN_REGISTERS) continue;
-        if (is_result(a)) partial_words += words * ir_few_elements(a);
-        if (ir_is_ordered(a)) settle(unit, kernel, is_result(a) ? "ordered" : "lanes", 1);
+        if (words > gather_words) gather_words = words;
+        if (home_of(a) == IN_REGISTERS && is_result(a)) partial_words += words * ir_few_elements(a);
     }
+    if (slot_bytes) settle(unit, kernel, "slot_bytes", slot_bytes);
     settle(unit, kernel, "gather_bytes", 8 * gather_words);
     settle(unit, kernel, "partial_words", partial_words);
     FOR_EACH(array, kernel->arrays) {
         const ir_accumulator *a = array->accumulator;
-        if (!a || home_of(a) == IN_REGISTERS) continue;
+        if (!a || !has_cells(a)) continue;
         ir_set_integer(unit, &array->attributes, "cell_bytes", cell_bytes(a));
         if (home_of(a) != IN_BINS) continue;
         ir_set_integer(unit, &array->attributes, "bins", 1);

@@ -37,17 +37,14 @@ var_list unpack_argument_block(ir_unit *unit, ir_block *into, const ir_expr *blo
 
 /* ---- partials.c ---- */
 
-/* A thread's partial result is what EXPR_PARTIAL points to: the accumulator's type; where order
- * matters, lanes of them; for an array, its first element; for an exact sum, bytes that only the
- * support code knows. An item joins the lane that its position picks, as vector code of any width
- * can: its position in the nest for a group's variable, and otherwise in its row. */
-enum { SUM_LANES = 32 };
-
+/* A thread's partial result is what EXPR_PARTIAL points to: the accumulator's type; for an array,
+ * its first element; for an exact sum, bytes that only the support code knows. Where order matters,
+ * each element has IR_LANES of them in a row. An item joins the lane that its position in its nest
+ * picks, as vector code of any width can. */
 ir_expr *partial_result(ir_unit *unit, ir_accumulator *accumulator);
-/* Whether it is an array or an exact sum, which stay in the memory of their totals. */
+/* Whether it is an exact sum or an array without lanes, which stay in the memory of their totals.
+ */
 bool reduces_in_place(const ir_accumulator *accumulator);
-/* How many lanes of partial results it has. */
-int partial_lanes(const ir_accumulator *accumulator);
 /* How many of its nest's items came before the row that is running. */
 ir_expr *items_before_row(ir_unit *unit);
 

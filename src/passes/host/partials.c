@@ -10,24 +10,14 @@
 
 bool reduces_in_place(const ir_accumulator *accumulator)
 {
-    return ir_reduces_elements(accumulator) || ir_is_exact(accumulator);
-}
-
-static bool sums_in_lanes(const ir_accumulator *accumulator)
-{
-    return !reduces_in_place(accumulator) && ir_is_ordered(accumulator);
-}
-
-int partial_lanes(const ir_accumulator *accumulator)
-{
-    if (!sums_in_lanes(accumulator)) return 1;
-    return ir_keeps_group_order(accumulator) ? IR_GROUP_LANES : SUM_LANES;
+    return (ir_reduces_elements(accumulator) && !ir_is_ordered(accumulator)) ||
+           ir_is_exact(accumulator);
 }
 
 static bool has_lanes(const ir_kernel *kernel)
 {
     FOR_EACH(accumulator, kernel->accumulators)
-        if (sums_in_lanes(*accumulator)) return true;
+        if (ir_is_ordered(*accumulator)) return true;
     return false;
 }
 
@@ -82,19 +72,25 @@ void finish_row(stmt_writer w, ir_stmt *items, ir_expr *first, ir_expr *end)
 
 /* ---- open-partials ---- */
 
-static ir_expr *lane_at(ir_unit *unit, ir_accumulator *accumulator, ir_expr *lane)
+enum { FEWEST_LANES = 32 }; /* that are worth a test of whether they hold anything */
+
+static ir_expr *lane_at(ir_unit *unit, ir_accumulator *accumulator, int64_t element, ir_expr *lane)
 {
+    if (element)
+        lane = ir_binary(unit, OP_ADD, lane, ir_integer(unit, &ir_i64, element * IR_LANES));
     return element_at(unit, partial_result(unit, accumulator), lane);
 }
 
 /* Lanes beyond the number of `items`, if that is not NULL, hold nothing and are left alone. */
-static stmt_writer write_for_lanes(stmt_writer w, ir_var *items, int first, int end, ir_var **lane)
+static stmt_writer write_for_lanes(stmt_writer w, ir_var *items, int64_t first, int64_t end,
+                                   ir_var **lane)
 {
     ir_unit *unit = w.unit;
     ir_expr *from = ir_integer(unit, &ir_i64, first);
-    w = items && first >= SUM_LANES ? write_if(w, ir_binary(unit, OP_GREATER, ir_use(unit, items),
-                                                            ir_copy_expr(unit, from)))
-                                    : write_block(w);
+    w = items && first >= FEWEST_LANES
+            ? write_if(w,
+                       ir_binary(unit, OP_GREATER, ir_use(unit, items), ir_copy_expr(unit, from)))
+            : write_block(w);
     *lane = write_let(w, "lane", from);
     return write_for(w, *lane, ir_integer(unit, &ir_i64, end), NULL);
 }
@@ -103,15 +99,31 @@ static void write_opening(stmt_writer w, ir_accumulator *accumulator, ir_expr *t
 {
     ir_unit *unit = w.unit;
     if (reduces_in_place(accumulator)) return;
-    if (!sums_in_lanes(accumulator)) {
+    if (!ir_is_ordered(accumulator)) {
         write_set(w, ir_deref(unit, partial_result(unit, accumulator)), total);
         return;
     }
-    for (int first = 0, end = SUM_LANES; end <= partial_lanes(accumulator); first = end, end *= 2) {
+    const int64_t all = IR_LANES * ir_few_elements(accumulator);
+    for (int64_t first = 0, end = items ? FEWEST_LANES : all; end <= all; first = end, end *= 2) {
         ir_var *lane;
         const stmt_writer each = write_for_lanes(w, items, first, end, &lane);
-        write_set(each, lane_at(unit, accumulator, ir_use(unit, lane)),
+        write_set(each, lane_at(unit, accumulator, 0, ir_use(unit, lane)),
                   ir_identity(unit, accumulator));
+    }
+}
+
+static void write_halving(stmt_writer w, ir_accumulator *accumulator, ir_var *items)
+{
+    ir_unit *unit = w.unit;
+    for (int half = IR_LANES / 2; half; half /= 2) {
+        ir_var *lane;
+        const stmt_writer each = write_for_lanes(w, items, half, 2 * half, &lane);
+        for (int64_t e = 0; e < ir_few_elements(accumulator); e++) {
+            ir_expr *lower =
+                ir_binary(unit, OP_SUBTRACT, ir_use(unit, lane), ir_integer(unit, &ir_i64, half));
+            write_stmt(each, reducer_call(unit, accumulator, lane_at(unit, accumulator, e, lower),
+                                          lane_at(unit, accumulator, e, ir_use(unit, lane)), NULL));
+        }
     }
 }
 
@@ -119,18 +131,17 @@ static void write_closing(stmt_writer w, ir_accumulator *accumulator, ir_expr *t
 {
     ir_unit *unit = w.unit;
     if (reduces_in_place(accumulator)) return;
-    for (int half = partial_lanes(accumulator) / 2; half; half /= 2) {
-        ir_var *lane;
-        const stmt_writer each = write_for_lanes(w, items, half, 2 * half, &lane);
-        ir_expr *lower =
-            ir_binary(unit, OP_SUBTRACT, ir_use(unit, lane), ir_integer(unit, &ir_i64, half));
-        write_stmt(each, reducer_call(unit, accumulator, lane_at(unit, accumulator, lower),
-                                      lane_at(unit, accumulator, ir_use(unit, lane)), NULL));
+    if (!ir_is_ordered(accumulator)) {
+        write_set(w, total, ir_deref(unit, partial_result(unit, accumulator)));
+        return;
     }
-    ir_expr *result = ir_deref(unit, partial_result(unit, accumulator));
-    if (sums_in_lanes(accumulator))
-        result = ir_combine(unit, accumulator, ir_copy_expr(unit, total), result);
-    write_set(w, total, result);
+    write_halving(w, accumulator, items);
+    for (int64_t e = 0; e < ir_few_elements(accumulator); e++) {
+        ir_expr *held = ir_copy_expr(unit, total);
+        if (e) held = element_number(unit, held->a, e);
+        ir_expr *first = lane_at(unit, accumulator, e, ir_integer(unit, &ir_i64, 0));
+        write_set(w, held, ir_combine(unit, accumulator, ir_copy_expr(unit, held), first));
+    }
 }
 
 /* The task's total for one of the kernel's reductions. */
@@ -181,13 +192,17 @@ static bool open_nest(ir_stmt *stmt, void *context)
     if (!stmt->accumulators.count && !has_lanes(o->kernel)) return false;
     ir_stmt *nest;
     const stmt_writer w = write_over(o->unit, stmt, &nest);
-    ir_var *items = ir_nest_keeps_order(nest) ? write_counting(w, nest) : NULL;
+    const bool counts =
+        ir_nest_keeps_order(nest) || (ir_kernel_has_slots(o->kernel) && !nest->in_order);
+    ir_var *items = counts ? write_counting(w, nest) : NULL;
     FOR_EACH(each, nest->accumulators) write_opening(w, *each, ir_use(w.unit, (*each)->var), items);
     write_stmt(w, nest);
     FOR_EACH(each, nest->accumulators) write_closing(w, *each, ir_use(w.unit, (*each)->var), items);
     nest->accumulators.count = 0;
     /* Group code may reduce too, and vector code does not keep the lane. */
-    if (has_lanes(o->kernel)) write_set(w, sum_lane(w.unit), ir_integer(w.unit, &ir_i64, 0));
+    if (!ir_kernel_has_slots(o->kernel)) return false;
+    write_set(w, sum_lane(w.unit), ir_integer(w.unit, &ir_i64, 0));
+    write_set(w, items_before_row(w.unit), ir_integer(w.unit, &ir_i64, 0));
     return false;
 }
 
@@ -206,8 +221,12 @@ void open_partials(ir_unit *unit, ir_kernel *kernel)
     ir_walk_block(kernel->function->body, &(ir_visitor){open_nest, NULL, &(opener){unit, kernel}});
     const stmt_writer w = write_into(unit, entry);
     const ir_stmt *box = box_of(entry);
+    if (ir_kernel_has_slots(kernel) && !kernel->has_groups && kernel->dimensions > 1)
+        ir_set_integer(unit, &find_stmt(box->body, STMT_ITEMS)->attributes, "counted", 1);
     ir_block rest = take_block(&entry->body);
     for (ir_stmt *stmt; (stmt = pop_stmt(&rest));) {
+        if (stmt == box && ir_kernel_has_slots(kernel))
+            write_set(w, items_before_row(unit), ir_integer(unit, &ir_i64, 0));
         if (stmt == box) write_for_totals(w, kernel, write_opening);
         ir_append(&entry->body, stmt);
         if (stmt == box) write_for_totals(w, kernel, write_closing);
@@ -227,13 +246,15 @@ ir_stmt *reducer_call(ir_unit *unit, const ir_accumulator *accumulator, ir_expr 
                         IR_LIST(held, term, accumulator->type == &ir_loc ? index : NULL));
 }
 
-static ir_expr *picked_lane(ir_unit *unit, const ir_accumulator *accumulator)
+/* `element` may be NULL. */
+static ir_expr *picked_lane(ir_unit *unit, ir_expr *element)
 {
-    ir_expr *position = sum_lane(unit);
-    if (ir_keeps_group_order(accumulator))
-        position = ir_binary(unit, OP_ADD, items_before_row(unit), position);
-    return ir_binary(unit, OP_BIT_AND, position,
-                     ir_integer(unit, &ir_i64, partial_lanes(accumulator) - 1));
+    ir_expr *position = ir_binary(unit, OP_ADD, items_before_row(unit), sum_lane(unit));
+    ir_expr *lane = ir_binary(unit, OP_BIT_AND, position, ir_integer(unit, &ir_i64, IR_LANES - 1));
+    if (!element) return lane;
+    return ir_binary(unit, OP_ADD, lane,
+                     ir_binary(unit, OP_MULTIPLY, ir_convert(unit, element, &ir_i64),
+                               ir_integer(unit, &ir_i64, IR_LANES)));
 }
 
 static bool lower_reduce(ir_stmt *stmt, void *context)
@@ -250,8 +271,10 @@ static bool lower_reduce(ir_stmt *stmt, void *context)
         overwrite_stmt(stmt, support_call(unit, name, IR_LIST(held, element, stmt->value)));
         return false;
     }
-    if (sums_in_lanes(accumulator)) held = ir_offset(unit, held, picked_lane(unit, accumulator));
-    if (ir_reduces_elements(accumulator)) held = ir_offset(unit, held, other);
+    if (ir_is_ordered(accumulator))
+        held = ir_offset(unit, held, picked_lane(unit, other));
+    else if (ir_reduces_elements(accumulator))
+        held = ir_offset(unit, held, other);
     overwrite_stmt(stmt,
                    reducer_call(unit, accumulator, ir_deref(unit, held), ir_term_of(stmt), other));
     return false;
@@ -269,8 +292,8 @@ ir_type *partials_record(ir_unit *unit, const ir_kernel *kernel, bool keeps_lane
     FOR_EACH(each, kernel->accumulators) {
         const ir_type *type = (*each)->type;
         if (reduces_in_place(*each)) type = partial_result(unit, *each)->type;
-        if (sums_in_lanes(*each) && keeps_lanes)
-            type = ir_array_type(unit, type, partial_lanes(*each));
+        if (ir_is_ordered(*each) && (keeps_lanes || ir_has_slots(*each)))
+            type = ir_array_type(unit, type, ir_few_elements(*each) * (keeps_lanes ? IR_LANES : 1));
         append_member(unit, record, partial_name(unit, *each), type);
     }
     return record;

@@ -1,5 +1,7 @@
 /* Reductions in OpenMP target code. OpenMP's own have no fixed order, so none is used. Each lane
  * has its own partial results, and as a task ends they are merged in the order of the lanes. */
+#include <weft/abi.h>
+
 #include "passes/host/host.h"
 #include "passes/target/target.h"
 #include "passes/thread_parameter.h"
@@ -92,33 +94,6 @@ void lower_lane_reductions(ir_unit *unit, ir_kernel *kernel)
         resolve_partials(unit, *function, partials);
     }
     thread_parameter(unit, kernel->function, partials);
-}
-
-/* Clang 14 cannot place a table of a struct on a device. */
-static void write_bytes_of(stmt_writer w, const ir_var *table, ir_expr *held)
-{
-    ir_unit *unit = w.unit;
-    write_stmt(w, zero_fill(unit, ir_copy_expr(unit, held)));
-    ir_var *bytes = write_let(
-        w, "bytes", ir_convert(unit, ir_address(unit, held), ir_pointer_type(unit, &ir_u8)));
-    for (int64_t k = 0; k < table->type->bytes; k++)
-        if (table->data[k])
-            write_set(w, element_number(unit, ir_use(unit, bytes), k),
-                      ir_integer(unit, &ir_u8, table->data[k]));
-}
-
-void write_identity(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held)
-{
-    ir_unit *unit = w.unit;
-    if (accumulator->reduction == REDUCE_USER) {
-        write_bytes_of(w, accumulator->var->identity->var, held);
-    } else if (accumulator->type == &ir_loc) {
-        write_set(w, member_named(unit, held, "value"), ir_identity(unit, accumulator));
-        write_set(w, member_named(unit, ir_copy_expr(unit, held), "index"),
-                  ir_integer(unit, &ir_i64, -1));
-    } else {
-        write_set(w, held, ir_identity(unit, accumulator));
-    }
 }
 
 void write_merge(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held, ir_expr *other)
@@ -214,6 +189,7 @@ void write_task_start(stmt_writer w, const ir_kernel *kernel, const ir_function 
     FOR_EACH(array, kernel->arrays) {
         if (!(s.accumulator = array->accumulator)) continue;
         s.position++;
+        if (ir_has_slots(s.accumulator)) continue;
         ir_var *bins = reduces_in_place(s.accumulator) ? write_bins(w, &s) : NULL;
         const stmt_writer each = write_for_own_copies(w, &s, &copy);
         if (bins)
@@ -268,6 +244,7 @@ void write_task_finish(stmt_writer w, const ir_kernel *kernel, const ir_function
     FOR_EACH(array, kernel->arrays) {
         if (!(s.accumulator = array->accumulator)) continue;
         s.position++;
+        if (ir_has_slots(s.accumulator)) continue;
         if (has_parts(s.accumulator)) write_parts_stored(w, &s);
         if (!has_common_bins(s.accumulator))
             (reduces_in_place(s.accumulator) ? write_bins_merged : write_total)(w, &s);
@@ -278,4 +255,46 @@ void write_task_finish(stmt_writer w, const ir_kernel *kernel, const ir_function
     write_support(w, "weft_report_failure",
                   IR_LIST(member_named(unit, ir_use(unit, s.launch), "plan"),
                           member_named(unit, record_of(&s, copy), "failure")));
+}
+
+/* ---- Around a group. Its own code uses the first lane's partial results. ---- */
+
+static void write_element_moved(stmt_writer w, const task_step *s, int64_t element, bool is_loaded)
+{
+    ir_unit *unit = w.unit;
+    ir_expr *slots = ir_integer(unit, &ir_i64, WEFT_ABI_SLOTS);
+    ir_expr *first =
+        ir_binary(unit, OP_MULTIPLY, ir_binary(unit, OP_REMAINDER, ir_use(unit, s->task), slots),
+                  ir_integer(unit, &ir_i64, ir_few_elements(s->accumulator)));
+    ir_expr *slot = element_number(unit, memory_at(s, first), element);
+    ir_expr *held = element_number(unit, held_by(s, NULL), element);
+    if (!is_loaded) {
+        write_set(w, slot, held);
+        return;
+    }
+    ir_expr *is_first = ir_binary(unit, OP_LESS, ir_use(unit, s->task), ir_copy_expr(unit, slots));
+    write_identity(write_if(w, is_first), s->accumulator, ir_copy_expr(unit, held));
+    write_set(write_other(w), held, slot);
+}
+
+static void write_slots_moved(stmt_writer w, const ir_kernel *kernel, task_step s, bool is_loaded)
+{
+    FOR_EACH(array, kernel->arrays) {
+        if (!(s.accumulator = array->accumulator)) continue;
+        s.position++;
+        for (int64_t e = 0; ir_has_slots(s.accumulator) && e < ir_few_elements(s.accumulator); e++)
+            write_element_moved(w, &s, e, is_loaded);
+    }
+}
+
+void write_slots_loaded(stmt_writer w, const ir_kernel *kernel, ir_var *launch, ir_var *copies,
+                        ir_var *group)
+{
+    write_slots_moved(w, kernel, (task_step){w.unit, NULL, copies, launch, group, NULL, -1}, true);
+}
+
+void write_slots_stored(stmt_writer w, const ir_kernel *kernel, ir_var *launch, ir_var *copies,
+                        ir_var *group)
+{
+    write_slots_moved(w, kernel, (task_step){w.unit, NULL, copies, launch, group, NULL, -1}, false);
 }

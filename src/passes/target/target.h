@@ -3,11 +3,11 @@
  * a worker and a lane are. The result is the same for every compiler and device.
  *
  * The kernel's function gains parameters that the worker supplies: `failure` if it asserts,
- * `partials`, and `scratch` if it has groups. */
+ * `partials`, `scratch` if it has groups, and `plan` if it has slots. */
 #ifndef WEFT_PASSES_TARGET_TARGET_H
 #define WEFT_PASSES_TARGET_TARGET_H
 
-#include "ir/writer.h"
+#include "passes/deal_lanes.h"
 
 /* frames.c: sets the kernel's `frame_bytes`, which is at most how much stack a lane takes. */
 void measure_frames(ir_unit *unit, ir_kernel *kernel);
@@ -49,12 +49,16 @@ ir_expr *write_lane_call(stmt_writer w, ir_function *function, ir_expr *copies);
 
 /* ---- reductions.c, for them too ---- */
 
-void write_identity(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held);
 /* Combines the partial result `other` into `held`. */
 void write_merge(stmt_writer w, const ir_accumulator *accumulator, ir_expr *held, ir_expr *other);
 /* The bodies of the lane functions (lane, copies, launch, task) that come before and after a task.
  */
 void write_task_start(stmt_writer w, const ir_kernel *kernel, const ir_function *function);
 void write_task_finish(stmt_writer w, const ir_kernel *kernel, const ir_function *function);
+/* Before and after a group, for the results that have slots. `copies` are as a lane function's. */
+void write_slots_loaded(stmt_writer w, const ir_kernel *kernel, ir_var *launch, ir_var *copies,
+                        ir_var *group);
+void write_slots_stored(stmt_writer w, const ir_kernel *kernel, ir_var *launch, ir_var *copies,
+                        ir_var *group);
 
 #endif

@@ -57,7 +57,10 @@ static const ir_type *partials_type(ir_unit *unit)
 /* All that the region needs, so that one copy takes it to the device. */
 static const ir_type *launch_type(ir_unit *unit, const ir_kernel *kernel)
 {
-    ir_type *plan = support_record(unit, "weft_abi_target_plan", (const char *[]){"items", NULL});
+    ir_type *plan =
+        support_record(unit, "weft_abi_target_plan", (const char *[]){"items", "tasks", NULL});
+    for (const char *const *name = (const char *[]){"lo", "hi", "side", NULL}; *name; name++)
+        append_member(unit, plan, *name, ir_array_type(unit, &ir_i64, 3));
     plan->bytes = sizeof(weft_abi_target_plan);
     ir_type *launch =
         begin_record(unit, arena_format(unit->memory, "%s_launch", kernel->function->name), false);
@@ -130,6 +133,7 @@ static void write_kernel_call(const worker *k, stmt_writer w, ir_var *at, ir_exp
     while (call->arguments.count < function->parameters.count) {
         const char *name = function->parameters.items[call->arguments.count]->name;
         ir_expr *state = ir_copy_expr(unit, strcmp(name, "scratch") == 0 ? k->scratch : partials);
+        if (strcmp(name, "plan") == 0) state = plan_of(k);
         if (strcmp(name, "failure") == 0) state = ir_address(unit, member_named(unit, state, name));
         LIST_PUSH(unit->memory, call->arguments, state);
     }
@@ -262,13 +266,27 @@ static void write_step(const worker *k, stmt_writer w, ir_function *step, ir_exp
     for (; *tasks; tasks++) LIST_PUSH(k->unit->memory, call->arguments, *tasks);
 }
 
+static void write_pieces(const worker *k, stmt_writer w, ir_var *task)
+{
+    ir_unit *unit = k->unit;
+    ir_var *group = write_let(w, "group", ir_use(unit, task));
+    w = write_for(w, group, member_named(unit, plan_of(k), "items"),
+                  member_named(unit, plan_of(k), "tasks"));
+    ir_var *at = write_point(k, w, group);
+    write_slots_loaded(w, k->kernel, k->launch, copies_of(k)->var, group);
+    write_kernel_call(k, w, at, part_of(unit, at, "i"), copies_of(k));
+    write_slots_stored(w, k->kernel, k->launch, copies_of(k)->var, group);
+}
+
 static void write_task(const worker *k, stmt_writer w, ir_var *task)
 {
     ir_unit *unit = k->unit;
     ir_expr *next = plus(unit, task, ir_integer(unit, &ir_i64, 1));
     if (k->keeps_partials)
         write_step(k, w, make_step(*k, "start", write_task_start), IR_LIST(ir_use(unit, task)));
-    if (k->kernel->has_groups) {
+    if (ir_kernel_has_slots(k->kernel)) {
+        write_pieces(k, w, task);
+    } else if (k->kernel->has_groups) {
         ir_var *end = write_let(w, "end", first_item(k, next));
         ir_var *group = write_let(w, "group", first_item(k, ir_use(unit, task)));
         const stmt_writer each = write_for(w, group, ir_use(unit, end), NULL);
@@ -375,6 +393,10 @@ void make_region(ir_unit *unit, ir_kernel *kernel)
         support_record(unit, "weft_point", (const char *[]){"i", "j", "k", "left", NULL}),
         .keeps_partials = kernel->accumulators.count || kernel->asserts,
         .items = classify(kernel)};
+    if (ir_kernel_has_slots(kernel)) {
+        const ir_type *plan = ir_pointer_type(unit, k.launch_type->fields.items[0].type);
+        supply_pieces(unit, kernel, ir_use(unit, add_state(unit, kernel, "plan", plan)));
+    }
     if (k.items != ITEMS_ANY)
         ir_set_text(unit, &kernel->function->attributes, "prefix", "WEFT_ITEM_FUNCTION ");
     ir_function *run = new_entry(unit, kernel_symbol(unit, kernel, "run"), kernel->function->place);

@@ -27,7 +27,6 @@ static void run_item(vectoriser *v, const item_loop *items, const value *mask)
     vec_enter_scope(v, &whole);
     vec_run_block(v, items->body);
     vec_leave_scope(v);
-    vec_add_late_terms(v);
     vec_prefetch_rows(v);
 }
 

@@ -198,14 +198,13 @@ static void run_rolled(vectoriser *v, stretch loop, loop_state *l)
 typedef struct {
     moment moment;
     ir_stmt *last;
-    int steps, late_terms;
+    int steps;
 } loop_start;
 
 static void forget(vectoriser *v, const loop_start *start)
 {
     vec_rewind_to(v, start->moment);
     while (v->made.count > start->steps) v->made.items[--v->made.count]->is_forgotten = true;
-    v->late_terms.count = start->late_terms;
     ir_block *block = v->region->block;
     block->last = start->last;
     *(block->last ? &block->last->next : &block->first) = NULL;
@@ -213,8 +212,7 @@ static void forget(vectoriser *v, const loop_start *start)
 
 void vec_run_loop(vectoriser *v, stretch loop)
 {
-    const loop_start start = {vec_now(v), v->region->block->last, v->made.count,
-                              v->late_terms.count};
+    const loop_start start = {vec_now(v), v->region->block->last, v->made.count};
     const int loops = v->loops;
 
     scope whole = whole_of(loop);

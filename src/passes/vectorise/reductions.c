@@ -123,73 +123,72 @@ static void reduce_in_register(vectoriser *v, ir_accumulator *accumulator, const
     vec_effect(v, (cost){0}, ir_assign(unit, ir_use(unit, lanes), vec_spread(v, result)));
 }
 
+/* Of the vector's first item, in its nest. */
+static ir_expr *first_position(const vectoriser *v)
+{
+    ir_unit *unit = v->unit;
+    ir_expr *position = ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
+    return v->is_counted ? ir_binary(unit, OP_ADD, items_before_row(unit), position) : position;
+}
+
+static const value *changing_integer(vectoriser *v, ir_expr *expr)
+{
+    return vec_define_impure(v, READS_VARIABLE, &ir_u64, (cost){1, 0},
+                             ir_convert(v->unit, expr, &ir_u64));
+}
+
 /* A user's reducer. The lanes' structs lie side by side among the scalar code's partial results, so
- * the update is an ordinary assignment through a pointer, with the combining function inlined. */
+ * the update is an ordinary assignment through a pointer, with the combining function inlined. Only
+ * in a nest of several rows may a vector's lanes wrap round. */
 static void reduce_struct(vectoriser *v, const ir_stmt *reduce)
 {
     ir_unit *unit = v->unit;
     ir_accumulator *accumulator = reduce->accumulator;
-    ir_expr *position = ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
-    ir_expr *first =
-        ir_offset(unit, partial_result(unit, accumulator),
-                  ir_binary(unit, OP_BIT_AND, position, ir_integer(unit, &ir_i64, SUM_LANES - 1)));
-    const value *start = vec_define_impure(v, READS_VARIABLE, &ir_u64, (cost){1, 0},
-                                           ir_convert(unit, first, &ir_u64));
+    ir_expr *first = partial_result(unit, accumulator);
+    const value *lanes = vec_count_from(v, &ir_u64, vec_integer(v, &ir_u64, 0));
+    if (v->is_counted)
+        lanes = vec_binary(v, OP_BIT_AND,
+                           vec_binary(v, OP_ADD, changing_integer(v, first_position(v)), lanes),
+                           vec_integer(v, &ir_u64, IR_LANES - 1));
+    else
+        first = ir_offset(unit, first,
+                          ir_binary(unit, OP_BIT_AND, first_position(v),
+                                    ir_integer(unit, &ir_i64, IR_LANES - 1)));
     const value *apart =
-        vec_binary(v, OP_MULTIPLY, vec_count_from(v, &ir_u64, vec_integer(v, &ir_u64, 0)),
-                   vec_integer(v, &ir_u64, accumulator->type->bytes));
+        vec_binary(v, OP_MULTIPLY, lanes, vec_integer(v, &ir_u64, accumulator->type->bytes));
     ir_var *own = ir_new_var(unit, "own", first->type, v->place);
     vec_declare(v, own);
-    vec_store(v, vec_address_of(v, own), vec_binary(v, OP_ADD, start, apart));
+    vec_store(v, vec_address_of(v, own), vec_binary(v, OP_ADD, changing_integer(v, first), apart));
     vec_run_simple(v, reducer_call(unit, accumulator, ir_deref(unit, ir_use(unit, own)),
                                    ir_term_of(reduce), NULL));
 }
 
-/* ---- Arrays. One item's floating terms must all come before the next item's. ---- */
+/* `subscript` is NULL unless it is an array, each of whose elements takes the terms that are its.
+ */
+static void reduce_in_lanes(vectoriser *v, ir_accumulator *accumulator, const value *term,
+                            const value *subscript)
+{
+    ir_unit *unit = v->unit;
+    for (int64_t e = 0; e < ir_few_elements(accumulator); e++) {
+        const value *mask = v->mask;
+        if (subscript)
+            mask = vec_both(v, mask,
+                            vec_binary(v, OP_EQUAL, subscript, vec_integer(v, subscript->type, e)));
+        if (vec_is_integer(mask, 0)) continue;
+        ir_expr *lanes = partial_result(unit, accumulator);
+        if (e) lanes = ir_offset(unit, lanes, ir_integer(unit, &ir_i64, e * IR_LANES));
+        ir_expr *call =
+            vec_support(v, accumulator->reduction == REDUCE_SUM ? "reduce_sum" : "reduce_product",
+                        term->type, &ir_void,
+                        IR_LIST(lanes, ir_integer(unit, &ir_i32, IR_LANES), first_position(v),
+                                ir_integer(unit, &ir_bool, v->is_counted), vec_spread(v, term),
+                                vec_spread(v, mask)));
+        vec_effect(v, (cost){3, 0}, ir_perform(unit, NULL, call));
+    }
+}
 
 static const char into_array[] = "it reduces into an array";
 static const cost element_cost = {3, 7};
-
-static void delay(vectoriser *v, const ir_stmt *reduce, const value *element, const value *term)
-{
-    if (vec_is_in_loop(v)) vec_give_up(v, "a loop multiplies into an array of floating products");
-    region *here = v->region;
-    v->region = v->body;
-    const value *taken = vec_variable(v, &ir_bool, true, vec_truth(v, false));
-    v->region = here;
-    vec_assign(v, taken, v->mask);
-    LIST_PUSH(v->memory, v->late_terms, (late_term){reduce, taken, element, term});
-}
-
-void vec_add_late_terms(vectoriser *v)
-{
-    if (!v->late_terms.count) return;
-    v->place = v->late_terms.items[0].reduce->place;
-    ir_stmt *all = ir_new_stmt(v->unit, STMT_BLOCK, v->place);
-    FOR_EACH(late, v->late_terms)
-        write_stmt(write_if((stmt_writer){v->unit, &all->body, late->reduce->place},
-                            vec_lane(v, late->mask)),
-                   scalar_reduce(v, late->reduce->accumulator, vec_lane(v, late->element),
-                                 vec_lane(v, late->term)));
-    const float count = (float)v->late_terms.count;
-    vec_effect(v, (cost){count * element_cost.whole, count * element_cost.lane},
-               vec_each_lane(v, vec_truth(v, true), into_array, all));
-}
-
-static void reduce_in_lanes(vectoriser *v, ir_accumulator *accumulator, const value *term)
-{
-    ir_unit *unit = v->unit;
-    const bool may_wrap = v->is_counted && ir_keeps_group_order(accumulator);
-    ir_expr *position = ir_binary(unit, OP_SUBTRACT, ir_use(unit, v->item), ir_use(unit, v->first));
-    if (may_wrap) position = ir_binary(unit, OP_ADD, items_before_row(unit), position);
-    ir_expr *call = vec_support(
-        v, accumulator->reduction == REDUCE_SUM ? "reduce_sum" : "reduce_product", term->type,
-        &ir_void,
-        IR_LIST(partial_result(unit, accumulator),
-                ir_integer(unit, &ir_i32, partial_lanes(accumulator)), position,
-                ir_integer(unit, &ir_bool, may_wrap), vec_spread(v, term), vec_spread(v, v->mask)));
-    vec_effect(v, (cost){3, 0}, ir_perform(unit, NULL, call));
-}
 
 void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
 {
@@ -206,15 +205,12 @@ void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
     const int element = held_element(accumulator, other);
     ir_var *lanes = lanes_of(v, accumulator, element);
     ir_expr *mask = vec_spread(v, v->mask);
-    if (ir_reduces_elements(accumulator) && !lanes) {
+    if (ir_is_ordered(accumulator)) {
+        reduce_in_lanes(v, accumulator, term, other);
+    } else if (ir_reduces_elements(accumulator) && !lanes) {
         if (!ir_is_arithmetic(accumulator->type)) vec_decline(v, into_array);
-        if (ir_is_ordered(accumulator))
-            delay(v, reduce, other, term);
-        else
-            vec_effect(v, element_cost,
-                       vec_each_lane(
-                           v, v->mask, into_array,
-                           scalar_reduce(v, accumulator, vec_lane(v, other), vec_lane(v, term))));
+        ir_stmt *each = scalar_reduce(v, accumulator, vec_lane(v, other), vec_lane(v, term));
+        vec_effect(v, element_cost, vec_each_lane(v, v->mask, into_array, each));
     } else if (ir_is_exact(accumulator)) {
         ir_expr *call =
             vec_support(v, "reduce_exact", term->type, &ir_void,
@@ -226,8 +222,6 @@ void vec_run_reduce(vectoriser *v, const ir_stmt *reduce)
                    support_call(unit, "wreduce_loc",
                                 IR_LIST(ir_address(unit, ir_use(unit, lanes)), vec_spread(v, term),
                                         vec_spread(v, other), mask, pick_of(v, accumulator))));
-    } else if (ir_is_ordered(accumulator)) {
-        reduce_in_lanes(v, accumulator, term);
     } else {
         reduce_in_register(v, accumulator, term, lanes);
     }

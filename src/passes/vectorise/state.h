@@ -162,12 +162,6 @@ typedef struct {
     row_use use;
 } row;
 
-/* A term for an array of floating products, which waits for the end of the item. */
-typedef struct {
-    const ir_stmt *reduce;
-    const value *mask, *element, *term;
-} late_term;
-
 /* An accumulator that stays in vector registers while the loops run. */
 typedef struct {
     ir_accumulator *accumulator;
@@ -252,7 +246,6 @@ typedef struct {
     const ir_array *array; /* the kernel's array that is being accessed, if that is known */
     const kernel_access *access; /* and how, if that is too */
     LIST(row) rows;
-    LIST(late_term) late_terms;
     bool is_counted; /* see is_counted_row */
 } vectoriser;
 
@@ -502,7 +495,6 @@ void vec_run_loop(vectoriser *v, stretch loop);
 const value *vec_evaluate(vectoriser *v, const ir_expr *expr);
 void vec_run_simple(vectoriser *v, const ir_stmt *stmt);
 void vec_run_reduce(vectoriser *v, const ir_stmt *reduce);
-void vec_add_late_terms(vectoriser *v);
 /* Adds the statements that set up the accumulators' vector registers, and that empty them. */
 void vec_hold_accumulators(vectoriser *v, ir_block *before, ir_block *after);
 

@@ -8,7 +8,7 @@
 enum { WEFT_TICKET_BYTES = 64 };
 
 typedef struct {
-    int64_t lo[3], hi[3], origin;
+    int64_t lo[3], hi[3], side[3], origin;
     uint64_t tiles[3], spill_offset, spill_bytes;
     uint32_t shift[2], blocks, pass, first_fault, local_cells;
 } weft_launch;

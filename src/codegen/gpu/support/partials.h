@@ -1,6 +1,5 @@
-/* Reductions that threads keep in registers. A block combines its threads' values in a fixed tree
- * and stores the result, and one block then combines those in a fixed order, so a floating
- * product depends on the launch's shape alone. */
+/* Reductions that threads keep in registers. A block combines its threads' values and stores the
+ * result, and one block then combines those. */
 typedef struct {
     uint64_t a, b; /* a number, or a location's value and index */
 } weft_partial;
@@ -185,46 +184,6 @@ WEFT_INLINE void weft_finish_partial(const weft_frame *frame, int kind, uint32_t
         weft_write_result(kind, result, element, x.a);
         if (is_location) weft_write_result(kind, result, 1, x.b);
     }
-}
-
-/* ---- A user's reducer, whose struct travels word by word ---- */
-
-/* At each level of the tree, some threads take the value of the thread 2^level above them. */
-WEFT_INLINE bool weft_has_partner(const weft_frame *frame, uint32_t level)
-{
-    return weft_thread() % (2U << level) == 0 && weft_thread() + (1U << level) < frame->threads;
-}
-
-WEFT_INLINE uint64_t weft_word_of_partner(const weft_frame *frame, uint32_t level, uint64_t word)
-{
-    const uint32_t thread = weft_thread(), distance = 1U << level;
-#if WEFT_WAVE > 1
-    if (distance < WEFT_WAVE) return weft_shuffle_word(word, distance);
-#endif
-    weft_barrier();
-    if (thread % WEFT_WAVE == 0) frame->gather[thread / WEFT_WAVE] = word;
-    weft_barrier();
-    return weft_has_partner(frame, level) ? frame->gather[(thread + distance) / WEFT_WAVE] : word;
-}
-
-WEFT_INLINE void weft_store_word(const weft_frame *frame, uint32_t word, uint64_t x)
-{
-    if (weft_thread() == 0) frame->partials[word * frame->blocks + weft_block(0)] = x;
-}
-
-WEFT_INLINE uint64_t weft_load_word(const weft_frame *frame, uint32_t word, uint32_t block)
-{
-    return frame->partials[word * frame->blocks + block];
-}
-
-WEFT_INLINE uint32_t weft_blocks_to_finish(const weft_frame *frame)
-{
-    return frame->finisher == 0 ? frame->blocks : 0;
-}
-
-WEFT_INLINE bool weft_writes_results(const weft_frame *frame)
-{
-    return weft_thread() == 0 && frame->finisher == 0;
 }
 
 /* ---- The last block ---- */
