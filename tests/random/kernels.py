@@ -16,7 +16,7 @@ ARGUMENTS = Scope(
 )
 
 # It rounds, and prelude.h knows its order only in a flat kernel.
-GROWTH = "WEFT_PRODUCT double *growth"
+GROWTH = Feature(changes=["*growth *= 1 + (short)I / 1e6;"] * 8)
 
 # A kernel has up to five of these.
 PARAMETERS = {
@@ -43,7 +43,6 @@ PARAMETERS = {
     "WEFT_MIN weft_loc *where": Feature(changes=["weft_loc_min(where, R + 0.0, slot);"]),
     "WEFT_PRODUCT uint16_t *product": Feature(changes=["*product *= (unsigned)I | 1;"]),
     "WEFT_PRODUCT double *sign": Feature(changes=["*sign *= C ? -1 : 1;"]),
-    GROWTH: Feature(changes=["*growth *= 1 + (short)I / 1e6;"]),
     "WEFT_AND long *common": Feature(changes=["if (C) *common &= ~(1L << (I & 31));"]),
     "WEFT_OR uint8_t marks[8]": Feature(changes=["marks[I & 7] |= 1 << (I & 3);"]),
     "WEFT_XOR int *hash": Feature(changes=["*hash ^= (int)I;"]),
@@ -241,9 +240,12 @@ def make_kernel(seed: int) -> Kernel:
         calls |= call
     optional = rng.sample(list(PARAMETERS), rng.randint(0, 5 if rng.is_large else 1))
     has_groups = rng.random() < 0.2
-    optional = [p for p in optional if p != GROWTH or not has_groups]
     parameters = ["const double *doubles", "double *reals", "uint64_t *wholes", *optional]
-    body = (grouped if has_groups else flat)(rng, [PARAMETERS[p] for p in optional], calls)
+    features = [PARAMETERS[p] for p in optional]
+    if not has_groups and rng.random() < 0.15:
+        parameters.append("WEFT_PRODUCT double *growth")
+        features.append(GROWTH)
+    body = (grouped if has_groups else flat)(rng, features, calls)
     rows, definition = rng.choice(ROW_INDICES) if rng.random() < 0.15 else ("j", "")
     indices = ["g" if has_groups else "i", *rows.split()]
     signature = "".join(f"weft_index {name}, " for name in indices) + "int nx, settings s"
