@@ -3,8 +3,10 @@
  * Host code knows only hooks: weak, hidden functions that weftcc's link defines. So an object that
  * is linked without Weft runs its loops as they were written.
  *
- *     if (!(loop_hook && loop_hook(&captures)))
+ *     if (!(loop_hook && loop_hook(&captures))) {
  *         the directive and its loop
+ *         if (loop_hook) loop_hook(WEFT_ABI_LOOP_END);
+ *     }
  *
  *     void *team[WEFT_ABI_TEAM_WORDS];
  *     #pragma omp parallel shared(team) if (!(region_hook && region_hook(team, WEFT_ABI_OPEN)))
@@ -20,6 +22,38 @@
 #define WEFT_ABI_LOOP_H
 
 #include <weft/abi.h>
+
+/* ---- The executable or shared library that a hook is in ---- */
+
+/* Its OpenMP library is the one that its own code is bound to, which may be static or private. */
+typedef struct weft_abi_module {
+    int (*level)(void), (*thread_num)(void), (*num_threads)(void); /* NULL if it has none */
+    const struct weft_abi_loop *const *loops, *const *loops_end;   /* those that are kernels */
+    void *handle;                                                  /* for __cxa_atexit */
+} weft_abi_module;
+
+#define WEFT_ABI_LIST_LOOP(loop)                    \
+    static const weft_abi_loop *const loop##_listed \
+        __attribute__((used, section("weft_loop_list"))) = &(loop)
+
+int weft_abi_omp_level(void) __asm__("omp_get_level") __attribute__((weak));
+int weft_abi_omp_thread_num(void) __asm__("omp_get_thread_num") __attribute__((weak));
+int weft_abi_omp_num_threads(void) __asm__("omp_get_num_threads") __attribute__((weak));
+
+/* The linker defines these. */
+extern const struct weft_abi_loop *const __start_weft_loop_list[]
+    __attribute__((weak, visibility("hidden")));
+extern const struct weft_abi_loop *const __stop_weft_loop_list[]
+    __attribute__((weak, visibility("hidden")));
+extern void *__dso_handle __attribute__((weak, visibility("hidden")));
+
+static inline const weft_abi_module *weft_abi_this_module(void)
+{
+    static const weft_abi_module module = {weft_abi_omp_level,       weft_abi_omp_thread_num,
+                                           weft_abi_omp_num_threads, __start_weft_loop_list,
+                                           __stop_weft_loop_list,    &__dso_handle};
+    return &module;
+}
 
 /* ---- Regions ---- */
 
@@ -38,7 +72,9 @@ enum {
      * storage. */
     WEFT_ABI_REGION_UNIFORM = 4,
     /* It has one loop, so no other relies on how that is shared out. */
-    WEFT_ABI_REGION_ONE_LOOP = 8
+    WEFT_ABI_REGION_ONE_LOOP = 8,
+    /* One of its loops is WEFT_ABI_LOOP_ROUNDS. */
+    WEFT_ABI_REGION_ROUNDS = 16
 };
 
 typedef struct weft_abi_region {
@@ -47,9 +83,17 @@ typedef struct weft_abi_region {
     void **state; /* one pointer, at first NULL, for the runtime's use */
 } weft_abi_region;
 
+/* `frame` is the stack pointer of the hook's caller. */
+__attribute__((visibility("default"))) int weft_abi_region_enter(const weft_abi_module *module,
+                                                                 const weft_abi_region *region,
+                                                                 void *team, int step, void *frame);
+
 /* WEFT_ABI_OPEN returns whether one thread is to run the region. `team` has any contents before. */
-__attribute__((visibility("default"))) int weft_abi_region_step(const weft_abi_region *region,
-                                                                void *team, int step);
+__attribute__((always_inline)) static inline int weft_abi_region_step(const weft_abi_region *region,
+                                                                      void *team, int step)
+{
+    return weft_abi_region_enter(weft_abi_this_module(), region, team, step, __builtin_dwarf_cfa());
+}
 
 /* ---- Loops ---- */
 
@@ -62,7 +106,9 @@ enum {
     /* It has a floating reduction, so as the program wrote it, it would give other bits. */
     WEFT_ABI_LOOP_ROUNDS = 8,
     /* It has a proven race, so only the check device runs it. */
-    WEFT_ABI_LOOP_RACES = 16
+    WEFT_ABI_LOOP_RACES = 16,
+    /* As the program wrote it, one thread runs it. */
+    WEFT_ABI_LOOP_SERIAL = 32
 };
 
 /* What a loop reads of a thread's own. One thread may launch for a team only if all agree on it. */
@@ -88,10 +134,18 @@ typedef struct weft_abi_loop {
     void **state; /* as a region's */
 } weft_abi_loop;
 
+__attribute__((visibility("default"))) int
+weft_abi_loop_enter(const weft_abi_module *module, const weft_abi_loop *loop, void *captures);
+
+/* In place of the captures: the host has finished the loop. Only timing depends on this call. */
+#define WEFT_ABI_LOOP_END ((void *)1)
+
 /* Returns whether the loop has been run or queued; if not, the host runs it. Under
  * WEFT_ABI_LOOP_SHARES each thread of the team calls it, and all get the same answer. */
-__attribute__((visibility("default"))) int weft_abi_loop_run(const weft_abi_loop *loop,
-                                                             void *captures);
+static inline int weft_abi_loop_run(const weft_abi_loop *loop, void *captures)
+{
+    return weft_abi_loop_enter(weft_abi_this_module(), loop, captures);
+}
 
 /* For a launcher. Returns whether the launch was made. Results in the launcher's own variables are
  * there when it returns. */

@@ -57,6 +57,7 @@ struct launch {
     const weft_abi_footprint *footprint;
     const struct binding *bindings; /* one for each array, like footprint */
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
+    bool owns_are_shared; /* of a program's loop: no array that it writes is one thread's own */
 };
 
 /* A throwaway copy of an array, with its pointer at `offset`. `start` is NULL for none. */

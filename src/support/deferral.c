@@ -48,10 +48,16 @@ void deferral_lessen(void)
         change_mask(SIG_UNBLOCK, atomic_exchange(&own->blocked, 0));
 }
 
+bool deferral_is_on(void)
+{
+    const struct deferral *own = has_key ? pthread_getspecific(key) : NULL;
+    return own && own->depth > 0;
+}
+
 bool deferral_puts_off(int number, siginfo_t *info, void *context)
 {
-    struct deferral *own = has_key ? pthread_getspecific(key) : NULL;
-    if (!own || own->depth == 0) return false;
+    if (!deferral_is_on()) return false;
+    struct deferral *own = pthread_getspecific(key);
     const int error = errno;
     const uint64_t signal = UINT64_C(1) << (number - 1);
     change_mask(SIG_BLOCK, signal);

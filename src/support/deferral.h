@@ -27,6 +27,9 @@ static inline void deferral_end(void)
     if (atomic_load_explicit(&deferral_is_needed, memory_order_relaxed)) deferral_lessen();
 }
 
+/* Whether the thread is between a begin and an end. It is safe in a handler. */
+bool deferral_is_on(void);
+
 /* For a handler: whether the signal has been put off. If so it returns, and is called again. */
 bool deferral_puts_off(int number, siginfo_t *info, void *context);
 

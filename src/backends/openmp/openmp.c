@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include "backends/cpu/cpu.h"
+#include "support/crew.h"
 #include "support/process.h"
 #include "support/shield.h"
 #include "support/text.h"
@@ -23,6 +24,7 @@ static struct {
  */
 static int team_size(void)
 {
+    if (crew_of_caller) return crew_of_caller->size;
     return process_is_child() ? 1 : omp.max_threads();
 }
 
@@ -32,10 +34,19 @@ static void take_share(void *run)
     run_share(run, omp.thread_num(), omp.num_threads());
 }
 
+static void take_crews_share(void *run, int thread, int threads)
+{
+    run_share(run, thread, threads);
+}
+
 /* The library binds each thread as it first leads a team. */
 static weft_status team_run(int threads, struct run *run)
 {
     static _Thread_local bool has_led;
+    if (crew_of_caller) {
+        crew_of_caller->run(crew_of_caller, threads, take_crews_share, run);
+        return WEFT_OK;
+    }
     struct affinity before;
     const bool unbinds = !omp.is_programs && !has_led;
     if (unbinds) affinity_save(&before);

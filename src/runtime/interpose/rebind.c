@@ -25,6 +25,7 @@ enum {
 struct pass {
     const struct rebinding *list;
     size_t count;
+    const void *within; /* an address in the one object to rebind, or NULL for all */
     unsigned long long loads;
 };
 
@@ -161,6 +162,7 @@ static int rebind_object(struct dl_phdr_info *object, size_t size, void *context
     const struct pass *pass = context;
     (void)size;
     if (object->dlpi_adds != pass->loads) return 1;
+    if (pass->within && !contains(object, (uintptr_t)pass->within)) return 0;
     rebind_table(object, pass, dynamic_table(object, DT_JMPREL), 0,
                  dynamic_value(object, DT_PLTRELSZ));
     rebind_table(object, pass, dynamic_table(object, DT_RELA), dynamic_value(object, DT_RELACOUNT),
@@ -170,13 +172,21 @@ static int rebind_object(struct dl_phdr_info *object, size_t size, void *context
 
 /* An object is listed before it is relocated. dladdr waits for the dlopen that is under way, and
  * the pass starts again if another has begun. */
-void rebind(const struct rebinding *list, size_t count)
+static void make_pass(struct pass pass)
 {
-    struct pass pass = {.list = list, .count = count};
-    if (count == 0) return;
     do {
         Dl_info unused;
         pass.loads = rebind_count_loads();
         dladdr((void *)rebind, &unused);
     } while (dl_iterate_phdr(rebind_object, &pass) != 0);
+}
+
+void rebind(const struct rebinding *list, size_t count)
+{
+    if (count) make_pass((struct pass){.list = list, .count = count});
+}
+
+void rebind_within(const void *address, const struct rebinding *rebinding)
+{
+    make_pass((struct pass){.list = rebinding, .count = 1, .within = address});
 }

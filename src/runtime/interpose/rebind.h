@@ -26,4 +26,7 @@ void rebind_sort(struct rebinding *list, size_t count);
 /* Takes a sorted list. The object that defines a function keeps its own calls. */
 void rebind(const struct rebinding *list, size_t count);
 
+/* Rebinds one function, and only in the object that holds the address. */
+void rebind_within(const void *address, const struct rebinding *rebinding);
+
 #endif

@@ -173,6 +173,7 @@ struct buffer *buffer_for(const void *pointer)
         return NULL;
     buffer = buffer_holding(pointer);
     buffer->is_implicit = true;
+    buffer->is_local = found.kind == ALLOCATION_STACK;
     buffer->owns_pages = found.owns_pages && buffer->bytes == found.bytes;
     buffer->is_constant = found.is_read_only;
     guard_count_implicit(span, 1);

@@ -38,6 +38,7 @@ struct buffer {
     uint64_t number;  /* in order of creation, from 1 */
     bool wrapped;     /* it is the program's own memory */
     bool is_implicit; /* and the program did not ask for it */
+    bool is_local;    /* and it is a variable on a stack */
     bool owns_pages;  /* nothing else lies in its first and last */
     bool is_constant; /* nothing can change it while it is a buffer */
     struct pages pages;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/core/lock.h"
+#include "runtime/loops/records.h"
 #include "runtime/queue/queue.h"
 #include "support/clock.h"
 #include "support/text.h"
@@ -258,5 +259,6 @@ void weft_profile_reset(void)
         tally_reset_pullers(tally);
     }
     trace_clear();
+    records_reset();
     runtime_unlock();
 }

@@ -1,9 +1,10 @@
-/* The profile as text: kernels by device, then transfers, compilation and regions. */
+/* The profile as text: kernels by device, then transfers, compilation, regions and loops. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "runtime/core/lock.h"
+#include "runtime/loops/records.h"
 #include "runtime/profile/profile.h"
 
 /* Fewer trips each way than this are a program setting up and reading its results. */
@@ -120,7 +121,7 @@ static void print_regions(FILE *out, const struct tally *rows, size_t count)
 
 static void print_sections(FILE *out, const struct tally *rows, size_t count)
 {
-    fprintf(out, "Weft profile%s\n", count ? "" : ": nothing was run");
+    fprintf(out, "Weft profile%s\n", count || records_have_runs() ? "" : ": nothing was run");
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && section_of(&rows[end]) == section_of(&rows[first]) &&
                rows[end].device == rows[first].device)
@@ -132,6 +133,7 @@ static void print_sections(FILE *out, const struct tally *rows, size_t count)
         default: print_regions(out, rows + first, end - first); break;
         }
     }
+    records_print(out);
 }
 
 static struct tally *sorted_rows(size_t *count)

@@ -59,6 +59,7 @@ weft_status launch_locate_refusal(const weft_device *device, const struct work *
     const bool is_found = dry_run(device, &work, copies) == WEFT_ERROR_CHECK;
     for (size_t a = 0; a < count; a++) free(copies[a].start);
     if (!is_found) return fail(WEFT_ERROR_BOUNDS, "%s", refusal.string);
+    if (refused->reviewer) return WEFT_ERROR_CHECK;
     return fail(WEFT_ERROR_BOUNDS, "%s. The launch was refused: %s", weft_error_message(),
                 refusal.string);
 }

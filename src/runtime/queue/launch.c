@@ -140,10 +140,12 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is
     launch->cache = &work->kernel_state->cache;
     for (size_t a = 0; a < work->operand_count; a++)
         work->bindings[a] = operand_binding(launch, a, &work->operands[a]);
-    /* The check device runs a racy launch, since it finds every race and has its own report. */
-    if ((mark_overlaps(work) || is_contested) && !queue->lane.device->backend->dry_run)
-        TRY(launch_check_dependences(launch));
+    is_contested |= mark_overlaps(work);
     if (work->pools) TRY(pools_add_uses(work));
+    if (work->reviewer) TRY(work->reviewer->review(work->reviewer, work));
+    /* The check device runs a racy launch, since it finds every race and has its own report. */
+    if (is_contested && !queue->lane.device->backend->dry_run)
+        TRY(launch_check_dependences(launch));
     work->cost = (double)range_items(&launch->range) * launch->kernel->item_cost;
     return queue_submit(queue, work);
 }
@@ -204,7 +206,8 @@ static weft_status submit(weft_queue *queue, struct work *work, const void *give
 
 /* Needs the queue's turn, and a range that is complete. */
 static weft_status launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
-                          const void *given, weft_abi_check *check, void *context)
+                          const void *given, weft_abi_check *check, void *context,
+                          struct reviewer *reviewer)
 {
     const size_t room = kernel->array_count + 1;
     weft_abi_footprint footprint[room];
@@ -224,8 +227,8 @@ static weft_status launch(weft_queue *queue, const weft_abi_kernel *kernel, cons
         .operands = operands,
         .bindings = bindings,
         .operand_count = kernel->array_count,
-        .launch = {kernel, *range, kernel->walk ? block : given, footprint, bindings,
-                   .cache = NULL},
+        .launch = {kernel, *range, kernel->walk ? block : given, footprint, bindings, .cache = NULL,
+                   .owns_are_shared = false},
         .kernel_state = NULL,
         .prepared = NULL,
         .pattern = NULL,
@@ -235,31 +238,47 @@ static weft_status launch(weft_queue *queue, const weft_abi_kernel *kernel, cons
         .after = NULL,
         .pools = NULL,
         .pooled_uses = NULL,
+        .reviewer = reviewer,
     };
     return submit(queue, &work, given, check, context);
 }
 
 weft_status launch_again(weft_queue *queue, const struct launch *recorded)
 {
-    return launch(queue, recorded->kernel, &recorded->range, recorded->arguments, NULL, NULL);
+    return launch(queue, recorded->kernel, &recorded->range, recorded->arguments, NULL, NULL, NULL);
 }
 
-int32_t weft_abi_launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
-                        const void *arguments)
-{
-    return weft_abi_launch_checked(queue, kernel, range, arguments, NULL, NULL);
-}
-
-int32_t weft_abi_launch_checked(weft_queue *queue, const weft_abi_kernel *kernel,
-                                const weft_range *range, const void *arguments,
-                                weft_abi_check *check, void *context)
+static weft_status enter(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
+                         const void *arguments, weft_abi_check *check, void *context,
+                         struct reviewer *reviewer)
 {
     TRY(kernel_check_version(kernel));
     weft_range complete = *range;
     TRY(complete_range(kernel, &complete));
     TRY(check_rounding(kernel));
     TRY(queue_enter(kernel->name, queue));
-    const weft_status status = launch(queue, kernel, &complete, arguments, check, context);
+    const weft_status status =
+        launch(queue, kernel, &complete, arguments, check, context, reviewer);
     queue_leave(queue);
     return status;
+}
+
+int32_t weft_abi_launch(weft_queue *queue, const weft_abi_kernel *kernel, const weft_range *range,
+                        const void *arguments)
+{
+    return enter(queue, kernel, range, arguments, NULL, NULL, NULL);
+}
+
+int32_t weft_abi_launch_checked(weft_queue *queue, const weft_abi_kernel *kernel,
+                                const weft_range *range, const void *arguments,
+                                weft_abi_check *check, void *context)
+{
+    return enter(queue, kernel, range, arguments, check, context, NULL);
+}
+
+weft_status launch_reviewed(weft_queue *queue, const weft_abi_kernel *kernel,
+                            const weft_range *range, const void *arguments,
+                            struct reviewer *reviewer)
+{
+    return enter(queue, kernel, range, arguments, NULL, NULL, reviewer);
 }

@@ -8,4 +8,9 @@
  * turn, and not the lock. */
 weft_status launch_again(weft_queue *queue, const struct launch *recorded);
 
+/* As weft_abi_launch. What the check device finds in a refused launch is WEFT_ERROR_CHECK. */
+weft_status launch_reviewed(weft_queue *queue, const weft_abi_kernel *kernel,
+                            const weft_range *range, const void *arguments,
+                            struct reviewer *reviewer);
+
 #endif

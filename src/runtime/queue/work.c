@@ -83,6 +83,7 @@ static size_t clone_into(const struct work *work, char *memory)
     size_t end = 0;
     copy.pools = NULL;
     copy.pooled_uses = NULL;
+    copy.reviewer = NULL;
     clone_part(NULL, &end, work, sizeof *work);
     if (work->kind != WORK_GRAPH)
         copy.uses = clone_part(memory, &end, work->uses, work->use_count * sizeof *work->uses);

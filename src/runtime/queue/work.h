@@ -22,6 +22,14 @@ static inline bool operand_is_borrowed(const struct operand *operand)
 
 enum work_kind { WORK_LAUNCH, WORK_COPY, WORK_FILL, WORK_GRAPH };
 
+struct work;
+
+/* Sees a launch that has items once its memory is known, and before its proofs. It may refuse it
+ * with any status. It is called with the lock. */
+struct reviewer {
+    weft_status (*review)(struct reviewer *reviewer, struct work *work);
+};
+
 struct work {
     enum work_kind kind;
     const char *name; /* of the kernel or the call, for messages */
@@ -42,6 +50,7 @@ struct work {
     void *prepared;
     struct pools *pools; /* or NULL; neither this nor the next outlasts the launch's call */
     struct use *pooled_uses;
+    struct reviewer *reviewer; /* of a program's loop, or NULL; nor does this */
 
     const void *pattern;
     size_t pattern_bytes;

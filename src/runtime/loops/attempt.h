@@ -1,0 +1,33 @@
+/* One run of a loop, from its hook to its launch. */
+#ifndef WEFT_RUNTIME_LOOPS_ATTEMPT_H
+#define WEFT_RUNTIME_LOOPS_ATTEMPT_H
+
+#include "runtime/loops/thread.h"
+#include "runtime/queue/work.h"
+
+struct weft_abi_attempt {
+    struct reviewer reviewer; /* first, so that it leads here */
+    const weft_abi_module *module;
+    const weft_abi_loop *loop;
+    struct record *record;
+    struct host_thread *thread;
+    struct history *history;
+    struct seat *seat; /* in the team that shares it, or NULL */
+    bool is_refused;   /* it could not be a launch, as against being better off on the host */
+
+    /* Placement's. */
+    weft_status (*place)(weft_abi_attempt *attempt, const struct work *work); /* or NULL */
+    struct course course;
+};
+
+/* Launches on the thread's queue for that side, whose device is NULL for the CPU. A failure has
+ * changed nothing. If it came too late for that, or is a mistake that the check device found, the
+ * program ends. */
+weft_status attempt_launch(weft_abi_attempt *attempt, enum side side, const weft_device *device,
+                           const weft_range *range, const void *arguments);
+
+/* Both leave the loop to the host, and return 0. */
+int attempt_refuse(weft_abi_attempt *attempt, const char *reason);
+int attempt_forgo(weft_abi_attempt *attempt, const char *reason);
+
+#endif
