@@ -24,6 +24,11 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS libgomp1) # opened at run time
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ocl-icd-libopencl1, opencl-icd")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME weft)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS "cmake, gfortran, libopenmpi-dev, pkg-config")
+# Fortran's loops are read by a plug-in, which is built on first use for a gfortran that has none.
+string(REGEX MATCH "^[0-9]+" gcc_version "${CMAKE_Fortran_COMPILER_VERSION}")
+if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+  set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS "g++, gcc-${gcc_version}-plugin-dev")
+endif()
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "gcc | c-compiler, binutils, libc6-dev")
 # libclang reads its own <stddef.h> and the like, which Debian packages apart from it.
 file(REAL_PATH ${WEFT_CLANG_LIBRARY} libclang)
@@ -34,4 +39,4 @@ endif()
 include(CPack)
 cpack_add_component(runtime DESCRIPTION "The libraries that programs need to run, weft and weft-hydro.")
 cpack_add_component(development DEPENDS runtime
-                    DESCRIPTION "weftcc, the headers, and the files for CMake and pkg-config.")
+                    DESCRIPTION "weftcc, the stand-ins of weft wrap, the headers, and the files for CMake and pkg-config.")

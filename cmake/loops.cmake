@@ -1,5 +1,5 @@
 # weft_use_loops(targets...) builds those targets with -fweft-loops: weftcc stands in front of the
-# project's own compiler, and of its launcher, for their C files and for their links.
+# project's own compiler, and of its launcher, for their C and Fortran files and for their links.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
@@ -29,8 +29,18 @@ endfunction()
 # Runs at the end of the whole project, and after the kernel files have taken the user's launcher.
 function(_weft_settle_loops target)
   _weft_stand_in_front(${target} C COMPILER)
-  _weft_stand_in_front(${target} C LINKER)
-  _weft_stand_in_front(${target} CXX LINKER)
+  _weft_stand_in_front(${target} Fortran COMPILER)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  get_target_property(type ${target} TYPE)
+  if(NOT Fortran IN_LIST languages)
+    _weft_stand_in_front(${target} C LINKER)
+    _weft_stand_in_front(${target} CXX LINKER)
+  elseif(NOT type STREQUAL "STATIC_LIBRARY")
+    # Fortran's links have no launcher of their own. This one serves any language, and would serve ar.
+    _weft_find_weftcc(program)
+    set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK
+                 "\"${program}\" -fweft-loops --compiler-words=1")
+  endif()
 endfunction()
 
 function(_weft_defer_loops target)

@@ -12,6 +12,7 @@
 
 #include "driver/kernel_file.h"
 #include "driver/math_calls.h"
+#include "driver/offload.h"
 #include "driver/report.h"
 #include "ir/text.h"
 
@@ -230,6 +231,22 @@ static bool links_wrapped_library(const options *given)
     return false;
 }
 
+/* Kernels for omp-target leave a note, and need the devices. */
+static const char *offloading_switch(const linking *l)
+{
+    arena *memory = l->given->memory;
+    if (options_find(l->given, "-shared") ||
+        elf_read_section(memory, l->output, ".note.weft").count)
+        return "";
+    FOR_EACH(own, l->file_options)
+        if (offload_is_wanted(own)) return "";
+    const words imports = elf_undefined_symbols(memory, l->output);
+    FOR_EACH(name, imports)
+        if (starts_with(*name, "GOMP_target") || starts_with(*name, "GOACC_"))
+            return "#include <weft/detail/one_memory.h>\n";
+    return "";
+}
+
 /* Why the program can have nothing of Weft's, or NULL. */
 static const char *obstacle(const linking *l)
 {
@@ -265,7 +282,9 @@ static int finish(linking *l, linked_loops *loops, helper_index *helpers)
     arena *memory = given->memory;
     if (!read_waiting_files(l, loops->notes, helpers)) return 1;
     const char *reason = l->files.count ? NULL : obstacle(l);
-    const char *overrides = math_overrides(memory, loops->notes, l->output);
+    const char *overrides =
+        arena_format(memory, "%s%s", math_overrides(memory, loops->notes, l->output),
+                     loops->notes.count ? offloading_switch(l) : "");
     const bool has_work = l->files.count || loops->loops.count || *overrides ||
                           (!l->has_libraries && links_wrapped_library(given));
     if (reason) loops_refuse(loops, reason);

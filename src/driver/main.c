@@ -23,7 +23,9 @@ static const char usage[] =
     "  --dump-after=LIST          print the IR after these passes, or after all\n"
     "  --skip-pass=LIST           leave these passes out\n"
     "  --verify-ir                check the IR after each pass\n"
-    "  -fweft-loops               let kernels call other files, and use any memory of the program\n"
+    "  -fweft-loops               run OpenMP and OpenACC loops on any device, as `weft wrap` "
+    "does;\n"
+    "                             let kernels call other files, and use any memory of the program\n"
     "  -fno-weft-loops            turn that off again\n"
     "  -fweft-remarks             say which lines keep a loop from being vector code\n"
     "  -O0, -Og                   keep kernels' CPU code as written, for a debugger\n"
@@ -33,7 +35,8 @@ static const char usage[] =
     "  --compiler-words=N WORD... as a build tool's launcher: these words are the compiler\n"
     "  --help, --version\n"
     "\n"
-    "Every other flag goes to the C compiler: $WEFT_CC, which may hold arguments, or else cc.\n";
+    "Every other flag goes to the C compiler: $WEFT_CC, which may hold arguments, or else cc.\n"
+    "weftfc is weftcc -fweft-loops for $WEFT_FC, or else gfortran.\n";
 
 static int run(const options *given, workspace *space)
 {

@@ -1,6 +1,6 @@
-# What the tests of installing share, beyond the driver's harness. The build tree is off the path.
+# What the tests of installing share, beyond that of wrapped builds. The build tree is off the path.
 # shellcheck shell=bash
-. "$(dirname "${BASH_SOURCE[0]}")/../driver/harness.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../loops/common.sh"
 cmake=${WEFT_CMAKE:-cmake}
 PATH=${PATH#*:}
 unset LD_LIBRARY_PATH CC CXX
@@ -16,6 +16,15 @@ uses_only_its_own_tree() {
         lacks 'libweft|not found' others
     done < <(find "$1/bin" "$1/lib" -type f \( -path "$1/bin/*" -o -name '*.so*' \) -print0)
     if grep -rIlF -e "$WEFT_BUILD" -e "$weft_source/" "$1"; then fail "these name the checkout"; fi
+}
+
+# wraps_a_loop PREFIX: it builds ./program, with that tree's libraries.
+wraps_a_loop() {
+    write_loop
+    "$1/bin/weft" wrap cc -O0 -fopenmp main.c sum.c term.c -o program
+    launches ./program
+    ldd program | grep -F "$1/lib/libweft_loops.so"
+    "$1/bin/weftfc" --help
 }
 
 # write_project HOW_TO_GET_WEFT: a library of kernels, with flags of its own, and a C++ program.

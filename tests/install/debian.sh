@@ -16,10 +16,13 @@ test_programs_are_built_with_one_package_and_run_with_the_other() {
     uses_only_its_own_tree "$PWD/root/usr"
     write_program
     root/usr/bin/weftcc -O0 main.c scale.c -o program
+    (mkdir loops && cd loops && wraps_a_loop "$OLDPWD/root/usr")
 
     rm -r root
     dpkg-deb --extract made/weft-runtime_*.deb root
     prints 6 ./program
+    launches loops/program
+    refused 'install the package weft' root/usr/bin/weft wrap make
     root/usr/bin/weft-hydro "$weft_source/tests/hydro/cases/tiny_10x6.in"
     find root -type f -executable -exec ldd {} + > libraries
     lacks 'clang|LLVM' libraries

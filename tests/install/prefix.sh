@@ -29,6 +29,11 @@ test_the_installed_weftcc_links_helpers_and_the_wrappers() {
     ldd program | grep -F "$prefix/lib/libweft_loops.so"
 }
 
+test_the_installed_weft_wraps_a_build() {
+    install_and_move
+    wraps_a_loop "$prefix"
+}
+
 # Plug-ins are found from the library's own place.
 test_it_has_the_builds_devices() {
     install_and_move
