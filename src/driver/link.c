@@ -265,7 +265,8 @@ static outcome link_again(const linking *l, const char *first, words objects)
     words more = {0};
     WORDS_ADD(l->given->memory, &more, "-x", "none");
     words_join(l->given->memory, &more, objects);
-    const outcome second = try_link(l, link_command(l, true, more), false);
+    outcome second = try_link(l, link_command(l, true, more), false);
+    if (!second.status && !is_regular_file(l->output)) second = (outcome){1, "nothing was written"};
     if (second.status && rename(first, l->output) != 0) unlink(l->output);
     return second;
 }
@@ -317,7 +318,9 @@ int link_program(const options *given, workspace *space, words inputs)
                  .inputs = inputs,
                  .output = given->output ? given->output : "a.out"};
     int status = link_first(&l);
-    if (status || options_find(given, "-###") || !is_regular_file(l.output)) return status;
+    if (status || options_find(given, "-###") || !is_regular_file(l.output) ||
+        elf_is_machine_code(l.output)) /* as under -Wl,-r: its own link is yet to come */
+        return status;
 
     const stored_irs notes = notes_of(given->memory, l.output);
     if (!notes.count && l.has_libraries) return 0;

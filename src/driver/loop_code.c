@@ -79,6 +79,7 @@ static cache_key key_of(maker *m, const char *macros)
               words_quote(memory, options_command(&m->flags, TO_GENERATED)),
               words_quote(memory, m->flags.passes.skips),
               m->flags.passes.verifies ? "verified" : "");
+    if (options_find(&m->flags, "-g")) WORDS_ADD(memory, &parts, path_absolute(memory, ""));
     add_own_stamps(&m->flags, &parts);
     return cache_key_of(parts.items, (size_t)parts.count);
 }

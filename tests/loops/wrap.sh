@@ -4,8 +4,8 @@ needs gcc
 
 # same_answer COMMAND...: its messages and its status are those without Weft.
 same_answer() {
-    { "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's/cc\w*\.o/cc.o/' > plain.log
-    { weft wrap "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's/cc\w*\.o/cc.o/' > wrapped.log
+    { "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's|/[^ ]*\.o:|temporary.o:|' > plain.log
+    { weft wrap "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's|/[^ ]*\.o:|temporary.o:|' > wrapped.log
     diff plain.log wrapped.log
 }
 
