@@ -195,16 +195,27 @@ static int compile_files(const run *r)
 
 /* ---- The rest of the command ---- */
 
+static bool has_other_sources(const run *r)
+{
+    FOR_EACH(each, r->given->arguments)
+        if (is_preprocessed(each) && !file_of(r, each)) return true;
+    return false;
+}
+
 static int run_rest(const run *r)
 {
     const options *given = r->given;
     arena *memory = given->memory;
-    words command = {0};
+    const bool links = given->mode == MODE_LINK && !options_find(given, "-r") &&
+                       (given->input_count || options_find(given, "-l"));
+    words command = {0}, offload_flags = {0};
     bool has_sources = !given->input_count && given->mode == MODE_PREPROCESS;
     FOR_EACH(each, given->arguments) {
         const kernel_file *file = file_of(r, each);
         if (each->steps & TO_WEFTCC) continue;
-        if (!file || !file->objects.count) {
+        if (links && given->stands_in && is_offload_flag(each) && !has_other_sources(r)) {
+            words_join(memory, &offload_flags, each->text);
+        } else if (!file || !file->objects.count) {
             words_join(memory, &command, each->text);
             has_sources |= is_preprocessed(each);
         } else if (given->mode == MODE_LINK) {
@@ -220,9 +231,7 @@ static int run_rest(const run *r)
     /* Or Clang would remark on the flags of the files that were taken out. */
     if (given->has_loops && r->files.count && !has_sources)
         WORDS_ADD(memory, &command, "-Wno-unused-command-line-argument");
-    const bool has_inputs = given->input_count || options_find(given, "-l");
-    if (given->mode == MODE_LINK && has_inputs && !options_find(given, "-r"))
-        return link_program(given, r->space, command);
+    if (links) return link_program(given, r->space, command, offload_flags);
     words whole = {0};
     words_join(memory, &whole, given->compiler);
     words_join(memory, &whole, command);

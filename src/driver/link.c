@@ -185,13 +185,17 @@ static bool misses_libweft(const char *messages)
 
 /* A stand-in adds Weft's libraries if the program calls them, and weftcc drops them if they do
  * harm. */
-static int link_first(linking *l)
+static int link_first(linking *l, words offload_flags)
 {
     const options *given = l->given;
     l->has_libraries = !given->stands_in;
     const words command = link_command(l, l->has_libraries, (words){0});
     if (!given->has_loops) return workspace_run(l->space, command);
     outcome first = try_link(l, command, true);
+    if (first.status && offload_flags.count) {
+        words_join(given->memory, &l->inputs, offload_flags);
+        first = try_link(l, link_command(l, l->has_libraries, (words){0}), false);
+    }
     if (first.status && (l->has_libraries || misses_libweft(first.messages))) {
         const outcome other = try_link(l, link_command(l, !l->has_libraries, (words){0}), false);
         if (!other.status || !l->has_libraries) {
@@ -311,13 +315,13 @@ static int finish(linking *l, linked_loops *loops, helper_index *helpers)
     return second.status;
 }
 
-int link_program(const options *given, workspace *space, words inputs)
+int link_program(const options *given, workspace *space, words inputs, words offload_flags)
 {
     linking l = {.given = given,
                  .space = space,
                  .inputs = inputs,
                  .output = given->output ? given->output : "a.out"};
-    int status = link_first(&l);
+    int status = link_first(&l, offload_flags);
     if (status || options_find(given, "-###") || !is_regular_file(l.output) ||
         elf_is_machine_code(l.output)) /* as under -Wl,-r: its own link is yet to come */
         return status;

@@ -89,16 +89,17 @@ static bool append_text(const char *path, const char *text)
 }
 
 /* There is one memory, so the file's own target regions stay on the host. GCC may offload unasked,
- * and is known by its line markers. In any other file the flags may be what is being tested. */
+ * and is known by its line markers. The other compiler's flags are left for this one to reject. */
 static void settle_offloading(compiling *c, const char *text)
 {
     if (c->own.file->unit.kernels.count) return;
-    if (!strstr(text, "omp target") && !strstr(text, "declare target") &&
-        !strstr(text, "pragma acc")) {
-        if (!c->texts.count) words_join(c->memory, &c->flags, c->own.offload_flags);
-    } else if (strstr(text, "\"<command-line>\"")) {
+    const words flags = c->own.offload_flags;
+    const bool is_gcc = strstr(text, "\"<command-line>\"");
+    const bool is_clang = strstr(text, "\"<command line>\"");
+    if (flags.count && !(starts_with(flags.items[0], "-foffload") ? is_gcc : is_clang))
+        words_join(c->memory, &c->flags, flags);
+    if (is_gcc && (strstr(text, "target") || strstr(text, "pragma acc")))
         WORDS_ADD(c->memory, &c->flags, "-foffload=disable");
-    }
 }
 
 /* An object with kernels or relays cannot be part machine code and part link-time code. One for the
