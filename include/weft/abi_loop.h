@@ -108,7 +108,10 @@ enum {
     /* It has a proven race, so only the check device runs it. */
     WEFT_ABI_LOOP_RACES = 16,
     /* As the program wrote it, one thread runs it. */
-    WEFT_ABI_LOOP_SERIAL = 32
+    WEFT_ABI_LOOP_SERIAL = 32,
+    /* It has atomic, critical or locked updates. A launch keeps its own iterations apart, but not
+     * other threads, so it declines inside a team that is not sharing the loop. */
+    WEFT_ABI_LOOP_EXCLUDES = 64
 };
 
 /* What a loop reads of a thread's own. One thread may launch for a team only if all agree on it. */
@@ -151,6 +154,19 @@ static inline int weft_abi_loop_run(const weft_abi_loop *loop, void *captures)
  * there when it returns. */
 __attribute__((visibility("default"))) int
 weft_abi_loop_launch(weft_abi_attempt *attempt, const weft_range *range, const void *arguments);
+
+/* Room for the result of an array's reduction, which lasts until the launcher returns; or NULL. */
+#define WEFT_ABI_LOOP_FREES __attribute__((cleanup(weft_abi_loop_free)))
+
+static inline void *weft_abi_loop_allocate(int64_t count, int64_t element_bytes)
+{
+    return __builtin_calloc((uint64_t)count + 1, (uint64_t)element_bytes);
+}
+
+static inline void weft_abi_loop_free(void *pointer_to_room)
+{
+    __builtin_free(*(void **)pointer_to_room);
+}
 
 /* For a launcher that will not launch, with the reason in the user's terms. Returns 0. */
 __attribute__((visibility("default"))) int weft_abi_loop_decline(weft_abi_attempt *attempt,

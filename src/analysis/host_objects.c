@@ -31,6 +31,12 @@ pointer_leaves pointer_leaves_of(arena *memory, const ir_type *type)
     return leaves;
 }
 
+const ir_var *host_origin(const host_object *host)
+{
+    while (host->kind == HOST_STORED) host = host->sources.items[0].holder;
+    return host->array ? host->array->parameter : host->var;
+}
+
 static host_object *add_object(points *p, host_object model)
 {
     host_object *added = arena_copy(p->memory, &model, sizeof model);

@@ -45,6 +45,9 @@ static inline bool is_null(const target *t)
     return t->object->host && t->object->host->kind == HOST_NULL;
 }
 
+/* The parameter or global that an object is, or is first reached from; NULL for HOST_NULL. */
+const ir_var *host_origin(const host_object *host);
+
 /* Each place of pointers within a value of some type. */
 typedef struct {
     offsets at;

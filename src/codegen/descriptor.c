@@ -1,7 +1,9 @@
 /* Writes each kernel's weft_abi_kernel: all that the runtime knows of it. */
 #include "codegen/c/print.h"
 #include "codegen/emit.h"
+#include "codegen/loop.h"
 #include "codegen/walk.h"
+#include "ir/loops.h"
 #include "ir/tree.h"
 
 static const char *const variants[] = {"baseline", "avx2", "avx512"};
@@ -119,8 +121,12 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
 
     fprintf(out, "%s const weft_abi_kernel %s_kernel = {\n", hidden, symbol);
     fputs("    .version = WEFT_ABI_VERSION,\n", out);
-    fprintf(out, "    .name = %s,\n", print_string(p, function->name));
-    fprintf(out, "    .file = %s,\n", print_string(p, ir_file_name(p->unit, function->place.file)));
+    const char *file = ir_file_name(p->unit, function->place.file);
+    fprintf(out, "    .name = %s,\n",
+            print_string(p, ir_is_loop(kernel)
+                                ? print_format(p, "%s:%d", file, function->place.line)
+                                : function->name));
+    fprintf(out, "    .file = %s,\n", print_string(p, file));
     fprintf(out, "    .line = %d,\n", function->place.line);
     fprintf(out, "    .dimensions = %d,\n", kernel->dimensions);
     if (ir_attribute_of(kernel->attributes, "indices"))
@@ -155,8 +161,9 @@ void emit_descriptors(ir_unit *unit, int variant_count, bool has_target, FILE *o
     printer *p = print_open(unit, &plain, NULL, out);
     fputs("#line 1 \"<descriptors>\"\n#include <weft/abi.h>\n", out);
     FOR_EACH(kernel, unit->kernels) print_descriptor(p, *kernel, variant_count, has_target);
+    print_loops(unit, out);
     /* Beside the target code, GCC would hand the note to the device's assembler too. */
-    if (has_target)
+    if (has_target && unit->kernels.count)
         fprintf(
             out,
             "\n#include <weft/abi_target.h>\nWEFT_ABI_TARGET_NOTE(weft_%s_%s_target_runtime);\n",

@@ -15,31 +15,16 @@ static bool has(const ir_var *parameter, const char *name)
     return ir_attribute_of(parameter->attributes, name) != NULL;
 }
 
-/* One name for each symbol in a file, since a compiler may not take two for the same. */
-static const char *global_name(printer *p, const char *symbol)
-{
-    const char *name = "weft_global_";
-    for (const char *c = symbol; *c; c++) name = print_format(p, "%s%02x", name, (unsigned char)*c);
-    return name;
-}
-
 /* A function, since a thread's own variable has no constant address. */
 static void print_globals(printer *p, const ir_kernel *kernel, const char *symbol)
 {
-    FOR_EACH(each, kernel->function->parameters) {
-        const char *global = ir_attribute_text((*each)->attributes, "symbol");
-        if (global)
-            fprintf(p->out, "extern %schar %s[] __asm__(%s)%s;\n",
-                    has(*each, "thread_local") ? "__thread " : "", global_name(p, global),
-                    print_string(p, global), has(*each, "weak") ? " __attribute__((weak))" : "");
-    }
+    FOR_EACH(each, kernel->function->parameters)
+        if (has(*each, "symbol")) print_needs_of_global(p, (*each)->attributes);
     fprintf(p->out, "static void %s_place_globals(void *arguments)\n{\n", symbol);
-    FOR_EACH(each, kernel->function->parameters) {
-        const char *global = ir_attribute_text((*each)->attributes, "symbol");
-        if (global)
+    FOR_EACH(each, kernel->function->parameters)
+        if (has(*each, "symbol"))
             fprintf(p->out, "    *(void **)((char *)arguments + %ld) = %s;\n",
-                    (long)(*each)->offset, global_name(p, global));
-    }
+                    (long)(*each)->offset, print_global(p, (*each)->attributes));
     fputs("}\n", p->out);
 }
 

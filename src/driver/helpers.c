@@ -8,6 +8,7 @@
 #include <stb_ds.h>
 
 #include "ir/link.h"
+#include "ir/loops.h"
 
 typedef struct {
     const offer *made;
@@ -109,7 +110,8 @@ static const char *find_helper(void *context, ir_unit *unit, const ir_function *
     const char *symbol = ir_symbol_of(import->attributes);
     const char *reason = obstacle(index, symbol);
     if (!reason) return shget(index->choices, symbol).owner->text;
-    ir_error(unit, import->place, "a kernel cannot call '%s', %s", import->name, reason);
+    ir_error(unit, import->place, "a %s cannot call '%s', %s",
+             ir_is_loop(*unit->kernels.items) ? "device" : "kernel", import->name, reason);
     return NULL;
 }
 

@@ -192,7 +192,8 @@ bool kernel_file_read_ir(kernel_file *file, const options *given, const char *te
     if (fault) return complain("%s: %s", file->input->path, fault);
     file->waits = ir_imports_of(unit).count;
     return given->passes.prints_only || file->waits ||
-           run_stage(unit, STAGE_COMMON, &given->passes);
+           (run_stage(unit, STAGE_LOOPS, &given->passes) &&
+            run_stage(unit, STAGE_COMMON, &given->passes));
 }
 
 const char *kernel_file_emit(kernel_file *file, const options *given, stage_id stage,

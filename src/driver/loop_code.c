@@ -99,8 +99,12 @@ static const char *verdicts_of(const ir_unit *unit)
     words verdicts = {0};
     FOR_EACH(kernel, unit->kernels) {
         const char *mapping = ir_attribute_text((*kernel)->attributes, "mapping");
-        WORDS_ADD(unit->memory, &verdicts, ir_symbol_of((*kernel)->attributes), "kernel",
-                  mapping ? mapping : "");
+        const char *race = ir_attribute_text((*kernel)->attributes, "refusal");
+        WORDS_ADD(unit->memory, &verdicts, ir_symbol_of((*kernel)->attributes),
+                  race ? "host" : "kernel",
+                  race      ? race
+                  : mapping ? mapping
+                            : "");
     }
     FOR_EACH(loop, unit->host_loops)
         WORDS_ADD(unit->memory, &verdicts, ir_symbol_of((*loop)->attributes), "host",

@@ -116,7 +116,8 @@ void ir_walk_stmt(ir_stmt *stmt, const ir_visitor *visitor);
 void ir_walk_block(ir_block block, const ir_visitor *visitor);
 
 typedef LIST(ir_function *) function_list;
-/* Every function with a body that the unit's kernels and entries reach, callees first. */
+/* Every function with a body that the unit's kernels, launchers and entries reach, callees first.
+ */
 function_list ir_functions_of(ir_unit *unit);
 /* The same from one function, which comes last. */
 function_list ir_functions_from(ir_unit *unit, ir_function *root);

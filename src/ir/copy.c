@@ -173,6 +173,7 @@ ir_unit *ir_copy_unit(const ir_unit *unit)
     ir_unit *copy = arena_copy(unit->memory, unit, sizeof *unit);
     copier c = {.unit = copy, .renames = true, .copies_all = true};
     copy->kernels.count = copy->kernels.capacity = 0;
+    copy->host_loops.capacity = copy->host_loops.count; /* so that a push moves them */
     copy->entries.count = copy->entries.capacity = 0;
     copy->externals.count = copy->externals.capacity = 0;
     copy->external_values.count = copy->external_values.capacity = 0;

@@ -244,6 +244,7 @@ typedef struct {
 
 typedef struct {
     ir_function *function; /* its own: a kernel that another calls is lowered again as a helper */
+    ir_function *launcher; /* of a program's loop: see passes/loops/outline_loop.c */
     int dimensions;        /* how many leading parameters are indices */
     int group_size;        /* WEFT_GROUP_SIZE, or 0 */
     int64_t argument_bytes;

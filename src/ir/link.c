@@ -6,6 +6,7 @@
 
 #include <stb_ds.h>
 
+#include "ir/loops.h"
 #include "ir/text.h"
 #include "ir/tree.h"
 
@@ -35,6 +36,10 @@ typedef struct {
     struct {
         const ir_type *key, *value;
     } *merged; /* the record that takes another's place, in the order of merging */
+    struct {
+        const char *key, *value;
+    } *refusals;   /* why a symbol has no definition */
+    bool of_loops; /* what cannot be linked is then no error */
     int depth;
 } linker;
 
@@ -45,7 +50,8 @@ const char *ir_symbol_of(const ir_attribute *attributes)
 
 static bool is_import(const ir_function *function)
 {
-    return function->linkage == LINKAGE_EXTERNAL && ir_symbol_of(function->attributes);
+    return function->linkage == LINKAGE_EXTERNAL && ir_symbol_of(function->attributes) &&
+           !ir_attribute_of(function->attributes, "refusal");
 }
 
 typedef struct {
@@ -291,22 +297,55 @@ static bool settle_calls(ir_block *block)
 
 static void link_function(linker *l, ir_function *function);
 
-static void link_call(linker *l, ir_expr *call)
+/* Returns the callee, or NULL after an error or for a symbol that has been refused before. */
+static ir_function *callee_of(linker *l, const ir_expr *call)
 {
     ir_function *callee =
         is_import(call->function) ? definition_of(l, call->function) : call->function;
-    if (!callee) return;
-    call->function = callee;
-    if (hmget(l->states, callee) == ENTERED)
+    if (callee && hmget(l->states, callee) == ENTERED)
         ir_error(l->unit, call->place,
-                 "a kernel cannot use recursion, and '%s' comes to call itself here; write it as a "
+                 "a %s cannot use recursion, and '%s' comes to call itself here; write it as a "
                  "loop",
-                 callee->name);
-    else if (l->depth >= DEEPEST_CALL)
+                 l->of_loops ? "device" : "kernel", callee->name);
+    else if (callee && l->depth >= DEEPEST_CALL)
         ir_error(l->unit, call->place,
                  "calls are nested more than %d deep here; merge some helpers", DEEPEST_CALL);
     else
-        link_function(l, callee);
+        return callee;
+    return NULL;
+}
+
+/* The call gets an external of its own, with the error as its refusal. */
+static void refuse_call(linker *l, ir_expr *call, int first_error)
+{
+    ir_unit *unit = l->unit;
+    const char *name = call->function->name;
+    if (unit->errors.count > first_error) {
+        const char *error = unit->errors.items[first_error], *text = strstr(error, ": ");
+        shput(l->refusals, name, text ? text + 2 : error);
+    }
+    unit->error_count -= unit->errors.count - first_error;
+    unit->errors.count = first_error;
+    ir_function *refused = ir_new_function(unit, name, call->function->place);
+    refused->linkage = LINKAGE_EXTERNAL;
+    refused->result = call->type;
+    refused->is_pure = call->function->is_pure;
+    refused->attributes = call->function->attributes;
+    FOR_EACH(argument, call->arguments) ir_add_parameter(unit, refused, "x", (*argument)->type);
+    const char *reason = shget(l->refusals, name);
+    ir_set_text(unit, &refused->attributes, "refusal",
+                reason ? reason : arena_format(unit->memory, "no device can call '%s'", name));
+    call->function = refused;
+}
+
+static void link_call(linker *l, ir_expr *call)
+{
+    const int first_error = l->unit->errors.count;
+    ir_function *callee = callee_of(l, call);
+    if (callee)
+        link_function(l, call->function = callee);
+    else if (l->of_loops)
+        refuse_call(l, call, first_error);
 }
 
 /* Two declarations of different types, as of an array with and without its length, stay apart. */
@@ -366,6 +405,7 @@ bool ir_link(ir_unit *unit, ir_finder *find, void *context)
 {
     linker l = {.unit = unit, .find = find, .context = context};
     const int own_functions = unit->function_count;
+    l.of_loops = unit->keeps_errors && unit->kernels.count && ir_is_loop(*unit->kernels.items);
     FOR_EACH(kernel, unit->kernels) link_function(&l, (*kernel)->function);
     if (!unit->error_count) {
         const function_list functions = ir_functions_of(unit);
@@ -378,6 +418,7 @@ bool ir_link(ir_unit *unit, ir_finder *find, void *context)
     hmfree(l.units);
     shfree(l.definitions);
     shfree(l.variables);
+    shfree(l.refusals);
     hmfree(l.states);
     hmfree(l.merged);
     return !unit->error_count;

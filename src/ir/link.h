@@ -17,7 +17,8 @@ function_list ir_imports_of(ir_unit *unit);
 typedef const char *ir_finder(void *context, ir_unit *unit, const ir_function *import);
 
 /* Replaces each import that the kernels reach by its definition, and returns whether the unit has
- * no errors. */
+ * no errors. In a unit of loops that keeps its errors, a call that cannot be linked is none: its
+ * function stays external, with the attribute `refusal`. */
 bool ir_link(ir_unit *unit, ir_finder *find, void *context);
 
 #endif

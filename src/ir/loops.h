@@ -22,6 +22,7 @@
  *   on_target  it is in a `target` or OpenACC region, whose team on the host is of one
  *   optional   nobody marked it, as with a Fortran array assignment, so it is worth launching only
  *              where its data is
+ *   on_host    the passes have moved it to unit->host_loops, and emptied its function
  *
  * Of a capture:
  *   variable   it is a variable's address, and `extents` gives an array's shape. Without this it is
@@ -29,12 +30,14 @@
  *   own        no directive vouches for it. It is private to each thread of the enclosing region,
  *              a local of a function with an orphaned loop, or a variable that OpenACC or
  *              `do concurrent` leaves to the compiler. If it is or holds a pointer, that may lead
- * to memory of the thread's own. Globals that are `thread_local` are the same dead       nothing
- * reads the value that the loop leaves, but perhaps this same loop logical    its reduction is &&
- * or ||, which leaves 0 or 1 in a number of any type One that a clause reduces is a `variable` with
- * its `reduction` set, even if it is a global. For an array section it is the address of the first
- * element, and its extent is the section's length. The body updates it as the source does, in any
- * form.
+ *              to memory of the thread's own. Globals that are `thread_local` are the same
+ *   dead       nothing reads the value that the loop leaves, but perhaps this same loop; and no
+ *              pointer from outside the construct leads to it
+ *   logical    its reduction is && or ||, which leaves 0 or 1 in a number of any type
+ *
+ * One that a clause reduces is a `variable` with its `reduction` set, even if it is a global. For
+ * an array section it is the address of the first element, and its extent is the section's length.
+ * The body updates it as the source does, in any form. The prologue calls a user's combiner.
  *
  * Of a STMT_LOOP, at any depth, and of each loop that `collapse` covers:
  *   parallel   LOOP_THREADS: iterations on different threads do not race.
@@ -45,7 +48,10 @@
  *
  * Of a STMT_BLOCK, whose statements are plain:
  *   atomic     its text is "update", "read", "write", "capture" or "compare"
- *   critical   its text is the section's name, or "" */
+ *   critical   its text is the section's name, or ""
+ *
+ * Of an external function:
+ *   refusal    why no device can call it, with no place */
 #ifndef WEFT_IR_LOOPS_H
 #define WEFT_IR_LOOPS_H
 

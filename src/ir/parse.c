@@ -560,11 +560,16 @@ static void parse_kernel_part(parser *p, ir_kernel *kernel)
         PARSE_LIST(p, parameter->extents);
         return;
     }
+    if (accept_word(p, "launcher")) {
+        kernel->launcher = parse_known(p, '@', &p->functions);
+        return;
+    }
     if (accept_word(p, "bounds")) {
         PARSE_LIST(p, kernel->bounds);
         return;
     }
-    if (!accept_word(p, "array")) expected(p, "accumulator, extents, bounds, array or '}'");
+    if (!accept_word(p, "array"))
+        expected(p, "accumulator, extents, launcher, bounds, array or '}'");
     ir_array array = {.name = parse_string(p)};
     array.parameter = parse_known(p, '%', &p->locals);
     array.element = parse_type(p);
@@ -582,7 +587,10 @@ static void parse_kernel(parser *p)
     parse_members(p, ir_kernel_members, kernel, &kernel->attributes);
     expect(p, '{');
     for (skip_lines(p); !accept(p, '}'); end_line(p)) parse_kernel_part(p, kernel);
-    LIST_PUSH(p->unit->memory, p->unit->kernels, kernel);
+    if (ir_attribute_of(kernel->attributes, "on_host"))
+        LIST_PUSH(p->unit->memory, p->unit->host_loops, kernel);
+    else
+        LIST_PUSH(p->unit->memory, p->unit->kernels, kernel);
 }
 
 static void parse_heading(parser *p)

@@ -388,10 +388,16 @@ static void write_function(writer *w, const ir_function *function)
 /* It follows its function, whose variables it names. */
 static void write_kernel(writer *w, const ir_kernel *kernel)
 {
+    if (kernel->launcher) write_function(w, kernel->launcher);
     write_function(w, kernel->function);
     fputs("kernel", w->out);
     write_members(w, ir_kernel_members, kernel, kernel->attributes);
     fputs(" {\n", w->out);
+    if (kernel->launcher) {
+        fputs("    launcher ", w->out);
+        write_name(w, '@', &w->functions, kernel->launcher, kernel->launcher->name);
+        fputc('\n', w->out);
+    }
     FOR_EACH(each, kernel->accumulators) {
         fputs("    accumulator ", w->out);
         write_accumulator(w, *each);
@@ -476,6 +482,7 @@ void ir_print(ir_unit *unit, bool with_places, FILE *out)
     arena_text text;
     w.out = arena_open_text(&text);
     FOR_EACH(kernel, unit->kernels) write_kernel(&w, *kernel);
+    FOR_EACH(loop, unit->host_loops) write_kernel(&w, *loop);
     FOR_EACH(entry, unit->entries) write_function(&w, *entry);
     const char *functions = arena_close_text(unit->memory, &text);
     w.out = arena_open_text(&text);

@@ -105,6 +105,12 @@ ir_stmt *inner_items(const ir_stmt *items)
     return inner && inner->kind == STMT_ITEMS ? inner : NULL;
 }
 
+ir_var *assigned_var(const ir_stmt *stmt)
+{
+    if (stmt->kind == STMT_DECLARE) return stmt->var;
+    return stmt->kind == STMT_ASSIGN && stmt->target->kind == EXPR_VAR ? stmt->target->var : NULL;
+}
+
 ir_var *root_var(const ir_expr *lvalue)
 {
     while (lvalue->kind == EXPR_MEMBER) lvalue = lvalue->a;

@@ -26,6 +26,8 @@ ir_stmt *find_escape(ir_block block, bool allows_continue);
 /* The item loop that is directly nested in another, or NULL. */
 ir_stmt *inner_items(const ir_stmt *items);
 
+/* The variable that a statement declares, or assigns as a whole; or NULL. */
+ir_var *assigned_var(const ir_stmt *stmt);
 /* The variable that an lvalue is, or is a member of; NULL if it lies behind a pointer. */
 ir_var *root_var(const ir_expr *lvalue);
 bool expr_mentions(ir_expr *expr, const ir_var *var);

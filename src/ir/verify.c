@@ -19,6 +19,7 @@ typedef struct {
     const char *fault;
     const ir_function *function;
     const ir_stmt *stmt;
+    bool allows_globals;     /* a launcher, which the host runs, keeps them */
     const ir_type *switched; /* what the nearest switch tests */
     struct {
         const void *key;
@@ -177,8 +178,8 @@ static void check_expr(verifier *v, const ir_expr *expr)
         require(v, expr->var->storage >= VAR_TABLE || hmget(v->scoped, expr->var), name,
                 "is not in scope");
     if (expr->kind == EXPR_VAR && expr->var->storage == VAR_GLOBAL)
-        require(v, !v->unit->is_analysed && ir_attribute_text(expr->var->attributes, "symbol"),
-                name, "is a global, which needs a symbol, and ends with the common passes");
+        require(v, v->allows_globals && ir_attribute_text(expr->var->attributes, "symbol"), name,
+                "is a global, which needs a symbol, and ends with the common passes");
 
     /* An address may know its space. */
     const ir_type *implied = ir_implied_type(v->unit, expr);
@@ -426,7 +427,11 @@ static void check_kernel(verifier *v, const ir_kernel *kernel)
 
 static void check_unit(verifier *v)
 {
-    FOR_EACH(kernel, v->unit->kernels) check_kernel(v, *kernel);
+    v->allows_globals = !v->unit->is_analysed;
+    FOR_EACH(kernel, v->unit->kernels) {
+        check_kernel(v, *kernel);
+        v->allows_globals |= (*kernel)->launcher != NULL;
+    }
     const function_list functions = ir_functions_of(v->unit);
     FOR_EACH(function, functions) check_function(v, *function);
 }

@@ -64,7 +64,10 @@ static void add_function(call_walk *walk, ir_function *function)
 function_list ir_functions_of(ir_unit *unit)
 {
     call_walk walk = {.memory = unit->memory};
-    FOR_EACH(kernel, unit->kernels) add_function(&walk, (*kernel)->function);
+    FOR_EACH(kernel, unit->kernels) {
+        add_function(&walk, (*kernel)->function);
+        if ((*kernel)->launcher) add_function(&walk, (*kernel)->launcher);
+    }
     FOR_EACH(entry, unit->entries) add_function(&walk, *entry);
     hmfree(walk.seen);
     return walk.found;

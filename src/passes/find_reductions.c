@@ -7,6 +7,7 @@
 
 #include <stb_ds.h>
 
+#include "ir/loops.h"
 #include "ir/tree.h"
 #include "passes/passes.h"
 
@@ -44,7 +45,7 @@ static const char *spelling(const finder *f)
 void refuse_use(finder *f, ir_place place, const char *problem)
 {
     f->failed = true;
-    if (f->scalar) return;
+    if (f->scalar || f->is_trial) return;
     ir_error(f->unit, place, "'%s' is a WEFT_%s reduction, but %s; accumulate into it with '%s'",
              f->accumulator->var->name, ir_reducer_rows[f->accumulator->var->reduction].word,
              problem, spelling(f));
@@ -73,16 +74,10 @@ static ir_expr *element_for_pointer(finder *f, const ir_expr *pointer, ir_place 
     return element;
 }
 
-static ir_var *set_variable(const ir_stmt *stmt)
-{
-    if (stmt->kind == STMT_DECLARE) return stmt->var;
-    return stmt->kind == STMT_ASSIGN && stmt->target->kind == EXPR_VAR ? stmt->target->var : NULL;
-}
-
 static bool bind_copies(ir_stmt *stmt, void *context)
 {
     finder *f = context;
-    ir_var *var = set_variable(stmt);
+    ir_var *var = assigned_var(stmt);
     if (var && var->storage == VAR_LOCAL && !(f->scalar && var->is_group) && stmt->value &&
         points_at_accumulator(f, stmt->value))
         bind(f, var);
@@ -91,7 +86,7 @@ static bool bind_copies(ir_stmt *stmt, void *context)
 
 static bool rewrite_pointer(finder *f, ir_stmt *stmt, ir_block *out)
 {
-    ir_var *var = set_variable(stmt);
+    ir_var *var = assigned_var(stmt);
     if (!var || var == f->accumulator->var || hmgeti(f->pointers, var) < 0) return false;
     if (stmt->value && !points_at_accumulator(f, stmt->value)) {
         refuse_use(f, stmt->place, "a pointer to it is made to point elsewhere here");
@@ -266,7 +261,7 @@ bool rewrite_updates(finder *f, ir_block *block)
 void find_reductions(ir_unit *unit, ir_kernel *kernel)
 {
     FOR_EACH(accumulator, kernel->accumulators) {
-        finder f = {.unit = unit, .accumulator = *accumulator};
+        finder f = {.unit = unit, .accumulator = *accumulator, .admits_nan = ir_is_loop(kernel)};
         hmput(f.pointers, (*accumulator)->var, NULL);
         rewrite_updates(&f, &kernel->function->body);
     }

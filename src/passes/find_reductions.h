@@ -16,10 +16,14 @@ typedef struct {
     /* A group variable that is on trial, where a refusal only sets `failed`; otherwise NULL. The
      * first update then decides what kind the accumulator is. */
     ir_var *scalar;
+    bool is_trial; /* the same for one that a pointer names */
+    /* `m = m > x ? m : x` keeps any NaN. The plain loop's result then hangs on their order, and
+     * OpenMP's on the threads. */
+    bool admits_nan;
     bool failed;
     unsigned nan_styles;
-    bool
-        takes_ties; /* a comparison is <= or >=, so a zero of the other sign replaces the old one */
+    bool compares;   /* an update is a comparison, and no function */
+    bool takes_ties; /* so that a zero of the other sign replaces the old one */
     /* For a group's fmin or fmax: whether any term was a number, which replaces a NaN. */
     ir_accumulator *witness;
     ir_function *loc_helper; /* the plain weft_loc_min or weft_loc_max that an update called */

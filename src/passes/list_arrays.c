@@ -30,6 +30,12 @@ static void list_pointers(const lister *l, const char *name, const ir_type *type
     }
 }
 
+void list_pointers_of(ir_unit *unit, ir_kernel *kernel, ir_var *parameter)
+{
+    list_pointers(&(lister){unit, kernel, parameter}, parameter->name, parameter->type,
+                  parameter->offset);
+}
+
 /* Several marks are a minimum or maximum by another name, and a floating sum is exact. */
 static ir_reduction reduction_of(const ir_array *array)
 {
@@ -70,8 +76,7 @@ void list_arrays(ir_unit *unit, ir_kernel *kernel)
                      "'%s' cannot be an array, since it is an exact sum or a location; pass each "
                      "element as a parameter of its own",
                      parameter->name);
-        list_pointers(&(lister){unit, kernel, parameter}, parameter->name, parameter->type,
-                      parameter->offset);
+        list_pointers_of(unit, kernel, parameter);
         if (kernel->arrays.count > WEFT_ABI_MAX_ARRAYS) {
             ir_error(unit, parameter->place,
                      "kernel '%s' has more than %d arrays; split it, or pack some into one",

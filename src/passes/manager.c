@@ -4,6 +4,7 @@
 
 #include "ir/build.h"
 #include "ir/text.h"
+#include "passes/loops/loops.h"
 #include "passes/pipeline.h"
 
 static words split_list(arena *memory, const char *list)
@@ -76,16 +77,86 @@ const char *pass_options_from_environment(arena *memory, pass_options *options)
     return NULL;
 }
 
+/* ---- A program's loops ---- */
+
+static void add_reason(ir_unit *unit, ir_kernel *loop, const char *reason)
+{
+    arena *memory = unit->memory;
+    const char *old = ir_attribute_text(loop->attributes, "refusal");
+    if (old && strstr(arena_format(memory, "\n%s\n", old), arena_format(memory, "\n%s\n", reason)))
+        return;
+    ir_set_text(unit, &loop->attributes, "refusal",
+                old ? arena_format(memory, "%s\n%s", old, reason) : reason);
+}
+
+static void run_on_view(ir_unit *unit, ir_kernel *loop, const pass *p)
+{
+    loop_view *view = loop->dimensions ? NULL : view_open(unit, loop);
+    if (!view) return;
+    p->on_loop(view);
+    view_settle(view);
+}
+
+/* Returns whether the pass has refused it. A loop that races keeps its kernel, for check. */
+static bool run_on_loop(ir_unit *unit, ir_kernel *loop, const pass *p)
+{
+    const bool keeps_errors = unit->keeps_errors;
+    const int errors = unit->error_count, first = unit->errors.count;
+    unit->keeps_errors = true;
+    if (p->on_loop)
+        run_on_view(unit, loop, p);
+    else
+        p->on_kernel(unit, loop);
+    for (int k = first; k < unit->errors.count; k++) add_reason(unit, loop, unit->errors.items[k]);
+    const bool is_refused = unit->error_count > errors && !(p->flags & PASS_FINDS_RACES);
+    if (unit->error_count > errors && !is_refused)
+        ir_set_integer(unit, &loop->attributes, "races", 1);
+    unit->keeps_errors = keeps_errors;
+    unit->error_count = errors;
+    unit->errors.count = first;
+    return is_refused;
+}
+
+static bool comes_refused(const ir_kernel *kernel)
+{
+    return ir_attribute_of(kernel->attributes, "refusal") && !kernel->dimensions &&
+           !ir_attribute_of(kernel->attributes, "refused");
+}
+
+static void keep_on_host(ir_unit *unit, const ir_kernel *refused)
+{
+    ir_kernel *loop = ARENA_NEW(unit->memory, ir_kernel);
+    loop->function = ir_new_function(unit, refused->function->name, refused->function->place);
+    loop->attributes = refused->attributes;
+    ir_unset(unit, &loop->attributes, "races");
+    ir_set_integer(unit, &loop->attributes, "on_host", 1);
+    LIST_PUSH(unit->memory, unit->host_loops, loop);
+}
+
+/* ---- Passes ---- */
+
+static bool refuses(ir_unit *unit, ir_kernel *kernel, const pass *p)
+{
+    if (ir_is_loop(kernel)) return run_on_loop(unit, kernel, p);
+    const int errors = unit->error_count;
+    if (p->on_kernel) p->on_kernel(unit, kernel);
+    return unit->error_count > errors;
+}
+
 static void run_on_kernels(ir_unit *unit, const pass *p)
 {
     int kept = 0;
     FOR_EACH(each, unit->kernels) {
         ir_kernel *kernel = *each;
-        const int errors = unit->error_count;
-        p->on_kernel(unit, kernel);
-        if (unit->error_count > errors) ir_set_integer(unit, &kernel->attributes, "refused", 1);
+        if (comes_refused(kernel)) {
+            keep_on_host(unit, kernel);
+            continue;
+        }
+        if (refuses(unit, kernel, p)) ir_set_integer(unit, &kernel->attributes, "refused", 1);
         if (p->flags & PASS_GOES_ON || !ir_attribute_of(kernel->attributes, "refused"))
             unit->kernels.items[kept++] = kernel;
+        else if (ir_is_loop(kernel))
+            keep_on_host(unit, kernel);
     }
     unit->kernels.count = kept;
 }
@@ -109,7 +180,9 @@ static bool run_pass(ir_unit *unit, const pass *p, const pass_options *options)
 
 bool run_stage(ir_unit *unit, stage_id id, const pass_options *options)
 {
-    if (id == STAGE_COMMON && unit->is_analysed) return !unit->error_count;
+    if (id <= STAGE_COMMON && unit->is_analysed) return !unit->error_count;
+    if (id > STAGE_COMMON) /* they are the host's, and no target's */
+        FOR_EACH(kernel, unit->kernels) (*kernel)->launcher = NULL;
     const pass *p = stages[id].passes;
     while (p->name && (p->flags & stages[id].omits || run_pass(unit, p, options))) p++;
     unit->is_analysed |= id == STAGE_COMMON;

@@ -24,6 +24,8 @@ void check_item_loops(ir_unit *unit, ir_kernel *kernel);
 
 /* Lists the pointers in the argument block, and gives each reduction its accumulator. */
 void list_arrays(ir_unit *unit, ir_kernel *kernel);
+/* Adds one variable's pointers to the kernel's arrays, and no more. */
+void list_pointers_of(ir_unit *unit, ir_kernel *kernel, ir_var *parameter);
 
 /* follow/: leaves no global, and no pointer that is followed as the host stored it. They become the
  * hidden parameters and arrays of <weft/abi_walk.h>. */

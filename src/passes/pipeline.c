@@ -6,12 +6,20 @@
 #include "passes/fix_lengths.h"
 #include "passes/gpu/gpu.h"
 #include "passes/host/host.h"
+#include "passes/loops/loops.h"
 #include "passes/passes.h"
 #include "passes/target/target.h"
 #include "passes/vectorise/vectorise.h"
 
 /* From a program's loops to kernels. */
 static const pass loops[] = {
+    {"open-loop", .on_loop = open_loop, .flags = PASS_GOES_ON},
+    {"refuse-host-code", .on_loop = refuse_host_code, .flags = PASS_GOES_ON},
+    {"copy-own-scalars", .on_loop = copy_own_scalars, .flags = PASS_GOES_ON},
+    {"count-loops", .on_loop = count_loops, .flags = PASS_GOES_ON},
+    {"separate-reductions", .on_loop = separate_reductions, .flags = PASS_GOES_ON},
+    {"privatise", .on_loop = privatise, .flags = PASS_GOES_ON},
+    {"outline-loop", .on_loop = outline_loop},
     {0},
 };
 
@@ -36,7 +44,7 @@ static const pass common[] = {
     {"measure", .on_kernel = measure_kernel},
     {"round-math", .on_unit = round_math},
     {"wrap-arithmetic", .on_unit = wrap_arithmetic},
-    {"refuse-races", refuse_races, .flags = PASS_OPTIONAL},
+    {"refuse-races", refuse_races, .flags = PASS_OPTIONAL | PASS_FINDS_RACES},
     {0},
 };
 
@@ -77,7 +85,7 @@ static const pass check[] = {
 };
 
 /* An OpenMP target region. */
-static const pass target[] = {
+static const pass omp_target[] = {
     {"fix-lengths", .on_kernel = fix_lengths},
     {"deal-lanes", .on_kernel = deal_lanes},
     {"measure-frames", .on_kernel = measure_frames},
@@ -133,7 +141,7 @@ const stage stages[STAGES] = {
     [STAGE_FOOTPRINT] = {"footprint", footprint},
     [STAGE_CPU] = {"cpu", cpu},
     [STAGE_CHECK] = {"check", check},
-    [STAGE_TARGET] = {"target", target},
+    [STAGE_TARGET] = {"target", omp_target},
     [STAGE_GPU] = {"gpu", gpu},
     [STAGE_CUDA] = {"cuda", variant, .omits = PASS_OPENCL},
     [STAGE_OPENCL] = {"opencl", variant},

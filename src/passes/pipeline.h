@@ -7,16 +7,21 @@
 #include "support/words.h"
 
 enum {
-    PASS_OPTIONAL = 1, /* code is right without it */
-    PASS_GOES_ON = 2,  /* a kernel that it refuses is whole enough for the next to refuse more */
-    PASS_OPENCL = 4    /* CUDA does without it */
+    PASS_OPTIONAL = 1,   /* code is right without it */
+    PASS_GOES_ON = 2,    /* a kernel that it refuses is whole enough for the next to refuse more */
+    PASS_OPENCL = 4,     /* CUDA does without it */
+    PASS_FINDS_RACES = 8 /* a loop that it refuses keeps its kernel, for the check device alone */
 };
 
-/* It has one of the two functions. It refuses through ir_error, and a refused kernel is dropped. */
+struct loop_view;
+
+/* It has one of the three functions. It refuses through ir_error, and a refused kernel is dropped.
+ * For a program's loop that is no error: it moves to unit->host_loops, with its reasons. */
 typedef struct {
     const char *name; /* NULL ends a stage */
     void (*on_kernel)(ir_unit *unit, ir_kernel *kernel);
     void (*on_unit)(ir_unit *unit);
+    void (*on_loop)(struct loop_view *loop);
     unsigned flags;
 } pass;
 

@@ -284,13 +284,14 @@ static bool match_comparison(matcher *m, ir_expr *test, ir_expr *yes, ir_expr *n
         !is_old_value(m, keeps_on_yes ? yes : no) ||
         !is_same_term(m, term, keeps_on_yes ? no : yes))
         return false;
-    if (keeps_on_yes && f->accumulator->type->kind == TYPE_FLOAT)
+    if (keeps_on_yes && f->accumulator->type->kind == TYPE_FLOAT && !f->admits_nan)
         m->problem = "this comparison lets a NaN in and the next term replace it, so the order of "
                      "items would matter";
-    f->takes_ties |= test->op == OP_LESS_EQUAL || test->op == OP_GREATER_EQUAL;
+    f->compares = true;
+    f->takes_ties |= (test->op == OP_LESS_EQUAL || test->op == OP_GREATER_EQUAL) != keeps_on_yes;
     const bool is_less = test->op == OP_LESS || test->op == OP_LESS_EQUAL;
-    add_term(m, is_less ^ old_on_left ^ keeps_on_yes ? REDUCE_MIN : REDUCE_MAX, NAN_COMPARED, term,
-             out);
+    add_term(m, is_less ^ old_on_left ^ keeps_on_yes ? REDUCE_MIN : REDUCE_MAX,
+             keeps_on_yes ? NAN_KEPT : NAN_COMPARED, term, out);
     return true;
 }
 

@@ -3,6 +3,7 @@
  * long that way, so this is done only if the array is read too, and other accesses do move with
  * that index. Each launch judges the rest. */
 #include "analysis/dependence.h"
+#include "ir/loops.h"
 #include "passes/passes.h"
 
 void refuse_races(ir_unit *unit, ir_kernel *kernel)
@@ -15,8 +16,12 @@ void refuse_races(ir_unit *unit, ir_kernel *kernel)
             const ir_var *index = colliding_index(t, a);
             if (!index) continue;
             ir_error(unit, a->access.lvalue->place,
-                     "items that differ only in '%s' write the same element of '%s', which is a "
-                     "race; use a reduction such as WEFT_SUM, an atomic, or a loop in one item",
+                     ir_is_loop(kernel)
+                         ? "iterations that differ only in '%s' write the same place in '%s', "
+                           "which is a race; make it private or a reduction, or use an atomic"
+                         : "items that differ only in '%s' write the same element of '%s', which "
+                           "is a race; use a reduction such as WEFT_SUM, an atomic, or a loop in "
+                           "one item",
                      index->name, array->name);
             break;
         }

@@ -88,6 +88,15 @@ void print_needs_of_type(printer *p, const ir_type *type)
     need_record(p, innermost(type, true));
 }
 
+void print_needs_of_global(printer *p, const ir_attribute *attributes)
+{
+    print_line(p, "extern %schar %s[] __asm__(%s)%s;",
+               ir_attribute_of(attributes, "thread_local") ? "__thread " : "",
+               print_global(p, attributes),
+               print_string(p, ir_attribute_text(attributes, "symbol")),
+               ir_attribute_of(attributes, "weak") ? " __attribute__((weak))" : "");
+}
+
 /* ---- Tables ---- */
 
 /* A pair of reals, such as a complex number, is listed as its parts. Clang 14 cannot offload the
@@ -183,6 +192,9 @@ static bool meet_expr(ir_expr *expr, void *context)
     if (expr->kind == EXPR_VAR && expr->var->storage == VAR_TABLE &&
         add_new(&p->state->defined, expr->var))
         define_table(p, expr->var);
+    if (expr->kind == EXPR_VAR && expr->var->storage == VAR_GLOBAL &&
+        add_new(&p->state->defined, expr->var))
+        print_needs_of_global(p, expr->var->attributes);
     if (expr->kind == EXPR_CALL && expr->function->linkage != LINKAGE_EXTERNAL &&
         add_new(&p->state->defined, expr->function)) {
         print_needs_of_function(p, expr->function);

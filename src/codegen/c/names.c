@@ -53,8 +53,21 @@ const char *table_name(printer *p, const ir_var *table)
     return name_in(p, &p->state->globals, table, "table_", table->name);
 }
 
+/* One name for each symbol in a file, since a compiler may not take two for the same. */
+const char *print_global(printer *p, const ir_attribute *attributes)
+{
+    const char *name = "weft_global_";
+    for (const char *c = ir_attribute_text(attributes, "symbol"); *c; c++)
+        name = print_format(p, "%s%02x", name, (unsigned char)*c);
+    return name;
+}
+
 const char *print_var(printer *p, const ir_var *var)
 {
+    if (var->storage == VAR_GLOBAL)
+        return print_format(p, "(%s(%s)%s)", var->type->kind == TYPE_ARRAY ? "" : "*",
+                            print_type(p, ir_pointer_type(p->unit, var->type)),
+                            print_global(p, var->attributes));
     if (var->storage == VAR_EXTERNAL || ir_attribute_of(var->attributes, "exact")) return var->name;
     if (var->storage != VAR_TABLE) return name_in(p, &p->state->locals, var, "", var->name);
     return print_format(p, "%s%s", table_name(p, var), table_is_numbers(var) ? "" : ".value");

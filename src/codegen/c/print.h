@@ -82,6 +82,8 @@ const char *print_type(printer *p, const ir_type *type);
 /* "double *u_", or "float tile_[1056]". */
 const char *print_declarator(printer *p, const ir_type *type, const char *name);
 const char *print_var(printer *p, const ir_var *var);
+/* The program's variable with these attributes, as an array of char. */
+const char *print_global(printer *p, const ir_attribute *attributes);
 const char *print_var_declarator(printer *p, const ir_var *var);
 const char *print_field(printer *p, const ir_type *record, const ir_field *field);
 const char *print_function_name(printer *p, const ir_function *function);
@@ -107,6 +109,7 @@ void print_block(printer *p, ir_block block);
 void print_needs_of_function(printer *p, const ir_function *function);
 void print_needs_of_expr(printer *p, const ir_expr *expr);
 void print_needs_of_type(printer *p, const ir_type *type);
+void print_needs_of_global(printer *p, const ir_attribute *attributes);
 
 /* Prints a helper's definition, whose needs have been met. */
 void print_function(printer *p, const ir_function *function);

@@ -286,6 +286,10 @@ static void bound_writes(follower *f, ir_array *array, const route *r)
 
 static void describe_array(follower *f, ir_array *array, route *r)
 {
+    const ir_attribute *origin = host_origin(r->host)->attributes;
+    if (ir_is_loop(f->kernel) &&
+        (ir_attribute_of(origin, "unvouched") || ir_attribute_of(origin, "thread_local")))
+        ir_set_integer(f->unit, &array->attributes, "unvouched", 1);
     bound_writes(f, array, r);
     if (keeps_pointers(f, r)) ir_set_integer(f->unit, &array->attributes, "keeps_pointers", 1);
     if (is_single(f, r) && !r->is_pooled && !array->parameter->extents.count)

@@ -2,7 +2,8 @@
  *
  * Such a value must not change during the launch. Writes that name it, or the same member of any
  * struct of its type, rule that out here; the launch looks for those through other names. A number
- * that is likely to live on a device is left there, since fetching it would stop the queue. */
+ * that is likely to live on a device is left there, since fetching it would stop the queue. A
+ * program's loop has no such numbers, and reaches many scalars by their addresses. */
 #include "analysis/offsets.h"
 #include "passes/follow/state.h"
 
@@ -181,7 +182,7 @@ const target *hoisted_place(const follower *f, const site *s)
         host->kind == HOST_GLOBAL
             ? host->var->type->kind != TYPE_ARRAY ||
                   (host->var->type->bytes && host->var->type->bytes <= SMALL_ARRAY_BYTES)
-            : is_description(host);
+            : is_description(host) || is_single(f, &f->routes[host->index]);
     return is_wanted && bytes <= LARGEST_VALUE_BYTES && s->type->alignment <= 8 &&
                    is_steady(f, host, place->at, bytes) && !is_also_subscripted(f, place, bytes) &&
                    !holds_pooled_pointers(f, place, bytes)
@@ -193,5 +194,5 @@ bool is_single(const follower *f, const route *r)
 {
     FOR_EACH(used, f->effects.regions)
         if (used->object == &r->host->object && used->high > r->host->element->bytes) return false;
-    return is_description(r->host);
+    return is_description(r->host) || ir_is_loop(f->kernel);
 }

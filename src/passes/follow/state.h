@@ -7,6 +7,7 @@
 #define WEFT_PASSES_FOLLOW_STATE_H
 
 #include "analysis/host_objects.h"
+#include "ir/loops.h"
 #include "ir/tree.h"
 
 /* How a kernel comes by the pointer to one of the host's objects. */

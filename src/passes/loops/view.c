@@ -1,0 +1,192 @@
+/* A loop's function as the passes see it: its three parts, and small questions and edits. */
+#include <string.h>
+
+#include "passes/loops/loops.h"
+#include "passes/passes.h"
+
+static void add_flat(ir_unit *unit, stmt_list *list, ir_block block)
+{
+    FOR_STATEMENTS(stmt, block) {
+        if (stmt->kind == STMT_BLOCK && !stmt->attributes)
+            add_flat(unit, list, stmt->body);
+        else
+            LIST_PUSH(unit->memory, *list, stmt);
+    }
+}
+
+stmt_list flat_statements(ir_unit *unit, ir_block block)
+{
+    stmt_list list = {0};
+    add_flat(unit, &list, block);
+    return list;
+}
+
+loop_view *view_open(ir_unit *unit, ir_kernel *kernel)
+{
+    ir_function *function = kernel->function;
+    loop_view *l = ARENA_NEW(unit->memory, loop_view);
+    *l = (loop_view){unit, kernel,
+                     .before = {unit, ARENA_NEW(unit->memory, ir_block), function->place},
+                     .after = {unit, ARENA_NEW(unit->memory, ir_block), function->place}};
+    const stmt_list statements = flat_statements(unit, take_block(&function->body));
+    FOR_EACH(stmt, statements) {
+        ir_append(&function->body, *stmt);
+        if (ir_attribute_of((*stmt)->attributes, "launch") &&
+            ((*stmt)->kind == STMT_LOOP || (*stmt)->kind == STMT_ITEMS))
+            l->launch = *stmt;
+    }
+    if (!l->launch) ir_error(unit, function->place, "the loop never runs, or does not count");
+    return l->launch ? l : NULL;
+}
+
+void view_settle(loop_view *l)
+{
+    ir_block *body = &l->kernel->function->body, rest = take_block(body);
+    for (ir_stmt *stmt; (stmt = pop_stmt(&rest));) {
+        if (stmt == l->launch) append_block(body, take_block(l->before.block));
+        ir_append(body, stmt);
+        if (stmt == l->launch) append_block(body, take_block(l->after.block));
+    }
+    if (l->points) points_destroy(l->points);
+    l->points = NULL;
+}
+
+frame *view_frame(loop_view *l)
+{
+    if (l->points) return l->points->root;
+    ir_unit *unit = l->unit;
+    ir_kernel *shape = ARENA_NEW(unit->memory, ir_kernel);
+    shape->function = l->kernel->function;
+    FOR_EACH(capture, shape->function->parameters) list_pointers_of(unit, shape, *capture);
+    LIST(ir_expr *) targets = {0};
+    FOR_PROLOGUE(stmt, l)
+    {
+        if (stmt->kind != STMT_DECLARE || !stmt->var->reduction) continue;
+        list_pointers_of(unit, shape, stmt->var);
+        LIST_PUSH(unit->memory, targets, stmt->value);
+        stmt->value = NULL;
+    }
+    l->points = points_solve_host(shape);
+    int k = 0;
+    FOR_PROLOGUE(stmt, l)
+    if (k < targets.count && stmt->kind == STMT_DECLARE && stmt->var->reduction)
+        stmt->value = targets.items[k++];
+    return l->points->root;
+}
+
+/* ---- Questions ---- */
+
+bool loop_has(const loop_view *l, const char *attribute)
+{
+    return ir_attribute_of(l->kernel->attributes, attribute);
+}
+
+bool var_has(const ir_var *var, const char *attribute)
+{
+    return ir_attribute_of(var->attributes, attribute);
+}
+
+ir_stmt *declaration_in_prologue(const loop_view *l, const ir_var *var)
+{
+    FOR_PROLOGUE(stmt, l)
+    if (stmt->kind == STMT_DECLARE && stmt->var == var) return stmt;
+    return NULL;
+}
+
+bool epilogue_mentions(const loop_view *l, const ir_var *var)
+{
+    for (ir_stmt *stmt = l->launch->next; stmt; stmt = stmt->next)
+        if (stmt_mentions(stmt, var)) return true;
+    return false;
+}
+
+bool is_promised_private(const loop_view *l, const ir_var *var)
+{
+    const ir_stmt *declaration = declaration_in_prologue(l, var);
+    if (!declaration || declaration->value || declaration->zeroed || loop_has(l, "chunked"))
+        return false;
+    FOR_PROLOGUE(stmt, l)
+    {
+        const bool only_points = stmt->kind != STMT_CALL && stmt->value &&
+                                 stmt->value->type->kind == TYPE_POINTER &&
+                                 !(stmt->target && expr_mentions(stmt->target, var));
+        if (!only_points && stmt_mentions(stmt, var)) return false;
+    }
+    return true;
+}
+
+bool is_own_object(const host_object *host)
+{
+    const ir_var *origin = host_origin(host);
+    return origin && (var_has(origin, "own") || var_has(origin, "thread_local"));
+}
+
+/* ---- Edits ---- */
+
+ir_var *twin_of(ir_unit *unit, const ir_var *var)
+{
+    ir_var *twin = ir_new_var(unit, var->name, var->type, var->place);
+    twin->length = ir_copy_expr(unit, var->length);
+    return twin;
+}
+
+typedef struct {
+    ir_unit *unit;
+    const ir_var *var;
+    ir_var *with;
+} replacement;
+
+static bool rename_use(ir_expr *expr, void *context)
+{
+    const replacement *r = context;
+    if (expr->kind == EXPR_VAR && expr->var == r->var) expr->var = r->with;
+    return true;
+}
+
+void replace_var(ir_unit *unit, ir_block block, const ir_var *var, ir_var *with)
+{
+    ir_walk_block(block, &(ir_visitor){NULL, rename_use, &(replacement){unit, var, with}});
+}
+
+static bool retarget(ir_expr *expr, void *context)
+{
+    const replacement *r = context;
+    const bool is_whole = expr->kind == EXPR_DEREF && ir_type_equal(expr->type, r->with->type);
+    const ir_expr *pointer = is_whole ? expr->a : expr;
+    if (is_whole && pointer->kind == EXPR_OFFSET && is_integer_constant(pointer->b, 0))
+        pointer = pointer->a;
+    if (pointer->kind != EXPR_VAR || pointer->var != r->var) return true;
+    ir_expr *local = ir_use(r->unit, r->with);
+    local->place = expr->place;
+    *expr = *(is_whole ? local : ir_address(r->unit, local));
+    return false;
+}
+
+void replace_target(ir_unit *unit, ir_block block, const ir_var *pointer, ir_var *local)
+{
+    ir_walk_block(block, &(ir_visitor){NULL, retarget, &(replacement){unit, pointer, local}});
+}
+
+void write_decline(loop_view *l, ir_expr *condition, const char *reason)
+{
+    ir_unit *unit = l->unit;
+    const stmt_writer w = write_if(l->before, condition);
+    write_support(w, "weft_abi_loop_decline",
+                  IR_LIST(ir_external_value(unit, "weft_attempt", ir_pointer_type(unit, &ir_void)),
+                          ir_string(unit, reason)));
+    write_return(w, NULL);
+}
+
+void note_mapping(loop_view *l, const char *format, ...)
+{
+    arena *memory = l->unit->memory;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *phrase = arena_vformat(memory, format, arguments);
+    va_end(arguments);
+    const char *old = ir_attribute_text(l->kernel->attributes, "mapping");
+    if (old && strstr(arena_format(memory, "; %s;", old), arena_format(memory, "; %s;", phrase)))
+        return;
+    ir_set_text(l->unit, &l->kernel->attributes, "mapping",
+                old ? arena_format(memory, "%s; %s", old, phrase) : phrase);
+}
