@@ -97,14 +97,14 @@ static void print_flags(printer *p, const ir_kernel *kernel)
         p->unit->rounds_dynamically ? " | WEFT_ABI_ROUNDING_MATH" : "");
 }
 
-static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_count,
+static void print_descriptor(printer *p, const ir_kernel *kernel, variant_range built,
                              bool has_target)
 {
     FILE *out = p->out;
     const ir_function *function = kernel->function;
     const char *symbol = print_format(p, "weft_%s_%s", p->unit->tag, function->name);
     fputc('\n', out);
-    for (int k = 0; k < variant_count; k++)
+    for (int k = built.first; k <= built.last; k++)
         fprintf(out, "%s weft_abi_cpu_entry %s_%s;\n", hidden, symbol, variants[k]);
     if (kernel->arrays.count) {
         fprintf(out, "%s weft_abi_footprint_function %s_footprint;\n", hidden, symbol);
@@ -142,8 +142,9 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
             out,
             "    .array_count = %d,\n    .arrays = %s_arrays,\n    .footprint = %s_footprint,\n",
             kernel->arrays.count, symbol, symbol);
-    for (int k = 0; k < variant_count; k++)
-        fprintf(out, "    .cpu[%d] = %s_%s,\n", k, symbol, variants[k]);
+    for (int k = 0; k <= built.last; k++)
+        fprintf(out, "    .cpu[%d] = %s_%s,\n", k, symbol,
+                variants[k < built.first ? built.first : k]);
     if (kernel->bounds.count) fprintf(out, "    .bounds = &%s_bounds,\n", symbol);
     if (kernel->has_groups || kernel->bounds.count)
         fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
@@ -155,12 +156,12 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, int variant_co
     fprintf(out, "    .state = &%s_state,\n};\n", symbol);
 }
 
-void emit_descriptors(ir_unit *unit, int variant_count, bool has_target, FILE *out)
+void emit_descriptors(ir_unit *unit, variant_range built, bool has_target, FILE *out)
 {
     static const print_dialect plain = {0};
     printer *p = print_open(unit, &plain, NULL, out);
     fputs("#line 1 \"<descriptors>\"\n#include <weft/abi.h>\n", out);
-    FOR_EACH(kernel, unit->kernels) print_descriptor(p, *kernel, variant_count, has_target);
+    FOR_EACH(kernel, unit->kernels) print_descriptor(p, *kernel, built, has_target);
     print_loops(unit, out);
     /* Beside the target code, GCC would hand the note to the device's assembler too. */
     if (has_target && unit->kernels.count)

@@ -38,8 +38,13 @@ void emit_regions(ir_unit *unit, region_verdicts verdicts, FILE *out);
  * and that only weftcc can link. */
 void emit_placeholders(ir_unit *unit, FILE *out);
 
+/* The instruction sets that have code, from WEFT_ABI_BASELINE up. The first serves any below it. */
+typedef struct {
+    int first, last;
+} variant_range;
+
 /* descriptor.c: weft_TAG_NAME_kernel, and for each loop, on the host or not, its launcher and its
  * hook. It follows emit_gpu's and emit_check's text in one file. */
-void emit_descriptors(ir_unit *unit, int variant_count, bool has_target, FILE *out);
+void emit_descriptors(ir_unit *unit, variant_range built, bool has_target, FILE *out);
 
 #endif

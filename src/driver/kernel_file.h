@@ -3,6 +3,7 @@
 #ifndef WEFT_DRIVER_KERNEL_FILE_H
 #define WEFT_DRIVER_KERNEL_FILE_H
 
+#include "codegen/emit.h"
 #include "driver/reader.h"
 #include "frontend/c/frontend.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const char *tag;            /* see c_reading */
     shared_statics statics;     /* that its kernels use */
     bool waits;                 /* its kernels import helpers, so `unit` is the front end's still */
+    const variant_range *processors; /* that the program can run on, if it is not any; for loops */
     /* As its jobs are planned: */
     words objects;             /* the user's code, then the generated code; at a link, the latter */
     int first_job;             /* there is one for each object, in the same order */

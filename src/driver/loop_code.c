@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include <weft/abi.h>
+
 #include "driver/kernel_file.h"
 #include "driver/loops.h"
 #include "ir/link.h"
@@ -18,6 +20,7 @@ typedef struct {
     const batch_task *task;
     workspace *space;
     options flags;
+    variant_range processors;
     kernel_file file;
 } maker;
 
@@ -57,6 +60,26 @@ static const char *compilers_macros(const maker *m)
     return read_text(memory, probe.output);
 }
 
+static bool defines_all(const char *macros, const char *const *names)
+{
+    while (*names && strstr(macros, *names)) names++;
+    return !*names;
+}
+
+/* The host code runs on nothing older than its -march, and -march=native is for this machine. */
+static variant_range processors_of(const options *flags, const char *macros)
+{
+    static const char *const avx2[] = {"__AVX2__", "__FMA__", "__BMI2__", "__MOVBE__", NULL};
+    static const char *const avx512[] = {"__AVX512VL__", "__AVX512BW__", "__AVX512DQ__",
+                                         "__AVX512CD__", NULL};
+    const int least = !defines_all(macros, avx2)    ? WEFT_ABI_BASELINE
+                      : defines_all(macros, avx512) ? WEFT_ABI_AVX512
+                                                    : WEFT_ABI_AVX2;
+    const argument *machine = options_find(flags, "-march=");
+    return (variant_range){least,
+                           machine && !strcmp(machine->value, "native") ? least : WEFT_ABI_AVX512};
+}
+
 static void add_own_stamps(const options *given, words *parts)
 {
     arena *memory = given->memory;
@@ -80,6 +103,7 @@ static cache_key key_of(maker *m, const char *macros)
               words_quote(memory, m->flags.passes.skips),
               m->flags.passes.verifies ? "verified" : "");
     if (options_find(&m->flags, "-g")) WORDS_ADD(memory, &parts, path_absolute(memory, ""));
+    WORDS_ADD(memory, &parts, arena_format(memory, "up to %d", m->processors.last));
     add_own_stamps(&m->flags, &parts);
     return cache_key_of(parts.items, (size_t)parts.count);
 }
@@ -145,6 +169,9 @@ static bool make(maker *m)
     m->flags.contracts = m->file.unit.contracts;
     const char *macros = compilers_macros(m);
     if (!macros) return false;
+
+    m->processors = processors_of(&m->flags, macros);
+    m->file.processors = &m->processors;
 
     const cache_key key = key_of(m, macros);
     size_t bytes;

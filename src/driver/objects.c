@@ -2,7 +2,8 @@
  * our choosing, so that none of the user's can change a kernel's bits or its instruction set. */
 #include <string.h>
 
-#include "codegen/emit.h"
+#include <weft/abi.h>
+
 #include "driver/kernel_file.h"
 #include "driver/offload.h"
 #include "driver/stored_ir.h"
@@ -59,16 +60,23 @@ static words clean_command(const options *given, const char *level)
 }
 
 /* Other processors have one instruction set, which is their compiler's default. */
-static int variant_count(const plan *p)
+static bool has_variants(const plan *p)
 {
-    return p->file->unit.is_x86_64 && !p->given->debugging ? sizeof variants / sizeof *variants : 1;
+    return p->file->unit.is_x86_64 && !p->given->debugging;
+}
+
+static variant_range variants_of(const plan *p)
+{
+    if (!has_variants(p)) return (variant_range){WEFT_ABI_BASELINE, WEFT_ABI_BASELINE};
+    return p->file->processors ? *p->file->processors
+                               : (variant_range){WEFT_ABI_BASELINE, WEFT_ABI_AVX512};
 }
 
 /* Of three variants, the first is for processors from before 2013, whose vectors gain too little
  * for the time that they take to compile. It is scalar, and shares the descriptors' file. */
 static bool has_scalar_baseline(const plan *p)
 {
-    return variant_count(p) > 1;
+    return has_variants(p) && variants_of(p).first == WEFT_ABI_BASELINE;
 }
 
 static const char *baseline_text(const plan *p)
@@ -85,7 +93,8 @@ static bool plan_cpu_code(const plan *p)
     if (!p->file->unit.kernels.count) return true;
     const char *source =
         write_source(p, "cpu.c", kernel_file_emit(p->file, p->given, STAGE_CPU, emit_cpu));
-    for (int k = has_scalar_baseline(p); source && k < variant_count(p); k++) {
+    const variant_range built = variants_of(p);
+    for (int k = built.first + has_scalar_baseline(p); source && k <= built.last; k++) {
         words command = clean_command(p->given, "-O2");
         WORDS_ADD(p->given->memory, &command,
                   arena_format(p->given->memory, "-DWEFT_VARIANT=%s", variants[k].name),
@@ -117,7 +126,7 @@ static bool plan_support(const plan *p, const char *name, const char *text)
     words command = clean_command(p->given, "-O1");
     /* Or GCC keeps a sum in memory, for the sake of a check's call that is seldom made. */
     WORDS_ADD(p->given->memory, &command, "-fcaller-saves",
-              has_scalar_baseline(p) ? variants[0].flag : NULL);
+              has_variants(p) ? variants[0].flag : NULL);
     if (source) add_job(p, command, source);
     return source;
 }
@@ -142,7 +151,7 @@ static const char *descriptors_text(const plan *p)
     arena_text text;
     FILE *out = arena_open_text(&text);
     fputs(entries, out);
-    emit_descriptors(&p->file->unit, variant_count(p), offload_is_wanted(p->given), out);
+    emit_descriptors(&p->file->unit, variants_of(p), offload_is_wanted(p->given), out);
     return arena_close_text(p->given->memory, &text);
 }
 
