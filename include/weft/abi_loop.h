@@ -29,7 +29,6 @@
 typedef struct weft_abi_module {
     int (*level)(void), (*thread_num)(void), (*num_threads)(void); /* NULL if it has none */
     const struct weft_abi_loop *const *loops, *const *loops_end;   /* those that are kernels */
-    void *handle;                                                  /* for __cxa_atexit */
 } weft_abi_module;
 
 #define WEFT_ABI_LIST_LOOP(loop)                    \
@@ -45,13 +44,12 @@ extern const struct weft_abi_loop *const __start_weft_loop_list[]
     __attribute__((weak, visibility("hidden")));
 extern const struct weft_abi_loop *const __stop_weft_loop_list[]
     __attribute__((weak, visibility("hidden")));
-extern void *__dso_handle __attribute__((weak, visibility("hidden")));
 
 static inline const weft_abi_module *weft_abi_this_module(void)
 {
-    static const weft_abi_module module = {weft_abi_omp_level,       weft_abi_omp_thread_num,
+    static const weft_abi_module module = {weft_abi_omp_level, weft_abi_omp_thread_num,
                                            weft_abi_omp_num_threads, __start_weft_loop_list,
-                                           __stop_weft_loop_list,    &__dso_handle};
+                                           __stop_weft_loop_list};
     return &module;
 }
 

@@ -134,6 +134,10 @@ struct backend {
      * what prepare would give for this one launch, or NULL if prepare has anything to do. */
     void *(*find)(void *queue, const struct launch *launch);
 
+    /* Optional, and called under the runtime's lock. Has a kernel that will soon be launched
+     * compiled in the background. The device is open, and `*cache` is still NULL. */
+    void (*foresee)(void *device, const weft_abi_kernel *kernel, void **cache);
+
     /* Enqueues, and keeps none of its arguments. With host memory it runs to the end instead. */
     weft_status (*launch)(void *queue, const struct launch *launches, size_t count, void *prepared);
 
@@ -217,6 +221,17 @@ void discovery_add_through(struct discovery *discovery, const weft_device_proper
  * says that the machine does have such a GPU, so that the default selector warns of it. */
 void discovery_refuse(struct discovery *discovery, const char *name, bool gpu_present,
                       const char *reason, const char *cure);
+
+/* ---- Work in the background ---- */
+
+struct chore {
+    struct chore *next;
+    void (*run)(
+        struct chore *chore); /* on a thread of the runtime's, unless the process exits first */
+};
+
+/* Returns whether it was taken. An urgent one goes ahead of the others. */
+bool chore_post(struct chore *chore, bool is_urgent);
 
 /* ---- The JIT, for back ends that compile kernels as they run ---- */
 

@@ -9,9 +9,10 @@ add_library(weft SHARED ${sources} ${support})
 add_library(weft::weft ALIAS weft)
 # A sanitizer calls these wrappers as it starts, before instrumented code can run. And glibc finds
 # their holds by their place on the real stack.
-set_source_files_properties(interpose/calls.c interpose/handlers.c interpose/holds.c
-                            interpose/interpose.c interpose/masks.c interpose/rebind.c
-                            ../support/signals.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+set_source_files_properties(interpose/calls.c interpose/clocks.c interpose/handlers.c
+                            interpose/holds.c interpose/interpose.c interpose/masks.c
+                            interpose/rebind.c ../support/signals.c
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 set_target_properties(weft PROPERTIES C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION}
                                       SOVERSION ${WEFT_SOVERSION})
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -6,13 +6,28 @@
 #include "support/shield.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "support/process.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int raised;
 static struct sigaction programs[NSIG];
+static atomic_int raised_elsewhere, raised_by_main;
+static _Atomic uint64_t heeded; /* a bit for each signal, since the record was made */
+
+static atomic_int *count_of_caller(void)
+{
+    return gettid() == getpid() ? &raised_by_main : &raised_elsewhere;
+}
+
+void shield_heed(int number)
+{
+    if (raised_elsewhere && !raised_by_main && gettid() == getpid())
+        heeded |= UINT64_C(1) << (number - 1);
+}
 
 void signals_fill_deferrable(sigset_t *signals)
 {
@@ -46,7 +61,8 @@ static void restore_handlers(void)
         if (sigaction(number, NULL, &now) != 0 ||
             (now.sa_handler == kept->sa_handler && now.sa_flags == kept->sa_flags))
             continue;
-        if (now.sa_handler != kept->sa_handler && is_programs(&now, programs))
+        if (heeded >> (number - 1) & 1 ||
+            (now.sa_handler != kept->sa_handler && is_programs(&now, programs)))
             *kept = now;
         else
             sigaction(number, kept, NULL);
@@ -59,6 +75,8 @@ void shield_raise(struct shield *shield)
     sigset_t held;
     signals_fill_deferrable(&held);
     pthread_mutex_lock(&lock);
+    if (!raised) heeded = 0;
+    ++*count_of_caller();
     for (int number = 1; number < NSIG; number++) {
         if (!raised) sigaction(number, NULL, &programs[number]);
         if (programs[number].sa_handler == SIG_DFL) sigdelset(&held, number);
@@ -77,6 +95,7 @@ void shield_lower(const struct shield *shield)
     pthread_mutex_lock(&lock);
     restore_handlers();
     raised--;
+    --*count_of_caller();
     pthread_mutex_unlock(&lock);
     sigaltstack(&shield->alternate_stack, NULL);
     pthread_sigmask(SIG_SETMASK, &shield->mask, NULL);
@@ -85,5 +104,5 @@ void shield_lower(const struct shield *shield)
 void shield_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
-    raised = 0;
+    raised_elsewhere = raised_by_main = raised = 0;
 }

@@ -21,6 +21,10 @@ void shield_raise(struct shield *shield);
 /* Puts back the handlers and the thread's state, and then lets the signals in. */
 void shield_lower(const struct shield *shield);
 
+/* The caller is about to set this signal's action. If it is the main thread, and has no shield of
+ * its own, that is the program's doing, and other threads' shields leave it. */
+void shield_heed(int number);
+
 /* All signals but those that cannot be put off: faults, and a profiler's. */
 void signals_fill_deferrable(sigset_t *signals);
 

@@ -54,6 +54,10 @@ weft_add_device_test(runtime_vast KERNELS vast.c DEVICES serial openmp tbb check
 runtime_test(selectors mock)
 runtime_test(cpu openmp)
 runtime_test(exact serial)
+runtime_test(placement serial)
+target_sources(runtime_placement PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime/loops/contest.c
+                                         ${PROJECT_SOURCE_DIR}/src/runtime/loops/model.c)
+target_include_directories(runtime_placement PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(runtime_cpu PRIVATE OpenMP::OpenMP_C)
 
 # A locale with a decimal comma, from the sources in Debian's `locales`. Without them its test skips.

@@ -4,6 +4,8 @@
 #include "backends/cuda/cuda.h"
 #include "support/cache.h"
 #include "support/conventions.h"
+#include "support/process.h"
+#include "support/shield.h"
 
 enum { MOST_OPTIONS = CUDA_MOST_OPTIONS + 2 };
 
@@ -80,12 +82,16 @@ static int load(const struct cuda_device *device, const struct cuda_job *job, co
 }
 
 static weft_status build(const struct cuda_device *device, const struct gpu_variant *variant,
-                         struct cuda_job *job, void **code)
+                         enum gpu_effort effort, struct cuda_job *job, void **code)
 {
     const struct cuda_api *api = device->api;
     const cache_key key = key_of(device, job, variant);
     size_t bytes = 0;
     char *image = cache_load(key, &bytes);
+    if (effort == (image ? GPU_STOCKS : GPU_LOADS)) {
+        free(image);
+        return WEFT_OK;
+    }
     const bool is_cached = image && load(device, job, image, code) == 0;
     if (!is_cached || !api->keeps_images) free(image);
     if (is_cached) {
@@ -110,13 +116,21 @@ static weft_status build(const struct cuda_device *device, const struct gpu_vari
     return status;
 }
 
-weft_status cuda_build(const struct cuda_device *device, struct gpu_program *program)
+weft_status cuda_build(const void *handle, const struct gpu_variant *variant,
+                       enum gpu_effort effort, void **code)
 {
-    const struct gpu_variant *variant = &program->variant;
+    const struct cuda_device *device = handle;
     const weft_abi_kernel *kernel = variant->parts[0];
     struct cuda_job job = {.name = kernel->name,
                            .entry = variant->entry,
                            .contracts = kernel->flags & WEFT_ABI_CONTRACTS,
                            .has_dynamic_memory = variant->choices.dynamic || variant->has_bins};
-    return build(device, variant, &job, &program->code);
+    TRY(process_check_running(kernel->name, "compile it"));
+    struct shield shield;
+    shield_raise(&shield);
+    void *previous = cuda_enter(device);
+    const weft_status status =
+        cuda_leave(device, previous, build(device, variant, effort, &job, code));
+    shield_lower(&shield);
+    return status;
 }

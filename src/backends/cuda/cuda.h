@@ -98,8 +98,9 @@ struct cuda_job {
 };
 weft_status cuda_compile(const struct cuda_api *api, const struct cuda_target *target,
                          const struct cuda_job *job, char **image, size_t *bytes);
-/* Gives the program its function, in the current context. */
-weft_status cuda_build(const struct cuda_device *device, struct gpu_program *program);
+/* For a gpu_builder. The code is a function. */
+weft_status cuda_build(const void *handle, const struct gpu_variant *variant,
+                       enum gpu_effort effort, void **code);
 
 /* The rest are members of struct backend. */
 weft_status cuda_open(void *handle);
@@ -130,6 +131,7 @@ weft_status cuda_elapsed(void *queue, void *start, void *end, double *seconds);
 weft_status cuda_reserve_fault(struct cuda_queue *queue);
 
 weft_status cuda_prepare(void *queue, const struct launch *launches, size_t count, void **prepared);
+void cuda_foresee(void *handle, const weft_abi_kernel *kernel, void **cache);
 void *cuda_find(void *queue, const struct launch *launch);
 weft_status cuda_launch(void *queue, const struct launch *launches, size_t count, void *prepared);
 
@@ -147,6 +149,6 @@ void cuda_graph_destroy(void *handle, void *graph);
     .event_destroy = cuda_event_destroy, .wait = cuda_wait, .follow = cuda_follow,                 \
     .elapsed = cuda_elapsed, .capture_begin = cuda_capture_begin, .capture_end = cuda_capture_end, \
     .replay = cuda_replay, .graph_destroy = cuda_graph_destroy, .supports = cuda_supports,         \
-    .interop = &cuda_interop
+    .foresee = cuda_foresee, .interop = &cuda_interop
 
 #endif

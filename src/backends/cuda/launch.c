@@ -2,8 +2,6 @@
 #include <string.h>
 
 #include "backends/cuda/cuda.h"
-#include "support/process.h"
-#include "support/shield.h"
 
 enum { LEAST_RESERVE_BYTES = 256 << 10 };
 
@@ -32,21 +30,10 @@ static weft_status reserve(struct cuda_queue *q, struct cuda_reserve *reserve, s
     return cuda_check(q->api, result, "reserve a launch's scratch memory");
 }
 
-static weft_status build(const struct cuda_device *device, struct gpu_program *program)
-{
-    struct shield shield;
-    TRY(process_check_running(program->variant.parts[0]->name, "compile it"));
-    shield_raise(&shield);
-    const weft_status status = cuda_build(device, program);
-    shield_lower(&shield);
-    return status;
-}
-
 static weft_status acquire(struct cuda_queue *q, struct gpu_program *program,
                            const struct launch *launches)
 {
     const struct gpu_variant *variant = &program->variant;
-    if (!program->code) TRY(build(q->device, program));
     if (variant->first_fault) TRY(cuda_reserve_fault(q));
     if (variant->arguments_in_memory) TRY(reserve(q, &q->arguments, variant->argument_bytes));
     struct gpu_plan plan;
@@ -60,9 +47,17 @@ weft_status cuda_prepare(void *queue, const struct launch *launches, size_t coun
     struct cuda_queue *q = queue;
     struct gpu_program *program;
     TRY(gpu_choose(&q->device->limits, launches, count, &program));
+    TRY(gpu_acquire(&(struct gpu_builder){q->device, cuda_build}, launches, &program));
     *prepared = program;
     void *previous = cuda_enter(q->device);
     return cuda_leave(q->device, previous, acquire(q, program, launches));
+}
+
+void cuda_foresee(void *handle, const weft_abi_kernel *kernel, void **cache)
+{
+    const struct cuda_device *device = handle;
+    gpu_foresee(&device->limits, &(struct gpu_builder){device, cuda_build},
+                &(struct launch){kernel, .cache = cache});
 }
 
 void *cuda_find(void *queue, const struct launch *launch)

@@ -253,3 +253,23 @@ weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *lau
     gpu_warn_of_spills(limits, launches, &choices);
     return add_program(launches, &v, program);
 }
+
+/* One item a thread compiles soonest. Groups and arrays of run-time length need their sizes. */
+struct gpu_program *gpu_add_general(const struct gpu_limits *limits, const struct launch *launch)
+{
+    const weft_abi_kernel *kernel = launch->kernel;
+    if (kernel->flags & WEFT_ABI_GROUPS || kernel->bounds || kernel->gpu->count ||
+        kernel->gpu->variable_count || kernel->gpu->size_count)
+        return NULL;
+    struct gpu_variant v;
+    gpu_variant_begin(&v);
+    gpu_variant_add(&v, kernel, NULL);
+    v.choices.threads = gpu_threads(limits, launch);
+    v.choices.width = v.choices.rows = v.choices.depth = 1;
+    v.choices.finishes_apart = kernel->gpu->slot_bytes || (v.reduces && limits->finishes_apart);
+    complete(limits, &v);
+    struct gpu_program *program;
+    if (add_program(launch, &v, &program) != WEFT_OK) return NULL;
+    program->is_general = true;
+    return program;
+}

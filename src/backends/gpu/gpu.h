@@ -1,9 +1,10 @@
 /* What all GPU back ends share: choosing a variant, and laying out a launch as
- * <weft/abi_gpu.h> describes. A back end's prepare calls gpu_choose, compiles jit_source if the
- * program has no code yet, and reserves the memory that gpu_plan asks for. Its launch calls
- * gpu_plan again, and passes the parameters. */
+ * <weft/abi_gpu.h> describes. A back end's prepare calls gpu_choose and gpu_acquire, and reserves
+ * the memory that gpu_plan asks for. Its launch calls gpu_plan again, and passes the parameters. */
 #ifndef WEFT_BACKENDS_GPU_H
 #define WEFT_BACKENDS_GPU_H
+
+#include <stdatomic.h>
 
 #include "backends/backend.h"
 #include "backends/gpu/variant.h"
@@ -27,7 +28,23 @@ struct gpu_limits {
 struct gpu_program {
     struct gpu_program *next;
     struct gpu_variant variant;
-    void *code; /* the back end's; at first NULL */
+    void *_Atomic code;    /* the back end's; at first NULL */
+    bool is_general;       /* it can run any launch of its kernel */
+    double stand_in_items; /* that the general one has run for it */
+};
+
+/* How far a build goes. Each may succeed and give no code, but for the last. */
+enum gpu_effort {
+    GPU_LOADS,  /* only from the disk cache */
+    GPU_STOCKS, /* only if the disk cache lacks it */
+    GPU_COMPILES
+};
+
+/* It is called on any thread, and shields the process itself. */
+struct gpu_builder {
+    const void *device;
+    weft_status (*build)(const void *device, const struct gpu_variant *variant,
+                         enum gpu_effort effort, void **code);
 };
 
 /* For a back end's `supports`: refuses a kernel whose local arrays no GPU can hold. */
@@ -40,6 +57,14 @@ weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *lau
 
 /* The program that gpu_choose would give for one launch, or NULL if it would add one or fail. */
 struct gpu_program *gpu_find(const struct gpu_limits *limits, const struct launch *launch);
+
+/* Gives a chosen program its code, or replaces it with one that has code. */
+weft_status gpu_acquire(const struct gpu_builder *builder, const struct launch *launches,
+                        struct gpu_program **program);
+
+/* For a back end's `foresee`. The launch has only a kernel and a cache. */
+void gpu_foresee(const struct gpu_limits *limits, const struct gpu_builder *builder,
+                 const struct launch *launch);
 
 struct gpu_plan {
     uint32_t blocks[3];     /* each of variant.threads x 1 x 1 */

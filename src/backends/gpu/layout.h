@@ -7,6 +7,9 @@
 /* A tile's rows usually have 2^GPU_ROW_SHIFT threads. */
 enum { GPU_ROW_SHIFT = 6 };
 
+/* Adds the program that assumes nothing of a launch, or gives NULL if the kernel can have none. */
+struct gpu_program *gpu_add_general(const struct gpu_limits *limits, const struct launch *launch);
+
 /* Fills in the range, the origin, the shape of a tile or a piece, and the tiles. */
 void gpu_tile(const struct launch *launch, const struct gpu_choices *choices,
               weft_abi_gpu_launch *tiling);

@@ -110,7 +110,7 @@ static bool *has_run(const struct gpu_program *program, const uint32_t blocks[3]
 /* The driver's compiler crashes once its destructors have run. */
 static weft_status check_compiler(const struct gpu_program *program, const struct gpu_plan *plan)
 {
-    if (!process_is_exiting() || (program->code && *has_run(program, plan->blocks))) return WEFT_OK;
+    if (!process_is_exiting() || *has_run(program, plan->blocks)) return WEFT_OK;
     return process_check_running(program->variant.parts[0]->name, "compile it for this launch");
 }
 
@@ -125,9 +125,9 @@ weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t c
         TRY(check_stack(queue->device, count > 1 ? "the run" : launches->kernel->name,
                         run_stack_bytes(launches, count)));
     TRY(gpu_choose(&limits, launches, count, &program));
+    TRY(gpu_acquire(&(struct gpu_builder){queue->device, opencl_build}, launches, &program));
     gpu_plan(&limits, program, launches, &plan);
     TRY(check_compiler(program, &plan));
-    if (!program->code) TRY(opencl_compile(queue->device, program));
 
     TRY(reserve(queue, &queue->zeroed, plan.zeroed_bytes));
     TRY(reserve(queue, &queue->scratch, plan.scratch_bytes));
@@ -136,6 +136,14 @@ weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t c
     if (reports(launches, count)) TRY(opencl_report_reserve(queue));
     *prepared = program;
     return WEFT_OK;
+}
+
+void opencl_foresee(void *device, const weft_abi_kernel *kernel, void **cache)
+{
+    if (kernel->bounds) return;
+    const struct launch launch = {kernel, .cache = cache};
+    const struct gpu_limits limits = limits_for(device, &launch, 1);
+    gpu_foresee(&limits, &(struct gpu_builder){device, opencl_build}, &launch);
 }
 
 /* ---- Launching ---- */

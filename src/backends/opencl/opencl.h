@@ -68,11 +68,13 @@ weft_status opencl_queue_wrap(struct opencl_device *device, cl_command_queue com
 /* interop.c */
 extern const struct interop opencl_interop;
 
-/* program.c: sets program->code, from the disk cache if it can. */
-weft_status opencl_compile(const struct opencl_device *device, struct gpu_program *program);
+/* program.c: for a gpu_builder. */
+weft_status opencl_build(const void *device, const struct gpu_variant *variant,
+                         enum gpu_effort effort, void **made);
 
 /* launch.c */
 weft_status opencl_supports(void *opaque, const weft_abi_kernel *kernel);
+void opencl_foresee(void *device, const weft_abi_kernel *kernel, void **cache);
 weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t count,
                            void **prepared);
 weft_status opencl_launch(void *opaque, const struct launch *launches, size_t count,

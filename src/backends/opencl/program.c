@@ -2,6 +2,7 @@
  * from source. */
 #include "backends/opencl/opencl.h"
 #include "support/cache.h"
+#include "support/process.h"
 #include "support/shield.h"
 
 typedef struct {
@@ -30,19 +31,16 @@ static cl_int build_kernel(const build *b, cl_program program, cl_kernel *kernel
     return result;
 }
 
-static bool load_binary(const build *b, cache_key key, cl_kernel *kernel)
+static bool load_binary(const build *b, const unsigned char *binary, size_t bytes,
+                        cl_kernel *kernel)
 {
-    size_t bytes;
-    unsigned char *binary = cache_load(key, &bytes);
-    if (!binary) return false;
     cl_int result;
     cl_program program = cl.CreateProgramWithBinary(b->device->context, 1, &b->device->id, &bytes,
-                                                    (const unsigned char **)&binary, NULL, &result);
+                                                    &binary, NULL, &result);
     if (result == CL_SUCCESS) {
         result = build_kernel(b, program, kernel);
         cl.ReleaseProgram(program);
     }
-    free(binary);
     return result == CL_SUCCESS;
 }
 
@@ -70,15 +68,19 @@ static weft_status fail_with_log(const build *b, cl_program program, cl_int resu
     return status;
 }
 
-static weft_status make_kernel(const build *b, cl_kernel *kernel)
+static weft_status make_kernel(const build *b, enum gpu_effort effort, cl_kernel *kernel)
 {
     const struct jit_digest digest = jit_digest(b->variant);
     const char *const parts[] = {"opencl", b->device->identity, b->options, digest.text};
     const cache_key key = cache_key_of(parts, sizeof parts / sizeof *parts);
-    if (load_binary(b, key, kernel)) {
-        log_info("%s: loaded for %s from the cache", b->kernel_name, b->device->name);
-        return WEFT_OK;
-    }
+    size_t bytes;
+    unsigned char *binary = cache_load(key, &bytes);
+    const bool is_left = effort == (binary ? GPU_STOCKS : GPU_LOADS);
+    const bool is_loaded = !is_left && binary && load_binary(b, binary, bytes, kernel);
+    free(binary);
+    if (is_loaded) log_info("%s: loaded for %s from the cache", b->kernel_name, b->device->name);
+    if (is_left || is_loaded) return WEFT_OK;
+
     char *source;
     TRY(jit_source(b->variant, &source));
     cl_int result;
@@ -96,22 +98,23 @@ static weft_status make_kernel(const build *b, cl_kernel *kernel)
     return status;
 }
 
-weft_status opencl_compile(const struct opencl_device *device, struct gpu_program *program)
+weft_status opencl_build(const void *device, const struct gpu_variant *variant,
+                         enum gpu_effort effort, void **made)
 {
-    build b = {.device = device,
-               .variant = &program->variant,
-               .kernel_name = program->variant.parts[0]->name};
-    choose_options(&b, &program->variant);
+    build b = {.device = device, .variant = variant, .kernel_name = variant->parts[0]->name};
+    TRY(process_check_running(b.kernel_name, "compile it for this launch"));
+    choose_options(&b, variant);
     struct opencl_code *code = calloc(1, sizeof *code);
+    if (!code) return fail_out_of_memory();
     struct shield shield;
     shield_raise(&shield);
-    const weft_status status = code ? make_kernel(&b, &code->kernel) : fail_out_of_memory();
+    const weft_status status = make_kernel(&b, effort, &code->kernel);
     shield_lower(&shield);
-    if (status != WEFT_OK) {
+    if (status != WEFT_OK || !code->kernel) {
         free(code);
         return status;
     }
     pthread_mutex_init(&code->lock, NULL);
-    program->code = code;
+    *made = code;
     return WEFT_OK;
 }

@@ -55,6 +55,11 @@ weft_status device_check_alive(const weft_device *device);
 /* Chooses a device as weft_queue_create does, and opens it if asked to. */
 weft_status device_select(const char *selector, bool open, weft_device **out);
 
+/* Opens the GPU that the default selector would choose, or gives NULL. It loads no OpenCL driver on
+ * a machine that has no GPU's device file, since PoCL and its kin take long to find only the CPU.
+ */
+weft_device *device_find_gpu(void);
+
 /* For a selector that is one back end: its devices, and the one that a number names, or NULL. */
 weft_status devices_of_backend(const char *selector, weft_device **devices, weft_device **named);
 

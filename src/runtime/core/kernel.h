@@ -14,6 +14,7 @@ struct kernel_state {
     struct footprint_cache *footprints; /* or NULL */
     struct pools *pools;                /* the latest first */
     bool is_preparing;                  /* a thread is using the cache with the lock dropped */
+    bool is_foreseen;
     atomic_bool has_run;
 };
 

@@ -1,6 +1,7 @@
 /* The runtime's lock, and what happens to all that it guards at a fork. */
 #include "runtime/core/lock.h"
 
+#include "runtime/core/chores.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/fault.h"
 #include "runtime/memory/host.h"
@@ -66,6 +67,7 @@ static void after_fork_in_child(void)
     pthread_cond_init(&changed, NULL);
     log_after_fork();
     shield_after_fork();
+    chores_after_fork();
     devices_after_fork();
     host_may_be_guarded = false;
     faults_after_fork();

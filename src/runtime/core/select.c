@@ -4,6 +4,7 @@
  * machine that does not need it. */
 #include <ctype.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "runtime/core/device.h"
 #include "runtime/core/lock.h"
@@ -155,12 +156,17 @@ static void add_why_none(struct text *text, const struct discovery *found)
     }
 }
 
+static int backend_index(const char *name)
+{
+    int index = 0;
+    while (strcmp(weft_backend_name(index), name) != 0) index++;
+    return index;
+}
+
 /* The back ends that may have GPUs come before the first that runs on the host. */
 static int first_host_backend(void)
 {
-    int index = 0;
-    while (strcmp(weft_backend_name(index), "openmp") != 0) index++;
-    return index;
+    return backend_index("openmp");
 }
 
 /* One GPU often shows under two back ends, so a class means the best back end that has any. */
@@ -231,25 +237,55 @@ static void add_gpus_passed_over(struct text *why, const struct discovery *found
                      device->properties.name);
 }
 
-static weft_status choose_default(bool open, weft_device **out)
+/* From the back ends before `end`. */
+static bool choose_gpu(int end, bool open, struct text *why, weft_device **out)
 {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
     const struct filter filter = {.type = WEFT_DEVICE_GPU, .fp64 = true};
-    struct text why = {""};
-    bool chosen = false;
-    for (int b = 0; b < first_host_backend() && !chosen; b++) {
+    for (int b = 0; b < end; b++) {
         const struct discovery *found = backend_discover(b);
         if (count_devices(found, filter)) {
-            chosen = pick(found, filter, BY_RANK, open, out) == WEFT_OK;
-            if (!chosen) text_add(&why, "; %s: %s", found->name, weft_error_message());
+            if (pick(found, filter, BY_RANK, open, out) == WEFT_OK) return true;
+            text_add(why, "; %s: %s", found->name, weft_error_message());
         }
-        if (!chosen) add_gpus_passed_over(&why, found);
+        add_gpus_passed_over(why, found);
     }
-    if (!chosen) TRY(choose_in_class(CLASS_CPU, BY_RANK, open, out));
-    if (why.string[0] && !atomic_flag_test_and_set(&warned))
-        log_warning("using %s and passing over a GPU%s. Set WEFT_DEVICE to choose",
-                    (*out)->properties.selector, why.string);
+    return false;
+}
+
+static void warn_of_gpus(const char *chosen, const struct text *why)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (why->string[0] && !atomic_flag_test_and_set(&warned))
+        log_warning("using %s and passing over a GPU%s. Set WEFT_DEVICE to choose", chosen,
+                    why->string);
+}
+
+static weft_status choose_default(bool open, weft_device **out)
+{
+    struct text why = {""};
+    if (!choose_gpu(first_host_backend(), open, &why, out))
+        TRY(choose_in_class(CLASS_CPU, BY_RANK, open, out));
+    warn_of_gpus((*out)->properties.selector, &why);
     return WEFT_OK;
+}
+
+static bool machine_shows_gpu(void)
+{
+    static const char *const files[] = {"/dev/nvidiactl", "/dev/kfd", "/dev/dri", "/dev/dxg",
+                                        "/dev/mali0"};
+    for (size_t f = 0; f < COUNT_OF(files); f++)
+        if (access(files[f], F_OK) == 0) return true;
+    return false;
+}
+
+weft_device *device_find_gpu(void)
+{
+    struct text why = {""};
+    weft_device *gpu = NULL;
+    choose_gpu(machine_shows_gpu() ? first_host_backend() : backend_index("level-zero"), true, &why,
+               &gpu);
+    if (!process_is_exiting()) warn_of_gpus(gpu ? gpu->properties.selector : "the CPU", &why);
+    return gpu;
 }
 
 static weft_status choose_by_selector(const char *selector, bool open, weft_device **out)

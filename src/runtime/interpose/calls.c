@@ -14,7 +14,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/times.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -265,8 +264,6 @@ HOLDING(char *, __getcwd_chk, (char *p, size_t n, size_t room), (p, n, room), WR
 
 /* ---- The process ---- */
 
-HOLDING(int, getrusage, (int who, struct rusage *usage), (who, usage), WRITES_ONE(usage))
-HOLDING(clock_t, times, (struct tms *spent), (spent), WRITES_ONE(spent))
 HOLDING(int, uname, (struct utsname *names), (names), WRITES_ONE(names))
 HOLDING(int, nanosleep, (const struct timespec *time, struct timespec *left), (time, left),
         READS_ONE(time), WRITES_ONE(left))

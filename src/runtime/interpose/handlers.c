@@ -5,6 +5,7 @@
 
 #include "runtime/interpose/interpose.h"
 #include "runtime/interpose/wrapper.h"
+#include "runtime/loops/thread.h"
 #include "support/deferral.h"
 #include "support/shield.h"
 #include "support/signals.h"
@@ -30,10 +31,19 @@ static void rearm(int number)
     __sigaction(number, &action, NULL);
 }
 
+/* A handler that reads a clock must not wait for loops, since it may have interrupted malloc. */
+static void call_handler(int number, siginfo_t *info, void *context)
+{
+    struct host_thread *thread = threads_have_launched ? thread_with_loops() : NULL;
+    if (thread) thread->has_launched = false;
+    relayed[number].handler(number, info, context);
+    if (thread) thread->has_launched = true;
+}
+
 static void relay(int number, siginfo_t *info, void *context)
 {
     if (!deferral_puts_off(number, info, context))
-        relayed[number].handler(number, info, context);
+        call_handler(number, info, context);
     else if (relayed[number].flags & SA_RESETHAND)
         rearm(number);
 }
@@ -77,6 +87,7 @@ static int change_action(int number, struct sigaction *action, struct sigaction 
 {
     if (!interpose_has_started() || number <= 0 || number >= NSIG)
         return NEXT(sigaction)(number, action, old);
+    if (action) shield_heed(number);
     if (number == SIGSEGV) return host_fault_action(interpose_owns_process() ? action : NULL, old);
     return change_relayed(number, action, old);
 }

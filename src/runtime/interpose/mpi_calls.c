@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "runtime/interpose/clocks.h"
+
 // clang-format off
 
 /* ---- Entries, which gather a call's arguments ---- */
@@ -174,6 +176,18 @@ FILE_ACCESS(write, "r")
 
 extern struct mpi_call *const __start_weft_mpi_calls[] __attribute__((visibility("hidden")));
 extern struct mpi_call *const __stop_weft_mpi_calls[] __attribute__((visibility("hidden")));
+
+/* An MPI may read the processor's counter, and no clock that is wrapped. */
+static double enter_wtime(void);
+static struct mpi_call call_wtime = {.name = "PMPI_Wtime", .entry = (any_function)enter_wtime};
+static struct mpi_call *const entry_wtime __attribute__((used, section("weft_mpi_calls"))) =
+    &call_wtime;
+
+static double enter_wtime(void)
+{
+    clock_is_read(NULL);
+    return ((double (*)(void))call_wtime.next)();
+}
 
 static size_t list_rebindings(struct rebinding *list, size_t calls)
 {

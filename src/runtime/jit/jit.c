@@ -1,7 +1,7 @@
 /* Runs the compiler's last stage inside the user's program: from the IR in objects to a device
  * program's source. The passes were written for a process of their own, so this gives them what
- * that would have: a deep stack, the "C" locale, no other thread, and a way out if memory ends. */
-#include <pthread.h>
+ * that would have: a deep stack, the "C" locale, and a way out if memory ends. Any number of
+ * threads may run them at once. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,12 +66,9 @@ static void work(arena *memory, void *context)
 
 static void attempt(void *context)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     job *j = context;
     const struct conventions before = conventions_enter();
-    pthread_mutex_lock(&lock);
     if (!arena_attempt(work, j)) j->status = fail_out_of_memory();
-    pthread_mutex_unlock(&lock);
     conventions_leave(&before);
 }
 

@@ -2,8 +2,6 @@
  * knows of its memory. */
 #include "runtime/loops/attempt.h"
 
-#include <weft/abi_walk.h>
-
 #include "runtime/core/lock.h"
 #include "runtime/loops/failure.h"
 #include "runtime/memory/allocations.h"
@@ -52,7 +50,8 @@ static weft_status review(struct reviewer *reviewer, struct work *work)
 {
     weft_abi_attempt *attempt = (weft_abi_attempt *)reviewer;
     work->launch.owns_are_shared = owns_are_shared(attempt, work);
-    return attempt->place ? attempt->place(attempt, work) : WEFT_OK;
+    struct placer *placer = attempt->placer;
+    return placer && placer->review ? placer->review(placer, work) : WEFT_OK;
 }
 
 /* ---- Launching ---- */
@@ -67,17 +66,18 @@ static bool has_run_or_failed(weft_queue *queue, uint64_t issued)
 }
 
 weft_status attempt_launch(weft_abi_attempt *attempt, enum side side, const weft_device *device,
-                           const weft_range *range, const void *arguments)
+                           const weft_range *range, const void *arguments, struct placer *placer)
 {
     const weft_abi_kernel *kernel = attempt->loop->kernel;
     weft_queue *queue = desk_queue(attempt->thread->desk, side, device);
     if (!queue) return WEFT_ERROR_MEMORY;
     const uint64_t issued = queue->timeline.issued;
     attempt->reviewer.review = review;
+    attempt->placer = placer;
     weft_status status = launch_reviewed(queue, kernel, range, arguments, &attempt->reviewer);
     if (status == WEFT_OK && kernel->flags & (WEFT_ABI_ASSERTS | WEFT_ABI_PRINTS))
         status = weft_queue_wait(queue);
-    if (status != WEFT_OK && (status == WEFT_ERROR_CHECK || has_run_or_failed(queue, issued)))
+    if (status > WEFT_OK && (status == WEFT_ERROR_CHECK || has_run_or_failed(queue, issued)))
         end_program(status, kernel);
     return status;
 }
@@ -94,8 +94,9 @@ int attempt_forgo(weft_abi_attempt *attempt, const char *reason)
 int attempt_refuse(weft_abi_attempt *attempt, const char *reason)
 {
     attempt->is_refused = true;
-    attempt->history->cause = record_cause(attempt->record, reason);
+    if (reason) attempt->history->cause = record_cause(attempt->record, reason);
     attempt->history->reason = NULL;
+    attempt->history->resting = NULL;
     return 0;
 }
 

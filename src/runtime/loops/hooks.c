@@ -13,7 +13,6 @@
 
 #include "runtime/loops/attempt.h"
 #include "runtime/profile/profile.h"
-#include "support/text.h"
 
 enum { RUNS_BEFORE_REST = 64, LONGEST_REST = 4096 };
 
@@ -78,15 +77,16 @@ static bool attempt_run(weft_abi_attempt *attempt, void *captures, const char *d
 static uint64_t rest_after(const weft_abi_attempt *attempt)
 {
     const uint64_t runs = attempt->history->host_runs;
-    if (runs < RUNS_BEFORE_REST || !(attempt->is_refused || attempt->course.may_rest)) return 0;
+    if (runs < RUNS_BEFORE_REST || !(attempt->is_refused || attempt->may_rest)) return 0;
     return runs / 4 < LONGEST_REST ? runs / 4 : LONGEST_REST;
 }
 
-static void count_rest(struct history *history)
+static void count_rest(const weft_abi_attempt *attempt)
 {
+    struct history *history = attempt->history;
     history->host_runs++;
     record_count_host(history->cause);
-    placement_count_rest(history);
+    placement_count_rest(attempt->module, history);
 }
 
 /* False if there is no memory, or if a signal handler has interrupted the thread's own attempt. */
@@ -104,7 +104,7 @@ static bool run_by_itself(weft_abi_attempt *attempt, void *captures)
     struct history *history = attempt->history;
     const uint64_t passed = ++attempt->thread->desk->loops_passed;
     if (passed <= history->rest_end && history->rest_era == placement_era()) {
-        count_rest(history);
+        count_rest(attempt);
         return false;
     }
     if (attempt_run(attempt, captures, NULL)) return true;
@@ -135,7 +135,7 @@ static bool run_in_team(weft_abi_attempt *attempt, void *captures)
     const bool leads = seat->number == 0;
     if (seat->team->is_as_written) return leads && run_by_itself(attempt, captures);
     if (team_passes(seat, attempt->loop)) {
-        if (leads && attempt_begin(attempt)) count_rest(attempt->history);
+        if (leads && attempt_begin(attempt)) count_rest(attempt);
         return false;
     }
     if (leads) return lead(attempt, captures);

@@ -88,7 +88,10 @@ static void leave_region(struct host_thread *thread, struct team *team)
 {
     if (--thread->region_depth >= MOST_SEATS) return;
     const struct seat *seat = &thread->seats[thread->region_depth];
-    if (seat->number != 0) return;
+    if (seat->number != 0) {
+        thread->leaders = NULL;
+        return;
+    }
     if (team->opened) placement_end_region(&state_of(team->region)->history, team);
     if (!team->rests) return;
     team->rests->loops_passed = seat->loops_passed;

@@ -38,7 +38,7 @@ struct team {
     bool is_alone;      /* it has one thread, for Weft's sake */
     bool is_as_written; /* the host runs its loops, because that is faster */
     int64_t opened;     /* in nanoseconds, if it is being timed; or 0 */
-    int64_t items;      /* of its loops so far */
+    int64_t iterations; /* of its loops so far */
 
     alignas(64) struct beacon arrivals; /* at a meeting, or at the end of a share */
     const struct arrival *_Atomic last;

@@ -7,6 +7,7 @@
 #include "runtime/loops/failure.h"
 
 _Thread_local struct host_thread this_thread;
+atomic_bool threads_have_launched;
 
 static struct desk *free_desks;
 
@@ -78,6 +79,7 @@ void thread_note_launch(struct host_thread *thread, struct desk *desk)
     if (!thread->is_known) make_known(thread);
     if (desk != thread->desk) thread->leaders = desk;
     thread->has_launched = true;
+    if (!threads_have_launched) threads_have_launched = true;
 }
 
 struct host_thread *thread_with_loops(void)

@@ -32,6 +32,9 @@ struct host_thread {
 
 extern _Thread_local struct host_thread this_thread;
 
+/* Set for good by the first launch of a loop. */
+extern atomic_bool threads_have_launched;
+
 /* These three give NULL on failure. */
 struct desk *thread_take_desk(struct host_thread *thread);
 struct history *desk_add_history(struct desk *desk, const struct record *record);

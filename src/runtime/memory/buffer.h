@@ -216,6 +216,7 @@ weft_status mirror_read(struct buffer *buffer, void *to, const void *from, size_
 void transfer_count(struct buffer *buffer, weft_device *device, bool to_device, size_t bytes,
                     double start);
 double transfer_clock(void);
+weft_transfers transfers_so_far(void);
 
 /* ---- What comes home unasked (pull.c). All may wait. ---- */
 

@@ -37,6 +37,11 @@ void transfer_count(struct buffer *buffer, weft_device *device, bool to_device, 
     if (buffer) add_transfer(&buffer->transfers, to_device, bytes);
 }
 
+weft_transfers transfers_so_far(void)
+{
+    return all_transfers;
+}
+
 weft_status weft_transfers_get(const void *pointer, weft_transfers *out)
 {
     struct buffer *buffer = NULL;

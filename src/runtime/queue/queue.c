@@ -2,6 +2,7 @@
  * pointing at it in their marks. */
 #include "runtime/queue/queue.h"
 
+#include "runtime/core/chores.h"
 #include "runtime/core/lock.h"
 #include "runtime/interpose/interpose.h"
 #include "runtime/plan/graph.h"
@@ -189,6 +190,7 @@ static uint64_t last_needed_at_exit(const weft_queue *queue)
 
 void queues_drain_for_exit(void)
 {
+    chores_stop();
     runtime_lock();
     queues_collect_timers();
     for (weft_queue *queue = all_queues; queue; queue = queue->next) {
