@@ -1,7 +1,8 @@
 # The compiler. What needs no libclang is a library of its own, which libweft holds too.
 find_path(WEFT_STB_INCLUDE_DIR stb_ds.h PATH_SUFFIXES stb REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ir/*.c analysis/*.c passes/*.c codegen/*.c)
-add_library(weft_passes STATIC ${sources} support/arena.c support/tables.c support/words.c)
+add_library(weft_passes STATIC ${sources} support/arena.c support/conflict.c support/domain.c
+            support/tables.c support/witness.c support/words.c)
 target_include_directories(weft_passes PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(weft_passes SYSTEM PUBLIC ${WEFT_STB_INCLUDE_DIR})
 target_link_libraries(weft_passes PUBLIC m)

@@ -173,6 +173,9 @@ typedef struct weft_abi_bounds {
 typedef int64_t *weft_abi_footprint_function(void *arguments, int64_t *item, uint8_t wants_all,
                                              int64_t *values);
 
+/* Both ranges are the words of a weft_range. It sets the bounds of the kernel's dimensions. */
+typedef void weft_abi_range_function(void *arguments, int64_t *given, int64_t *finished);
+
 /* A function whose code a shared library's kernel holds, and the one that the loader has bound. */
 typedef struct weft_abi_helper {
     const char *name; /* NULL ends a list */
@@ -204,6 +207,11 @@ typedef struct weft_abi_kernel {
     const weft_abi_bounds *bounds;    /* or NULL */
     const weft_abi_helper *helpers;   /* or NULL */
     const struct weft_abi_walk *walk; /* see <weft/abi_walk.h>; or NULL */
+    /* A loop's indices may be more than its launcher's, or in another order. Otherwise 0 and NULL.
+     */
+    uint32_t given_dimensions;
+    weft_abi_range_function *finish_range;
+    weft_abi_footprint_function *proof; /* or NULL */
 } weft_abi_kernel;
 
 struct weft_queue;

@@ -9,6 +9,9 @@
  * only the sites need. With an `item`, it gives a second plan, for that item alone, in which any
  * arithmetic on the indices is part of the coefficients.
  *
+ * A loop's kernel may have a second such function, its `proof`. That plan lists the accesses that
+ * may be made, and the launch goes ahead only if none of them makes one item depend on another.
+ *
  * A plan is an array of int64_t. Members called `base` are positions in `values`, and so are those
  * called `slopes`, of one value for each axis. */
 #ifndef WEFT_ABI_FOOTPRINT_H
@@ -36,6 +39,10 @@ typedef struct weft_abi_plan {
     int64_t axes, value_count, flags;
     int64_t bound_values, bound_guards; /* how many of each, from the first, the bounds need */
     weft_abi_rows arrays, guards, spans, bounds, sites;
+    /* Of a proof: */
+    weft_abi_rows accesses, assumptions;
+    int64_t outer[WEFT_ABI_INDEX_AXES]; /* a bit for each index whose loop was around this one's */
+    int64_t steady;                     /* the weft_abi_array_bit of each that nothing may write */
 } weft_abi_plan;
 
 /* One for each of the kernel's arrays; none in the plan for one item. */
@@ -99,6 +106,41 @@ typedef struct weft_abi_site {
     int64_t stored;
     int64_t nest, nest_axes; /* which item loops it lies in, from 1, and a bit for each; or 0 */
 } weft_abi_site;
+
+/* weft_abi_access.flags */
+enum {
+    WEFT_ABI_ACCESS_WRITES = 1,
+    WEFT_ABI_ACCESS_ADDS = 2,     /* atomically, and drops the old value, so any order will do */
+    WEFT_ABI_ACCESS_ANYWHERE = 4, /* nothing is known of `at` but its array */
+    WEFT_ABI_ACCESS_IN_ROW = 8    /* `at` counts from the stored pointer that `row` numbers */
+};
+
+/* A load or store that some points of a domain may make. Part of its offset may be a symbol: a
+ * value that only the item knows. The plan's last axis then runs through all that it could add. */
+typedef struct weft_abi_access {
+    weft_abi_address at, row;
+    int64_t domain, bytes;
+    int64_t flags, line;
+    int64_t nest, nest_axes; /* as a site's */
+    /* The axes along which the program promises that it does not race: in any launch; if a thread's
+     * own pointers lead to shared memory; if its array overlaps no other. */
+    int64_t promised, promised_if_shared, promised_if_alone;
+    /* Its symbol's number or 0, the axes along which that may change, and the weft_abi_array_bit of
+     * each array that it was loaded from. */
+    int64_t symbol, symbol_axes, symbol_arrays;
+} weft_abi_access;
+
+/* The accesses to an array are as the plan says only if an address stays within these. */
+typedef struct weft_abi_assumption {
+    weft_abi_address value;
+    int64_t domain, least, greatest;
+} weft_abi_assumption;
+
+/* Later arrays share the last. */
+static inline int64_t weft_abi_array_bit(int64_t array)
+{
+    return INT64_C(1) << (array < 62 ? array : 62);
+}
 
 /* ---- What footprint functions call ---- */
 

@@ -56,15 +56,29 @@ const uniform *uniform_of(algebra *m, const ir_expr *model, const uniform *const
     void **known = intern(m, &key, sizeof key);
     if (*known) return *known;
     uniform *u = *known = ARENA_NEW(m->memory, uniform);
-    *u = (uniform){*model, m->uniforms.count + 1, nodes};
+    *u = (uniform){*model, m->uniforms.count + 1, .nodes = nodes};
     u->expr.arguments.count = u->expr.arguments.capacity = 0;
     ir_expr **slots[] = {&u->expr.a, &u->expr.b, &u->expr.c};
     for (int k = 0; k < count; k++) {
+        u->is_symbol |= operands[k]->is_symbol;
+        u->axes |= operands[k]->axes;
+        u->arrays |= operands[k]->arrays;
         if (model->kind == EXPR_BUILTIN)
             LIST_PUSH(m->memory, u->expr.arguments, (ir_expr *)&operands[k]->expr);
         else
             *slots[k] = (ir_expr *)&operands[k]->expr;
     }
+    LIST_PUSH(m->memory, m->uniforms, u);
+    return u;
+}
+
+const uniform *uniform_symbol(algebra *m, const ir_type *type, uniform model)
+{
+    model.expr = (ir_expr){.kind = EXPR_VAR, .type = type};
+    model.id = m->uniforms.count + 1;
+    model.nodes = 1;
+    model.is_symbol = true;
+    const uniform *u = arena_copy(m->memory, &model, sizeof model);
     LIST_PUSH(m->memory, m->uniforms, u);
     return u;
 }
@@ -230,6 +244,55 @@ unsigned poly_axes(const poly *p)
     for (int k = 0; k < p->count; k++)
         if (p->terms[k].axis != NO_AXIS) axes |= 1U << p->terms[k].axis;
     return axes;
+}
+
+static const uniform *factor_of(const algebra *m, const term *t, int f)
+{
+    return f < MAX_FACTORS && t->factors[f] ? m->uniforms.items[t->factors[f] - 1] : NULL;
+}
+
+const poly *poly_symbolic_part(algebra *m, const poly *p)
+{
+    term terms[MAX_TERMS];
+    int count = 0;
+    for (const term *t = p->terms; t < p->terms + p->count; t++) {
+        bool has_symbol = false;
+        for (int f = 0; factor_of(m, t, f); f++) has_symbol |= factor_of(m, t, f)->is_symbol;
+        if (has_symbol) terms[count++] = *t;
+    }
+    return poly_of(m, terms, count);
+}
+
+void poly_add_sources(const algebra *m, const poly *p, uniform *model)
+{
+    model->axes |= poly_axes(p);
+    for (const term *t = p->terms; t < p->terms + p->count; t++)
+        for (int f = 0; factor_of(m, t, f); f++) {
+            model->axes |= factor_of(m, t, f)->axes;
+            model->arrays |= factor_of(m, t, f)->arrays;
+        }
+}
+
+static int power_of(const term *t, int id)
+{
+    int power = 0;
+    for (int f = 0; f < MAX_FACTORS; f++) power += t->factors[f] == id;
+    return power;
+}
+
+const poly *poly_common_factor(algebra *m, const poly *p)
+{
+    term common = {.axis = NO_AXIS};
+    for (int k = 0; k < p->count; k++)
+        common.coefficient = greatest_common_divisor(common.coefficient, p->terms[k].coefficient);
+    for (int f = 0, kept = 0; p->count && factor_of(m, p->terms, f); f++) {
+        const int id = p->terms->factors[f];
+        bool divides = !factor_of(m, p->terms, f)->is_symbol;
+        for (int k = 1; k < p->count; k++)
+            divides &= power_of(&p->terms[k], id) > power_of(&common, id);
+        if (divides) common.factors[kept++] = id;
+    }
+    return poly_of(m, &common, 1);
 }
 
 int64_t poly_coefficient(const poly *p, const term *like)

@@ -15,6 +15,12 @@ enum { INDEX_AXES = 3, MAX_AXES = 10, NO_AXIS = -1, MAX_FACTORS = 5 };
 typedef struct {
     ir_expr expr;
     int id, nodes;
+    /* Only TRACE_SYMBOLS has symbols, which the host cannot work out, and which have no tree. One
+     * has the same value at two points that agree on its `axes`, if nothing writes its `arrays`. */
+    bool is_symbol;
+    unsigned axes;
+    int64_t arrays;            /* see weft_abi_array_bit */
+    const struct origin *slot; /* if it is a stored pointer, where that lies; or NULL */
 } uniform;
 
 typedef struct {
@@ -47,6 +53,8 @@ void **intern(algebra *m, const void *key, size_t bytes);
 /* The operation of `model`, on the operands a, b, c or on its arguments. */
 const uniform *uniform_of(algebra *m, const ir_expr *model, const uniform *const *operands,
                           int count);
+/* A new symbol. `model` gives its axes, arrays and slot. */
+const uniform *uniform_symbol(algebra *m, const ir_type *type, uniform model);
 /* The value that C has for a polynomial without axes, in an integer type. */
 const uniform *uniform_of_poly(algebra *m, const poly *p, const ir_type *type);
 
@@ -65,6 +73,12 @@ const poly *poly_divide(algebra *m, const poly *p, int64_t divisor);
 
 /* A bit for each axis that it mentions. */
 unsigned poly_axes(const poly *p);
+/* Its terms that have a symbol. */
+const poly *poly_symbolic_part(algebra *m, const poly *p);
+/* Adds all that its value depends on to the axes and the arrays of `model`. */
+void poly_add_sources(const algebra *m, const poly *p, uniform *model);
+/* A term without axes or symbols that divides all of its own; 0 for 0. */
+const poly *poly_common_factor(algebra *m, const poly *p);
 bool poly_is_constant(const poly *p);
 int64_t poly_constant_term(const poly *p);
 /* The coefficient of a term with the same unknowns as `like`. */

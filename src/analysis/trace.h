@@ -33,6 +33,9 @@ typedef struct traced_loop {
     const poly *trips; /* at most; or NULL */
     ir_var *counter;   /* is `first` + the axis throughout the body; or NULL */
     const poly *first;
+    /* With TRACE_SYMBOLS: what its condition first compares, and what its only update adds or
+     * subtracts. Each may be NULL. */
+    const uniform *compared[2], *step;
 } traced_loop;
 
 typedef struct {
@@ -59,11 +62,16 @@ typedef struct {
 
 typedef struct {
     const poly *extents[WEFT_ABI_MAX_RANK]; /* NULL where only the expression will do */
+    bool is_written;                        /* with TRACE_SYMBOLS */
     bool is_incomplete;                     /* some of its accesses are not listed */
 } traced_array;
 
-/* The trace of one item takes the indices as uniforms, so it follows any arithmetic on them. */
-typedef enum { TRACE_ALL_ITEMS, TRACE_ONE_ITEM } trace_scope;
+/* The trace of one item takes the indices as uniforms, so it follows any arithmetic on them.
+ *
+ * TRACE_SYMBOLS is of all items, and gives an integer that it does not know a symbol (poly.h), so
+ * that `start[j] + i` still moves with i. It lists every access to the kernel's local arrays too,
+ * and leaves the last axis unused. */
+typedef enum { TRACE_ALL_ITEMS, TRACE_ONE_ITEM, TRACE_SYMBOLS } trace_scope;
 
 typedef struct {
     trace_scope scope;

@@ -8,7 +8,7 @@ value integer_value(const poly *number)
     return (value){VALUE_INTEGER, .number = number};
 }
 
-static const uniform *uniform_value(tracer *t, value v, const ir_type *type)
+const uniform *uniform_value(tracer *t, value v, const ir_type *type)
 {
     if (v.kind == VALUE_INTEGER && !v.fits) return uniform_of_poly(t->m, v.number, type);
     return v.real;
@@ -42,7 +42,9 @@ static value operate_uniformly(tracer *t, const ir_expr *expr, const value *oper
     }
     const uniform *u = uniform_of(t->m, expr, uniforms, count);
     if (expr->type->kind == TYPE_FLOAT) return (value){VALUE_REAL, .real = u};
-    return (value){VALUE_INTEGER, .wraps = expr->type == &ir_u64, .number = poly_uniform(t->m, u)};
+    const value result = {VALUE_INTEGER, .wraps = expr->type == &ir_u64,
+                          .number = poly_uniform(t->m, u)};
+    return name_result(t, result, expr, operands, count);
 }
 
 const test *value_test(tracer *t, value v, const ir_type *type)
@@ -292,15 +294,29 @@ static void list_access(tracer *t, const place *p, ir_expr *lvalue, int64_t byte
     LIST_PUSH(m->memory, t->trace->accesses, a);
 }
 
-/* For a place of which only the points-to analysis knows anything. */
-static void use_blindly(tracer *t, const effects *e, ir_expr *lvalue, int64_t bytes, unsigned uses)
+static bool is_local_array(const tracer *t, const object *o)
+{
+    return t->trace->scope == TRACE_SYMBOLS && o->var && o->var->storage == VAR_LOCAL &&
+           o->frame == t->trace->points->root && o->var->type->kind == TYPE_ARRAY;
+}
+
+/* For a place of which only the points-to analysis knows anything, unless it is in `listed`. With
+ * no `uses`, each region has its own. */
+static void use_blindly(tracer *t, const effects *e, const object *listed, ir_expr *lvalue,
+                        int64_t bytes, unsigned uses)
 {
     const path before = t->path;
     t->path.count = 0;
     FOR_EACH(r, e->regions)
-        if (r->object->array) list_access(t, &(place){.at.object = r->object}, lvalue, bytes, uses);
+        if (r->object->array || (r->object != listed && is_local_array(t, r->object)))
+            list_access(t, &(place){.at.object = r->object}, lvalue, bytes, uses ? uses : r->uses);
     t->path = before;
     forget(t, e);
+}
+
+void trace_effects(tracer *t, const effects *e)
+{
+    use_blindly(t, e, NULL, NULL, 1, 0);
 }
 
 static bool is_in_array(value at)
@@ -308,8 +324,9 @@ static bool is_in_array(value at)
     return at.object && at.object->array;
 }
 
-static bool is_in_group_array(value at)
+static bool is_in_group_array(const tracer *t, value at)
 {
+    if (at.object && is_local_array(t, at.object)) return true;
     return at.object && at.object->var && at.object->var->is_group &&
            at.object->var->type->kind == TYPE_ARRAY;
 }
@@ -325,7 +342,7 @@ static value use_lvalue(tracer *t, ir_expr *lvalue, const value *stored)
     const unsigned uses = stored ? USE_WRITE : USE_READ;
     place p = {.stored = stored};
     p.at = locate(t, lvalue, &p);
-    if (is_in_group_array(p.at)) list_access(t, &p, lvalue, lvalue->type->bytes, uses);
+    if (is_in_group_array(t, p.at)) list_access(t, &p, lvalue, lvalue->type->bytes, uses);
     if (is_in_array(p.at)) {
         list_access(t, &p, lvalue, lvalue->type->bytes, uses);
     } else if (is_known_variable(p.at)) {
@@ -334,11 +351,12 @@ static value use_lvalue(tracer *t, ir_expr *lvalue, const value *stored)
         store_value(t, p.at.object, offset, lvalue->type, *stored);
     } else if (stored || !p.at.object) {
         const effects e = effects_on(t->call->frame, lvalue, uses);
-        use_blindly(t, &e, lvalue, lvalue->type->bytes, uses);
+        use_blindly(t, &e, p.at.object, lvalue, lvalue->type->bytes, uses);
     }
-    if (stored || !(is_in_array(p.at) || is_in_group_array(p.at))) return (value){0};
+    if (stored || !(is_in_array(p.at) || is_in_group_array(t, p.at))) return (value){0};
     const origin load = {NULL, p.at.object, p.at.number};
-    return (value){.origins = arena_copy(t->m->memory, &load, sizeof load)};
+    return name_load(t, (value){.origins = arena_copy(t->m->memory, &load, sizeof load)}, p.at,
+                     lvalue->type);
 }
 
 void trace_store(tracer *t, ir_expr *lvalue, value v)
@@ -353,7 +371,7 @@ void trace_use(tracer *t, ir_expr *pointer, value at, int64_t bytes, unsigned us
         return;
     }
     const effects e = effects_through(t->call->frame, pointer, bytes, uses);
-    use_blindly(t, &e, NULL, bytes < 0 ? 1 : bytes, uses);
+    use_blindly(t, &e, NULL, NULL, bytes < 0 ? 1 : bytes, uses);
 }
 
 value trace_expr(tracer *t, ir_expr *expr)

@@ -62,8 +62,10 @@ static value counter_value(loop_state *l, const counter *c)
     const poly *step = poly_add(t->m, next.number, -1, axis);
     const bool only_narrows = next.fits && !next.fits->rest && next.fits->form == next.number &&
                               next.fits->greatest >> (8 * c->update->target->type->bytes - 2);
-    if (c->writes != 1 || !step || poly_axes(step) || next.object != c->start.object ||
-        (next.fits && !only_narrows))
+    uniform sources = {.axes = 0};
+    if (step) poly_add_sources(t->m, step, &sources);
+    if (c->writes != 1 || !step || poly_axes(step) || sources.axes >> l->axis ||
+        next.object != c->start.object || (next.fits && !only_narrows))
         return (value){0};
     value now = c->start;
     now.number = poly_add(t->m, now.number, 1, poly_multiply(t->m, step, axis));
@@ -136,7 +138,7 @@ static void start_counters(loop_state *l, ir_stmt *loop, const effects *inside, 
 static int open_axis(tracer *t)
 {
     const int axis = INDEX_AXES + t->loop_depth++;
-    if (axis >= MAX_AXES) return NO_AXIS;
+    if (axis >= MAX_AXES - (t->trace->scope == TRACE_SYMBOLS)) return NO_AXIS;
     if (t->trace->axes <= axis) t->trace->axes = axis + 1;
     return axis;
 }
@@ -221,12 +223,29 @@ static const test *trace_condition(tracer *t, ir_expr *condition)
         t, condition ? trace_expr(t, condition) : integer_value(poly_constant(t->m, 1)), &ir_bool);
 }
 
+static const uniform *uniform_now(tracer *t, ir_expr *expr)
+{
+    return expr->type->kind == TYPE_INT ? uniform_value(t, trace_expr(t, expr), expr->type) : NULL;
+}
+
+static void note_bounds(loop_state *l, const ir_stmt *loop)
+{
+    if (l->t->trace->scope != TRACE_SYMBOLS || !loop->value || loop->value->kind != EXPR_BINARY)
+        return;
+    l->traced->compared[0] = uniform_now(l->t, loop->value->a);
+    l->traced->compared[1] = uniform_now(l->t, loop->value->b);
+    const ir_stmt *update = only_stmt(loop->other);
+    if (update && update->kind == STMT_ASSIGN && update->value->kind == EXPR_BINARY)
+        l->traced->step = uniform_now(l->t, update->value->b);
+}
+
 static void start_loop(loop_state *l, ir_stmt *loop, const effects *inside)
 {
     tracer *t = l->t;
     const tracer before = *t;
     t->is_quiet = true;
     const test *at_first = trace_condition(t, loop->value);
+    note_bounds(l, loop);
     t->is_quiet = before.is_quiet;
     const bool is_entered = stmt_contains(loop, STMT_LABEL) || has_loose_case(loop->body);
     start_counters(l, loop, inside, is_entered);
@@ -278,8 +297,8 @@ void trace_loop(tracer *t, ir_stmt *loop)
     trace_block(t, loop->other);
     if (inside.asserts && effects_of_block(t->call->frame, loop->other).asserts)
         keep_first_iteration(t, l.axis, l.first_access);
-    forget(t, &inside);
     close_axis(t, &before);
+    forget(t, &inside);
     t->call->is_tangled |= t->exits & EXIT_RETURN;
     const bool is_endless = loop->kind == STMT_LOOP && !loop->value && !(t->exits & EXIT_BREAK);
     if (is_endless && !(t->exits & EXIT_RETURN)) t->exits |= EXIT_STOP;

@@ -78,13 +78,15 @@ value load_value(tracer *t, object *o, int64_t offset, const ir_type *type)
     if (o->var->data && type->kind == TYPE_INT && type != &ir_u64 &&
         offset + type->bytes <= o->bytes)
         return integer_value(poly_constant(t->m, ir_read_integer(type, o->var->data + offset)));
-    return load_cells(t, *contents_of(t, o), offset, type);
+    const cell *last = *contents_of(t, o);
+    return name_contents(t, load_cells(t, last, offset, type), last, offset, type);
 }
 
 static void push_cell(tracer *t, cell c)
 {
     const cell **top = contents_of(t, c.object);
     c.earlier = *top;
+    c.axes = open_axes(t);
     *top = arena_copy(t->m->memory, &c, sizeof c);
     LIST_PUSH(t->m->memory, t->trail, *top);
 }
@@ -92,7 +94,7 @@ static void push_cell(tracer *t, cell c)
 void store_value(tracer *t, object *o, int64_t offset, const ir_type *type, value v)
 {
     const int64_t high = type->bytes > 0 ? offset + type->bytes : o->bytes;
-    push_cell(t, (cell){NULL, o, offset, high, type, v});
+    push_cell(t, (cell){NULL, o, offset, high, type, .value = v});
 }
 
 value load_var(tracer *t, ir_var *var)
@@ -109,8 +111,9 @@ void forget(tracer *t, const effects *e)
 {
     FOR_EACH(r, e->regions) {
         const cell *top = *contents_of(t, r->object);
-        const bool is_forgotten =
-            !top || (!top->type && top->low <= r->low && r->high <= top->high);
+        /* A symbol stands for what one cell holds, so a new value needs a new cell. */
+        const bool is_forgotten = !top || (t->trace->scope != TRACE_SYMBOLS && !top->type &&
+                                           top->low <= r->low && r->high <= top->high);
         if (r->uses & (USE_WRITE | USE_REDUCE) && !is_forgotten)
             push_cell(t, (cell){.object = r->object, .low = r->low, .high = r->high});
     }

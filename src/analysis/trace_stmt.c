@@ -198,6 +198,7 @@ static void leave(tracer *t, unsigned exit)
 
 static void skip_call(tracer *t, const effects *summary)
 {
+    if (t->trace->scope == TRACE_SYMBOLS) trace_effects(t, summary);
     FOR_EACH(r, summary->regions)
         if (r->object->array)
             t->trace->arrays[r->object->array - t->trace->points->kernel->arrays.items]
@@ -212,6 +213,11 @@ value trace_call(tracer *t, ir_expr *call)
     value *arguments = ARENA_ARRAY(t->m->memory, value, call->arguments.count);
     for (int k = 0; k < call->arguments.count; k++)
         arguments[k] = trace_expr(t, call->arguments.items[k]);
+    /* A stored pointer is its own symbol's bytes into its pool. */
+    if (t->trace->scope == TRACE_SYMBOLS && ir_attribute_of(helper->attributes, "translates") &&
+        call->arguments.count > 1)
+        return (value){arguments[0].kind, .number = arguments[1].number, .fits = arguments[1].fits,
+                       .object = arguments[0].object};
     activation *caller = t->call, callee = {.frame = frame_of_call(caller->frame, call)};
     const effects *summary = effects_of_frame(callee.frame);
     const bool gives_index = helper->result->kind != TYPE_FLOAT && helper->result != &ir_void;
@@ -352,6 +358,15 @@ static void bind_parameters(tracer *t, const ir_kernel *kernel, int axes)
     }
 }
 
+static void note_written_arrays(trace *t)
+{
+    const ir_kernel *kernel = t->points->kernel;
+    const effects all = effects_of_block(t->points->root, kernel->function->body);
+    FOR_EACH(r, all.regions)
+        if (r->object->array && r->uses & USE_WRITE)
+            t->arrays[r->object->array - kernel->arrays.items].is_written = true;
+}
+
 trace *trace_kernel(ir_unit *unit, ir_kernel *kernel, trace_scope scope)
 {
     points *p = points_solve(kernel);
@@ -367,7 +382,8 @@ trace *trace_kernel(ir_unit *unit, ir_kernel *kernel, trace_scope scope)
                 .path = {.count = 1},
                 .line = kernel->function->place.line,
                 .budget = KERNEL_BUDGET + UNIT_BUDGET / (unit->kernels.count + 3)};
-    bind_parameters(&t, kernel, scope == TRACE_ALL_ITEMS ? kernel->dimensions : 0);
+    if (scope == TRACE_SYMBOLS) note_written_arrays(result);
+    bind_parameters(&t, kernel, scope == TRACE_ONE_ITEM ? 0 : kernel->dimensions);
     trace_block(&t, kernel->function->body);
     return result;
 }

@@ -1,5 +1,5 @@
-/* The state of a trace while it is made, which trace_memory.c, trace_expr.c, trace_stmt.c and
- * trace_loop.c share. */
+/* The state of a trace while it is made, which trace_memory.c, trace_expr.c, trace_stmt.c,
+ * trace_loop.c and trace_symbols.c share. */
 #ifndef WEFT_ANALYSIS_TRACER_H
 #define WEFT_ANALYSIS_TRACER_H
 
@@ -36,6 +36,7 @@ typedef struct cell {
     int64_t low, high;
     const ir_type *type; /* NULL if nothing is known of the value */
     value value;
+    unsigned axes; /* that were open */
 } cell;
 
 typedef LIST(const cell *) cell_list;
@@ -97,6 +98,8 @@ void merge_writes(tracer *t, value choice, cell_list yes, cell_list no);
 
 value trace_expr(tracer *t, ir_expr *expr);
 value integer_value(const poly *number);
+/* NULL unless it is the same for all items, or is made of symbols. */
+const uniform *uniform_value(tracer *t, value v, const ir_type *type);
 /* The same value with `wraps` cleared, at the price of an assumption. */
 value exact_value(tracer *t, value v, const ir_type *type);
 value compare_values(tracer *t, ir_op op, value a, value b, const ir_type *type);
@@ -105,6 +108,19 @@ const test *value_test(tracer *t, value v, const ir_type *type);
 void trace_store(tracer *t, ir_expr *lvalue, value v);
 /* Lists a use of the bytes at a pointer, whose value is `at`. */
 void trace_use(tracer *t, ir_expr *pointer, value at, int64_t bytes, unsigned uses);
+/* Lists the uses of arrays in code that is not traced. */
+void trace_effects(tracer *t, const effects *e);
+
+/* ---- trace_symbols.c. Each returns what it is given, but under TRACE_SYMBOLS. ---- */
+
+/* A bit for each index, and for each loop that is being traced. */
+unsigned open_axes(const tracer *t);
+/* What a variable holds, where `last` is its latest write. */
+value name_contents(tracer *t, value v, const cell *last, int64_t offset, const ir_type *type);
+/* What a load from an array gave. `at` is its address. */
+value name_load(tracer *t, value v, value at, const ir_type *type);
+/* The result of an operation that polynomials lack. */
+value name_result(tracer *t, value v, const ir_expr *expr, const value *operands, int count);
 
 /* ---- trace_stmt.c ---- */
 

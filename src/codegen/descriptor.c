@@ -110,6 +110,10 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, variant_range 
         fprintf(out, "%s weft_abi_footprint_function %s_footprint;\n", hidden, symbol);
         print_arrays(p, kernel, symbol);
     }
+    const int given = (int)ir_attribute_integer(kernel->attributes, "given_dimensions");
+    const bool has_proof = ir_attribute_of(kernel->attributes, "needs_proof");
+    if (given) fprintf(out, "%s weft_abi_range_function %s_range;\n", hidden, symbol);
+    if (has_proof) fprintf(out, "%s weft_abi_footprint_function %s_proof;\n", hidden, symbol);
     if (kernel->bounds.count) print_bounds(p, kernel, symbol);
     const bool walks = print_walk(p, kernel, symbol);
     if (has_target)
@@ -148,6 +152,9 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, variant_range 
     if (kernel->bounds.count) fprintf(out, "    .bounds = &%s_bounds,\n", symbol);
     if (kernel->has_groups || kernel->bounds.count)
         fprintf(out, "    .cpu_scratch_bytes = %s_scratch_bytes,\n", symbol);
+    if (given)
+        fprintf(out, "    .given_dimensions = %d,\n    .finish_range = %s_range,\n", given, symbol);
+    if (has_proof) fprintf(out, "    .proof = %s_proof,\n", symbol);
     fprintf(out, "    .helpers = %s,\n", helpers);
     if (walks) fprintf(out, "    .walk = &%s_walk,\n", symbol);
     fprintf(out, "    .gpu = &%s_gpu,\n", symbol);

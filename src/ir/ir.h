@@ -121,10 +121,12 @@ typedef struct ir_var {
     const unsigned char *data; /* VAR_TABLE: its bytes, which hold no pointers */
     int64_t offset;            /* a kernel's parameter after the indices: in the argument block */
     ir_reduction reduction;    /* a kernel's parameter: its mark */
-    ir_expr *identity;       /* REDUCE_USER: a table. The attribute `combine` names the function */
-    LIST(ir_expr *) extents; /* a kernel's parameter: int64, outermost first, of its values alone */
-    bool is_group;           /* common: declared outside the item loops of a group kernel */
-    bool is_shared;          /* common: a group variable that threads cannot each keep a copy of */
+    ir_expr *identity; /* REDUCE_USER: a table. The attribute `combine` names the function */
+    /* A kernel's parameter: int64, outermost first, of its values alone. An index that the launcher
+     * does not give has its two bounds here. */
+    LIST(ir_expr *) extents;
+    bool is_group;  /* common: declared outside the item loops of a group kernel */
+    bool is_shared; /* common: a group variable that threads cannot each keep a copy of */
     const ir_attribute *attributes;
 } ir_var;
 

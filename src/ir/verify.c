@@ -216,8 +216,9 @@ static void check_extents(verifier *v, const ir_var *var)
 {
     FOR_EACH(extent, var->extents) {
         check_expr(v, *extent);
-        require(v, (*extent)->type == &ir_i64 && var->type->kind == TYPE_POINTER, var->name,
-                "cannot have this extent");
+        const bool is_index = var->type == &ir_i64 && var->extents.count == 2;
+        require(v, (*extent)->type == &ir_i64 && (var->type->kind == TYPE_POINTER || is_index),
+                var->name, "cannot have this extent");
     }
 }
 

@@ -1,77 +1,13 @@
 /* Gives each kernel with arrays the footprint function of <weft/abi_footprint.h>. Its plan is a
  * table, so all that a C compiler sees is the few products that the table refers to. */
 #include "analysis/dependence.h"
-#include "passes/footprint_values.h"
 #include "passes/passes.h"
+#include "passes/plan.h"
 
-/* Past these a launch knows less. Domains lie on its stack. */
-enum { MAX_SITES = 256, MAX_ITEM_SITES = 32, MAX_GUARDS = 512 };
-/* A factor so small cannot make a 128-bit sum overflow. */
-enum { MAX_SCALE = 1 << 16 };
-
-typedef struct {
-    weft_abi_span row;
-    LIST(weft_abi_bound) bounds;
-} span;
-
-typedef struct {
-    value_writer values;
-    trace *trace;
-    weft_abi_plan plan;
-    LIST(weft_abi_plan_array) arrays;
-    LIST(const guard *) domains; /* from 1 */
-    LIST(weft_abi_guard) guards;
-    LIST(span) spans;
-    LIST(weft_abi_site) sites;
-} planner;
+/* Past these a launch knows less. */
+enum { MAX_SITES = 256, MAX_ITEM_SITES = 32 };
 
 /* ---- Rows ---- */
-
-static int64_t add_slopes(planner *p, const poly *form, int axes)
-{
-    const poly *slopes[MAX_AXES];
-    for (int k = 0; k < axes; k++) slopes[k] = poly_slope(p->values.m, form, k);
-    return values_add(&p->values, slopes, axes);
-}
-
-/* The form has no constant term. */
-static int64_t add_base(planner *p, const poly *form)
-{
-    const poly *base = poly_slope(p->values.m, form, NO_AXIS);
-    return values_add(&p->values, &base, 1);
-}
-
-static const poly *without_constant(planner *p, const poly *form)
-{
-    return poly_plus(p->values.m, form, -poly_constant_term(form));
-}
-
-/* Takes a common factor out of a form, so that bytes and subscripts share their values. */
-static int64_t take_scale(planner *p, const poly **form)
-{
-    int64_t scale = 0;
-    for (int k = 0; k < (*form)->count; k++)
-        scale = greatest_common_divisor(scale, (*form)->terms[k].coefficient);
-    if (!scale || scale > MAX_SCALE) return 1;
-    *form = poly_divide(p->values.m, *form, scale);
-    return scale;
-}
-
-/* Returns its number, or -1 if there is no room. */
-static int64_t add_domain(planner *p, const guard *g)
-{
-    if (!g) return 0;
-    FOR_EACH(known, p->domains)
-        if (*known == g) return known - p->domains.items + 1;
-    const int64_t outer = add_domain(p, g->rest);
-    if (outer < 0 || p->guards.count == MAX_GUARDS) return -1;
-    const int64_t slopes = add_slopes(p, g->form, (int)p->plan.axes);
-    const weft_abi_guard row = {outer, slopes, add_base(p, without_constant(p, g->form)),
-                                poly_constant_term(g->form), g->is_inequality};
-    LIST_PUSH(p->values.m->memory, p->guards, row);
-    LIST_PUSH(p->values.m->memory, p->domains, g);
-    return p->guards.count;
-}
 
 static span *span_like(planner *p, weft_abi_span row)
 {
@@ -113,15 +49,6 @@ static void add_bound(planner *p, const footprint_bound *b)
     s->row.bound_count++;
 }
 
-static void add_address(planner *p, const poly *offset, weft_abi_address *at)
-{
-    const poly *form = without_constant(p, offset);
-    at->constant = poly_constant_term(offset);
-    at->scale = take_scale(p, &form);
-    at->slopes = add_slopes(p, form, (int)p->plan.axes);
-    at->base = add_base(p, form);
-}
-
 static void add_site(planner *p, const dependence_site *site)
 {
     weft_abi_site row = site->row;
@@ -134,16 +61,6 @@ static void add_site(planner *p, const dependence_site *site)
 }
 
 /* ---- Plans ---- */
-
-static planner start_plan(value_writer values, trace *t)
-{
-    values.m = &t->algebra;
-    values.lost = ir_new_var(values.unit, "lost", &ir_i64, (ir_place){0});
-    values.count = WEFT_ABI_FIRST_VALUE;
-    ir_append(&values.code,
-              ir_declare(values.unit, values.lost, ir_integer(values.unit, &ir_i64, 0)));
-    return (planner){values, t, .plan.axes = t->axes};
-}
 
 static void add_extents(planner *p)
 {
@@ -195,58 +112,6 @@ static void mark_contests(planner *all, const footprints *found, const planner *
     }
 }
 
-typedef LIST(int64_t) word_list;
-
-static void add_words(arena *memory, word_list *words, const void *rows, size_t bytes)
-{
-    for (size_t k = 0; k < bytes / sizeof(int64_t); k++)
-        LIST_PUSH(memory, *words, ((const int64_t *)rows)[k]);
-}
-
-#define ADD_ROWS(memory, words, rows, list)                                                    \
-    ((rows).start = (rows).count ? (rows).start : (words).count, (rows).count += (list).count, \
-     add_words(memory, &(words), (list).items, (size_t)(list).count * sizeof *(list).items))
-
-static ir_var *table_of(planner *p)
-{
-    ir_unit *unit = p->values.unit;
-    arena *memory = p->values.m->memory;
-    weft_abi_plan plan = p->plan;
-    word_list words = {0};
-    LIST(weft_abi_span) spans = {0};
-    FOR_EACH(s, p->spans) LIST_PUSH(memory, spans, s->row);
-    add_words(memory, &words, &plan, sizeof plan);
-    ADD_ROWS(memory, words, plan.arrays, p->arrays);
-    ADD_ROWS(memory, words, plan.guards, p->guards);
-    ADD_ROWS(memory, words, plan.spans, spans);
-    FOR_EACH(s, p->spans) ADD_ROWS(memory, words, plan.bounds, s->bounds);
-    ADD_ROWS(memory, words, plan.sites, p->sites);
-    plan.value_count = p->values.count;
-    *(weft_abi_plan *)words.items = plan;
-
-    ir_var *table =
-        ir_new_var(unit, "plan", ir_array_type(unit, &ir_i64, words.count), (ir_place){0});
-    table->storage = VAR_TABLE;
-    table->data = arena_copy(unit->memory, words.items, (size_t)table->type->bytes);
-    return table;
-}
-
-static ir_expr *is_given(ir_unit *unit, ir_var *pointer)
-{
-    return ir_binary(unit, OP_NOT_EQUAL, ir_use(unit, pointer), ir_integer(unit, pointer->type, 0));
-}
-
-/* if (values) { ... } return plan; */
-static ir_block finish_plan(planner *p)
-{
-    ir_unit *unit = p->values.unit;
-    ir_block block = {0};
-    ir_append(&block, ir_if(unit, is_given(unit, p->values.values), p->values.code));
-    ir_append(&block, ir_new_stmt(unit, STMT_RETURN, (ir_place){0}));
-    block.last->value = ir_address(unit, ir_use(unit, table_of(p)));
-    return block;
-}
-
 /* For what is not affine in the indices, a launch tries a few items on their own. */
 static void plan_one_item(planner *all, const footprints *found, value_writer values,
                           ir_var *wants_all, ir_block *out)
@@ -266,19 +131,9 @@ static void plan_one_item(planner *all, const footprints *found, value_writer va
 void build_footprints(ir_unit *unit, ir_kernel *kernel)
 {
     if (!kernel->arrays.count) return;
-    const char *name =
-        arena_format(unit->memory, "weft_%s_%s_footprint", unit->tag, kernel->function->name);
-    ir_function *entry = ir_new_function(unit, name, (ir_place){0});
-    const ir_type *numbers = ir_pointer_type(unit, &ir_i64);
-    entry->linkage = LINKAGE_ENTRY;
-    entry->result = numbers;
-    ir_set_text(unit, &entry->attributes, "prefix", "WEFT_FOOTPRINT ");
-    value_writer values = {.unit = unit, .kernel = kernel};
-    values.arguments = ir_add_parameter(unit, entry, "arguments", ir_pointer_type(unit, &ir_void));
-    values.item = ir_add_parameter(unit, entry, "item", numbers);
-    ir_var *wants_all = ir_add_parameter(unit, entry, "wants_all", &ir_bool);
-    values.values = ir_add_parameter(unit, entry, "values", numbers);
-
+    value_writer values;
+    ir_function *entry = new_plan_function(unit, kernel, "footprint", &values);
+    ir_var *wants_all = entry->parameters.items[2];
     trace *t = trace_kernel(unit, kernel, TRACE_ALL_ITEMS);
     const footprints found = find_footprints(t);
     planner all = start_plan(values, t);
@@ -287,6 +142,5 @@ void build_footprints(ir_unit *unit, ir_kernel *kernel)
     mark_contests(&all, &found, &all);
     if (has_doubtful_accesses(t)) plan_one_item(&all, &found, values, wants_all, &entry->body);
     append_block(&entry->body, finish_plan(&all));
-    LIST_PUSH(unit->memory, unit->entries, entry);
     trace_destroy(t);
 }

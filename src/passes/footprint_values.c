@@ -51,7 +51,7 @@ static bool move_to_host(ir_expr *expr, void *context)
     return true;
 }
 
-static ir_expr *on_host(value_writer *w, const ir_expr *expr)
+ir_expr *on_host(value_writer *w, const ir_expr *expr)
 {
     ir_expr *copy = ir_copy_expr(w->unit, expr);
     ir_walk_expr(copy, &(ir_visitor){.expr = move_to_host, .context = w});

@@ -15,6 +15,9 @@ typedef struct {
     int64_t count; /* of the values so far */
 } value_writer;
 
+/* A copy of an expression of the kernel's values, as an int64 that the host can work out. */
+ir_expr *on_host(value_writer *w, const ir_expr *expr);
+
 /* Each returns a position in `values`. Polynomials have no axes, and NULL does for 0. */
 int64_t values_add(value_writer *w, const poly *const *list, int count);
 int64_t values_add_extents(value_writer *w, const ir_var *parameter, const poly *const *known);

@@ -33,6 +33,10 @@ void follow_pointers(ir_unit *unit, ir_kernel *kernel);
 /* For a target that shares the host's memory: takes out the translation of stored pointers. */
 void keep_addresses(ir_unit *unit, ir_kernel *kernel);
 
+/* loops/indices.c: gives a loop's kernel more indices or item loops, and orders its indices. It
+ * refuses a loop that nothing vouches for, if its iterations seem to depend on each other. */
+void choose_indices(ir_unit *unit, ir_kernel *kernel);
+
 /* Brings every item loop into the kernel's own function. The variables that stand for a helper's
  * parameters have the attribute "argument". */
 void inline_item_loops(ir_unit *unit, ir_kernel *kernel);
@@ -76,6 +80,8 @@ void refuse_races(ir_unit *unit, ir_kernel *kernel);
 
 /* The footprint stage: gives each kernel with arrays the entry of <weft/abi_footprint.h>. */
 void build_footprints(ir_unit *unit, ir_kernel *kernel);
+/* Adds the entries for weft_abi_kernel's finish_range and proof. */
+void build_proofs(ir_unit *unit, ir_kernel *kernel);
 /* Adds an entry for each user's reducer: see weft_abi_reducer. */
 void build_combiners(ir_unit *unit, ir_kernel *kernel);
 

@@ -30,6 +30,7 @@ static const pass common[] = {
     {"split-complex-sums", .on_kernel = split_complex_sums},
     {"list-arrays", .on_kernel = list_arrays},
     {"follow-pointers", .on_kernel = follow_pointers},
+    {"choose-indices", .on_kernel = choose_indices},
     {"inline-item-loops", .on_kernel = inline_item_loops},
     {"mark-group-variables", .on_kernel = mark_group_variables},
     {"substitute-arguments", substitute_arguments, .flags = PASS_OPTIONAL},
@@ -51,6 +52,7 @@ static const pass common[] = {
 /* What the runtime calls: to learn what a launch touches, and to combine users' reducers. */
 static const pass footprint[] = {
     {"build-footprints", .on_kernel = build_footprints},
+    {"build-proofs", .on_kernel = build_proofs},
     {"build-combiners", .on_kernel = build_combiners},
     {0},
 };

@@ -10,3 +10,7 @@ weft_add_device_test(analysis_dependences KERNELS dependences.c DEVICES serial)
 weft_add_device_test(analysis_races KERNELS races.c DEVICES serial openmp opencl cuda hip)
 weft_add_device_test(analysis_groups KERNELS groups.c DEVICES serial openmp opencl cuda hip)
 weft_add_device_test(analysis_reductions KERNELS reductions.c DEVICES serial openmp opencl cuda hip)
+
+add_executable(analysis_conflicts conflicts.c)
+target_link_libraries(analysis_conflicts PRIVATE weft_passes PkgConfig::cmocka)
+add_test(NAME analysis_conflicts COMMAND analysis_conflicts)

@@ -6,7 +6,8 @@
 
 static void declare_item(const gpu_builder *b, const ir_stmt *loop, ir_expr *lo, ir_expr *at)
 {
-    if (!is_integer_constant(lo, 0)) at = apply(b, as(b, &ir_u32, lo), OP_ADD, at);
+    if (loop->var->type->bytes == 8) at = as(b, &ir_u64, at);
+    if (!is_integer_constant(lo, 0)) at = apply(b, as(b, at->type, lo), OP_ADD, at);
     put(b, ir_declare(b->unit, loop->var, as(b, loop->var->type, at)));
 }
 
@@ -90,14 +91,15 @@ static ir_expr *zero_if(const gpu_builder *b, ir_expr *condition, ir_expr *value
 }
 
 /* C reads an inner loop's bounds only if the outer loops have items. */
-static wheel read_bounds(const gpu_builder *b, const ir_stmt *loop, const wheel *outer)
+static wheel read_bounds(const gpu_builder *b, const ir_stmt *loop, const ir_type *type,
+                         const wheel *outer)
 {
     ir_expr *lo = loop->arguments.items[0], *hi = loop->arguments.items[1];
     wheel w = {.lo = let(b, "lo", outer ? zero_if(b, is_empty(b, outer), lo) : lo)};
     ir_expr *has_items = apply(b, ir_copy_expr(b->unit, hi), OP_GREATER, use(b, w.lo));
     ir_expr *extent =
-        ir_select(b->unit, has_items, apply(b, as(b, &ir_u32, hi), OP_SUBTRACT, use(b, w.lo)),
-                  ir_integer(b->unit, &ir_u32, 0));
+        ir_select(b->unit, has_items, apply(b, as(b, type, hi), OP_SUBTRACT, use(b, w.lo)),
+                  ir_integer(b->unit, type, 0));
     w.extent = let(b, "extent", outer ? zero_if(b, is_empty(b, outer), extent) : extent);
     return w;
 }
@@ -105,7 +107,7 @@ static wheel read_bounds(const gpu_builder *b, const ir_stmt *loop, const wheel 
 /* Takes a loop's digits off the outermost wheel, innermost loop first. */
 static void split_off(const gpu_builder *b, const wheel *outermost, wheel *w)
 {
-    ir_expr *one = ir_integer(b->unit, &ir_u32, 1);
+    ir_expr *one = ir_integer(b->unit, w->extent->type, 1);
     ir_var *base = let(b, "base", ir_select(b->unit, is_empty(b, w), one, use(b, w->extent)));
     w->at = let(b, "at", apply(b, use(b, outermost->at), OP_REMAINDER, use(b, base)));
     w->step = let(b, "step", apply(b, use(b, outermost->step), OP_REMAINDER, use(b, base)));
@@ -140,10 +142,13 @@ static void turn_outermost(const gpu_builder *b, const wheel *w, ir_var *carry)
 static void distribute_variable(const gpu_builder *b, loop_nest nest)
 {
     wheel *wheels = ARENA_ARRAY(b->unit->memory, wheel, nest.count);
+    const ir_type *type = &ir_u32;
+    FOR_EACH(loop, nest)
+        if ((*loop)->var->type->bytes == 8) type = &ir_u64;
     for (int d = 0; d < nest.count; d++)
-        wheels[d] = read_bounds(b, nest.items[d], d ? &wheels[d - 1] : NULL);
-    wheels->at = let(b, "at", this_thread(b));
-    wheels->step = let(b, "step", ir_integer(b->unit, &ir_u32, setting(b->kernel, "threads")));
+        wheels[d] = read_bounds(b, nest.items[d], type, d ? &wheels[d - 1] : NULL);
+    wheels->at = let(b, "at", as(b, type, this_thread(b)));
+    wheels->step = let(b, "step", ir_integer(b->unit, type, setting(b->kernel, "threads")));
     ir_block turning = {0};
     const gpu_builder step = within(b, &turning);
     ir_var *carry = NULL;

@@ -30,13 +30,6 @@ static bool has_effects(loop_view *l, ir_stmt *stmt)
     return e.prints || e.asserts;
 }
 
-static void refuse_unproven(const loop_view *l)
-{
-    if (loop_has(l, "unproven"))
-        ir_error(l->unit, l->kernel->function->place,
-                 "no directive says that the loop's iterations are independent");
-}
-
 void open_loop(loop_view *l)
 {
     name_function(l);
@@ -46,7 +39,6 @@ void open_loop(loop_view *l)
                     promise && !strcmp(promise, LOOP_CONCURRENT) ? "concurrent" : "all");
     if (loop_has(l, "unproven") || loop_has(l, "on_target"))
         ir_set_integer(l->unit, &l->kernel->attributes, "serial", 1);
-    refuse_unproven(l);
     FOR_PROLOGUE(stmt, l)
     if (has_effects(l, stmt))
         ir_error(l->unit, stmt->place,

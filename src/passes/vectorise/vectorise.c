@@ -122,6 +122,12 @@ void vectorise(ir_unit *unit, ir_kernel *kernel)
                   function->name, arrays.items->var->name);
         return;
     }
+    if (ir_attribute_of(kernel->attributes, "scalar")) {
+        ir_remark(unit, function->place,
+                  "the items of %s run in scalar code: their inner loops walk along memory",
+                  function->name);
+        return;
+    }
     finder f = {.unit = unit, .kernel = kernel, .facts = find_group_facts(unit, kernel)};
     if (kernel->has_groups) {
         offer_nests(&f, function->body, false);

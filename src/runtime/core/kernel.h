@@ -12,6 +12,7 @@ struct kernel_state {
     const weft_device *device;
     void *cache;                        /* the back end's */
     struct footprint_cache *footprints; /* or NULL */
+    struct answers *answers;            /* of its proof; or NULL */
     struct pools *pools;                /* the latest first */
     bool is_preparing;                  /* a thread is using the cache with the lock dropped */
     bool is_foreseen;

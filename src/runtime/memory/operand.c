@@ -9,7 +9,7 @@
 
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/walk.h"
-#include "runtime/queue/domain.h"
+#include "support/domain.h"
 #include "support/range.h"
 #include "support/reduction.h"
 #include "support/text.h"

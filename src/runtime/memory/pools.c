@@ -164,6 +164,11 @@ weft_status pools_find(struct work *work, const weft_device *device)
     return WEFT_OK;
 }
 
+const struct survey *pools_survey(const struct work *work)
+{
+    return &work->pools->survey;
+}
+
 void pools_release(struct work *work)
 {
     free(work->pooled_uses);

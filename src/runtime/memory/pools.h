@@ -3,11 +3,13 @@
 #ifndef WEFT_RUNTIME_MEMORY_POOLS_H
 #define WEFT_RUNTIME_MEMORY_POOLS_H
 
-#include "runtime/queue/work.h"
+#include "runtime/memory/survey.h"
 
 /* Gives a resolved launch its `pools`, from the kernel's last few if one still holds, and fills the
  * operands of their maps. May wait. */
 weft_status pools_find(struct work *work, const weft_device *device);
+
+const struct survey *pools_survey(const struct work *work);
 
 /* Ends the launch's hold on them, also after a failure. May wait. */
 void pools_release(struct work *work);

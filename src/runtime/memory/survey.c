@@ -11,7 +11,7 @@
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/blocks.h"
 #include "runtime/memory/walk.h"
-#include "runtime/queue/domain.h"
+#include "support/domain.h"
 #include "support/range.h"
 
 enum { POINTER_BYTES = 8, LEAST_ADDRESS = 4096, ADDRESS_BITS = 57 };
@@ -149,6 +149,7 @@ static weft_status meet_pointer(struct surveyor *s, const struct search *in, con
     if (!value) return in->is_sure ? refuse(s, in, place, value, "which is NULL") : WEFT_OK;
     bool is_new = false;
     TRY(set_add(&s->seen, (uintptr_t)value, in->pool, &is_new));
+    pool->has_repeats |= !is_new;
     if (!is_new) return WEFT_OK;
     struct buffer *buffer = buffer_of(pool, value);
     if (!buffer) return meet_outsider(s, in, place, value);
@@ -355,7 +356,8 @@ const struct member *survey_member(const struct survey *survey, const struct buf
 weft_status survey_make(struct survey *survey, const struct work *work, const weft_device *device)
 {
     struct surveyor s = {survey, work, work->launch.kernel->walk, .device = device};
-    *survey = (struct survey){.pools = calloc(s.walk->pool_count, sizeof *survey->pools)};
+    static uint64_t made;
+    *survey = (struct survey){++made, .pools = calloc(s.walk->pool_count, sizeof *survey->pools)};
     if (!survey->pools) return fail_out_of_memory();
     survey->pool_count = s.walk->pool_count;
     const weft_status status = read_all(&s);

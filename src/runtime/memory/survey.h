@@ -26,6 +26,7 @@ struct surveyed_pool {
     SURVEY_LIST(struct stored_pointer) pointers;
     SURVEY_LIST(struct buffer *) buffers; /* by address */
     size_t largest_bytes, total_bytes;
+    bool has_repeats; /* one pointer was read more than once */
 };
 
 /* A buffer that some pools lead into. */
@@ -51,6 +52,7 @@ struct root {
 };
 
 struct survey {
+    uint64_t serial; /* no other has the same */
     struct surveyed_pool *pools;
     size_t pool_count;
     SURVEY_LIST(struct member) members; /* by address */

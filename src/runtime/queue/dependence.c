@@ -10,10 +10,10 @@
 #include <string.h>
 
 #include "runtime/queue/footprint.h"
-#include "runtime/queue/witness.h"
 #include "support/range.h"
 #include "support/reduction.h"
 #include "support/text.h"
+#include "support/witness.h"
 
 enum { BUDGET = 4096, REMEMBERED = 256, INDICES = (1 << WEFT_ABI_INDEX_AXES) - 1 };
 
@@ -155,6 +155,11 @@ static unsigned differing_axes(const int64_t *a, const int64_t *b)
     return (a[0] != b[0]) | (a[1] != b[1]) << 1 | (a[2] != b[2]) << 2;
 }
 
+static bool is_witnessed(struct trial *t, struct witness *w)
+{
+    return witness_find(w, &t->budget) == WITNESS_FOUND;
+}
+
 static weft_status try_pair(struct trial *t, const struct located *store,
                             const struct located *other)
 {
@@ -165,19 +170,19 @@ static weft_status try_pair(struct trial *t, const struct located *store,
     if (store->item) {
         const unsigned apart = t->are_twins ? 0 : differing_axes(store->item, other->item);
         if (a->at.array < 0 || (varies && !(varies & apart))) return WEFT_OK;
-        return witness_find(&w, &t->budget) ? refuse(t->launch, store, other, &w) : WEFT_OK;
+        return is_witnessed(t, &w) ? refuse(t->launch, store, other, &w) : WEFT_OK;
     }
     w.apart[0] = INDICES;
     w.apart[1] = varies;
     if (a->at.array >= 0 &&
         (a->at.array != b->at.array ||
          t->launch->footprint[a->at.array].flags & WEFT_ABI_CONTESTED) &&
-        witness_find(&w, &t->budget))
+        is_witnessed(t, &w))
         return refuse(t->launch, store, other, &w);
     w.apart[0] = (unsigned)(a->nest_axes & b->nest_axes);
     if (!a->nest || a->nest != b->nest) return WEFT_OK;
     w.same = (w.apart[0] & -w.apart[0]) - 1;
-    return witness_find(&w, &t->budget) ? refuse(t->launch, store, other, &w) : WEFT_OK;
+    return is_witnessed(t, &w) ? refuse(t->launch, store, other, &w) : WEFT_OK;
 }
 
 /* Loads come last, and are tried first, since they make the plainer message. */
@@ -214,8 +219,8 @@ static bool locate(const struct launch *launch, const weft_abi_plan *plan, const
     for (int64_t k = 0; k < plan->sites.count; k++, site++) {
         const struct touch touch = {
             &domains[site->domain], site->bytes, resolve(launch, values, &site->at),
-            site->flags & WEFT_ABI_SITE_COPIES ? resolve(launch, values, &site->source)
-                                               : (struct address){0}};
+            .source = site->flags & WEFT_ABI_SITE_COPIES ? resolve(launch, values, &site->source)
+                                                         : (struct address){0}};
         const struct interval moves = box_bounds(&space, &touch.domain->box, touch.at.slopes);
         const struct interval bytes = {touch.at.start + touch.at.scale * moves.low,
                                        touch.at.start + touch.at.scale * moves.high + touch.bytes -

@@ -3,7 +3,7 @@
 #define WEFT_RUNTIME_QUEUE_FOOTPRINT_H
 
 #include "backends/backend.h"
-#include "runtime/queue/domain.h"
+#include "support/domain.h"
 
 struct footprint_cache;
 

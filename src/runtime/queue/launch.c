@@ -16,9 +16,13 @@
 #include "runtime/plan/graph.h"
 #include "runtime/queue/dependence.h"
 #include "runtime/queue/footprint.h"
+#include "runtime/queue/independence.h"
 #include "runtime/queue/queue.h"
 #include "support/range.h"
 #include "support/reduction.h"
+
+/* In place of a range's dimensions, while it is still its launcher's. */
+enum { UNFINISHED = 0 };
 
 /* Stretches the third dimension over the later ones; see support/range.h. */
 static weft_status collapse_range(const weft_abi_kernel *kernel, weft_range *range)
@@ -41,9 +45,8 @@ static weft_status collapse_range(const weft_abi_kernel *kernel, weft_range *ran
 }
 
 /* Checks a range, and sets those of the first three dimensions that it does not use. */
-static weft_status complete_range(const weft_abi_kernel *kernel, weft_range *range)
+static weft_status complete_range(const weft_abi_kernel *kernel, int indices, weft_range *range)
 {
-    const int indices = kernel_indices(kernel);
     if (range->dimensions != indices)
         return fail(WEFT_ERROR_INVALID,
                     "%s: the kernel has %d %s, but the range has %" PRId64
@@ -60,6 +63,16 @@ static weft_status complete_range(const weft_abi_kernel *kernel, weft_range *ran
             __builtin_mul_overflow(items, length, &items))
             return fail(WEFT_ERROR_INVALID, "%s: the range has 2^63 items or more", kernel->name);
     return WEFT_OK;
+}
+
+/* The bounds of a loop's own indices may be values that the walk has loaded. */
+static weft_status finish_range(struct launch *launch)
+{
+    const weft_abi_kernel *kernel = launch->kernel;
+    weft_range given = launch->range;
+    kernel->finish_range((void *)launch->arguments, (int64_t *)&given, (int64_t *)&launch->range);
+    launch->range.dimensions = kernel->dimensions;
+    return complete_range(kernel, (int)kernel->dimensions, &launch->range);
 }
 
 /* Only under -frounding-math may a direct call follow the caller's mode. */
@@ -143,6 +156,7 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is
     is_contested |= mark_overlaps(work);
     if (work->pools) TRY(pools_add_uses(work));
     if (work->reviewer) TRY(work->reviewer->review(work->reviewer, work));
+    if (launch->kernel->proof) TRY(launch_prove(work));
     /* The check device runs a racy launch, since it finds every race and has its own report. */
     if (is_contested && !queue->lane.device->backend->dry_run)
         TRY(launch_check_dependences(launch));
@@ -155,6 +169,7 @@ static weft_status find_footprints(struct work *work, const void *given, bool *i
 {
     if (work->launch.kernel->walk)
         TRY(walk_fill(&work->launch, given, (char *)work->launch.arguments));
+    if (work->launch.range.dimensions == UNFINISHED) TRY(finish_range(&work->launch));
     if (!work->launch.kernel->footprint) return WEFT_OK;
     return footprints_find(&work->kernel_state->footprints, &work->launch,
                            (weft_abi_footprint *)work->launch.footprint, is_contested);
@@ -254,7 +269,9 @@ static weft_status enter(weft_queue *queue, const weft_abi_kernel *kernel, const
 {
     TRY(kernel_check_version(kernel));
     weft_range complete = *range;
-    TRY(complete_range(kernel, &complete));
+    const int given = (int)kernel->given_dimensions;
+    TRY(complete_range(kernel, given ? given : kernel_indices(kernel), &complete));
+    if (given) complete.dimensions = UNFINISHED;
     TRY(check_rounding(kernel));
     TRY(queue_enter(kernel->name, queue));
     const weft_status status =

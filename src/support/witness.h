@@ -1,8 +1,8 @@
 /* The search for a witness of a dependence: two points at which two accesses share a byte. */
-#ifndef WEFT_RUNTIME_QUEUE_WITNESS_H
-#define WEFT_RUNTIME_QUEUE_WITNESS_H
+#ifndef WEFT_SUPPORT_WITNESS_H
+#define WEFT_SUPPORT_WITNESS_H
 
-#include "runtime/queue/domain.h"
+#include "support/domain.h"
 
 /* start + scale * slopes . point */
 struct address {
@@ -12,11 +12,12 @@ struct address {
 };
 
 /* Each point of a domain touches so many bytes. If `source` has slopes, the points at which it is
- * the same address do not count. Nor do two points with the same source. */
+ * the same address do not count. Nor do two points with the same source. If `row` has slopes in
+ * both touches, only points with the same row count. */
 struct touch {
     const struct domain *domain;
     int64_t bytes;
-    struct address at, source;
+    struct address at, source, row;
 };
 
 /* Masks have a bit for each axis. */
@@ -28,8 +29,11 @@ struct witness {
     int64_t points[2][WEFT_ABI_MAX_AXES]; /* the result */
 };
 
-/* Returns true only with points that it has checked. It may miss some: it spends what it tries from
- * `budget`, and gives up on numbers near 2^60. */
-bool witness_find(struct witness *witness, int *budget);
+enum finding { WITNESS_NONE, WITNESS_UNDECIDED, WITNESS_FOUND };
+
+/* WITNESS_FOUND comes with points that it has checked, and WITNESS_NONE is a proof. It spends what
+ * it tries from `budget`, and gives up on numbers near 2^60. It takes no axis to have more than
+ * 2^40 points, nor to move an access by more bytes than memory has. */
+enum finding witness_find(struct witness *witness, int *budget);
 
 #endif

@@ -2,7 +2,7 @@
  * where two accesses have the same strides only the distance matters. Each row narrows the bounds
  * of its unknowns, and the search then fixes the one with the longest stride. It tries a few values
  * near zero for each, and more in later rounds, so that no one unknown uses up the budget. */
-#include "runtime/queue/witness.h"
+#include "support/witness.h"
 
 #include <stdlib.h>
 
@@ -11,8 +11,10 @@ enum { UNKNOWNS = 2 * WEFT_ABI_MAX_AXES, MOST_ROWS = 48, MOST_ROUNDS = 8, MOST_T
 /* No row's sum may pass the first, which leaves room to add a few. A box is cut to the second. */
 #define LARGEST (INT64_C(1) << 60)
 #define LONGEST (INT64_C(1) << 40)
+#define MEMORY_BYTES (INT64_C(1) << 50)
 
-/* Unknown 2k is axis k of the first point, less its least value. 2k + 1 is the distance. */
+/* Unknown 2k is axis k of the first point, less its least value. 2k + 1 is the distance, or on an
+ * axis that is `unrelated`, the second point itself. */
 struct bounds {
     int64_t lo[UNKNOWNS], hi[UNKNOWNS];
 };
@@ -30,6 +32,7 @@ struct program {
     struct witness *witness;
     struct space space;
     const int64_t *origin;
+    unsigned unrelated; /* the accesses have different strides, so a distance would only blur */
     struct bounds start;
     int row_count;
     struct row rows[MOST_ROWS]; /* the first says that the bytes meet */
@@ -60,7 +63,7 @@ static void add_row(struct program *p, const wide *first, const wide *second, wi
     row->count = 0;
     for (int u = 0; u < 2 * p->space.axes; u++) {
         const int k = u / 2;
-        const wide factor = second[k] + (u % 2 ? 0 : first[k]);
+        const wide factor = u % 2 ? second[k] : first[k] + (p->unrelated >> k & 1 ? 0 : second[k]);
         const int64_t lo = p->start.lo[u], hi = p->start.hi[u];
         if (!factor) continue;
         p->space.lost |= magnitude(factor) > LARGEST;
@@ -85,7 +88,7 @@ static void add_guards(struct program *p, int side)
 {
     const struct touch *t = &p->witness->touches[side];
     wide slopes[2][WEFT_ABI_MAX_AXES] = {{0}};
-    for (const struct guard *g = t->domain->guards; g; g = g->next) {
+    for (const struct linear_guard *g = t->domain->guards; g; g = g->next) {
         for (int k = 0; k < p->space.axes; k++) slopes[side][k] = g->slopes[k];
         add_row(p, slopes[0], slopes[1], -g->base, (wide)1 << 120, !g->is_inequality);
     }
@@ -102,8 +105,41 @@ static int64_t last_point(const struct witness *w, int side, int k)
     const struct touch *t = &w->touches[side];
     const int64_t lo = t->domain->box.lo[k], hi = t->domain->box.hi[k];
     const unsigned named = t->domain->guarded | w->same | w->apart[0] | w->apart[1];
-    if (!t->at.slopes[k] && !(named >> k & 1)) return lo;
-    return (wide)hi - lo > LONGEST ? lo + LONGEST : hi;
+    if (!t->at.slopes[k] && !(t->row.slopes && t->row.slopes[k]) && !(named >> k & 1)) return lo;
+    const wide slope = magnitude(slope_of(&t->at, k));
+    const int64_t most = slope > MEMORY_BYTES / LONGEST ? MEMORY_BYTES / slope + 1 : LONGEST;
+    return (wide)hi - lo > most ? lo + most : hi;
+}
+
+static void bound_axis(struct program *p, int k)
+{
+    const struct witness *w = p->witness;
+    const struct touch *a = &w->touches[0], *b = &w->touches[1];
+    const int64_t last = last_point(w, 0, k);
+    wide least = b->domain->box.lo[k], greatest = last_point(w, 1, k);
+    if (!((w->same | w->apart[0] | w->apart[1]) >> k & 1) &&
+        slope_of(&a->at, k) != slope_of(&b->at, k))
+        p->unrelated |= 1U << k;
+    else
+        least -= last, greatest -= p->origin[k];
+    p->space.lost |= least < -LARGEST || greatest > LARGEST;
+    p->start.lo[2 * k] = 0;
+    p->start.hi[2 * k] = last - p->origin[k];
+    p->start.lo[2 * k + 1] = w->same >> k & 1 ? 0 : clamp(least);
+    p->start.hi[2 * k + 1] = w->same >> k & 1 ? 0 : clamp(greatest);
+}
+
+/* Adds the row for least <= a - b <= greatest, with a at the first point and b at the second. */
+static void add_difference(struct program *p, const struct address *a, const struct address *b,
+                           wide least, wide greatest, bool is_exclusion)
+{
+    wide first[WEFT_ABI_MAX_AXES] = {0}, second[WEFT_ABI_MAX_AXES] = {0};
+    for (int k = 0; k < p->space.axes; k++) {
+        first[k] = slope_of(a, k);
+        second[k] = -slope_of(b, k);
+    }
+    const wide gap = b->start - a->start;
+    add_row(p, first, second, gap + least, gap + greatest, is_exclusion);
 }
 
 static void set_up(struct program *p)
@@ -111,21 +147,8 @@ static void set_up(struct program *p)
     const struct witness *w = p->witness;
     const struct touch *a = &w->touches[0], *b = &w->touches[1];
     wide first[WEFT_ABI_MAX_AXES] = {0}, second[WEFT_ABI_MAX_AXES] = {0};
-    for (int k = 0; k < w->axes; k++) {
-        const bool is_same = w->same >> k & 1;
-        const wide nearest = (wide)b->domain->box.lo[k] - last_point(w, 0, k);
-        const wide furthest = (wide)last_point(w, 1, k) - p->origin[k];
-        p->space.lost |= nearest < -LARGEST || furthest > LARGEST;
-        p->start.lo[2 * k] = 0;
-        p->start.hi[2 * k] = last_point(w, 0, k) - p->origin[k];
-        p->start.lo[2 * k + 1] = is_same ? 0 : clamp(nearest);
-        p->start.hi[2 * k + 1] = is_same ? 0 : clamp(furthest);
-        first[k] = slope_of(&a->at, k);
-        second[k] = -slope_of(&b->at, k);
-    }
-    const wide gap = b->at.start - a->at.start;
-    add_row(p, first, second, gap - a->bytes + 1, gap + b->bytes - 1, false);
-    for (int k = 0; k < w->axes; k++) first[k] = second[k] = 0;
+    for (int k = 0; k < w->axes; k++) bound_axis(p, k);
+    add_difference(p, &a->at, &b->at, 1 - a->bytes, b->bytes - 1, false);
     for (int k = 0; k < w->axes; k++) {
         second[k] = 1;
         add_row(p, first, second, b->domain->box.lo[k], last_point(w, 1, k), false);
@@ -133,12 +156,8 @@ static void set_up(struct program *p)
     }
     add_guards(p, 0);
     add_guards(p, 1);
-    if (!a->source.slopes || !b->source.slopes) return;
-    for (int k = 0; k < w->axes; k++) {
-        first[k] = slope_of(&a->source, k);
-        second[k] = -slope_of(&b->source, k);
-    }
-    add_row(p, first, second, b->source.start - a->source.start, 0, true);
+    if (a->source.slopes && b->source.slopes) add_difference(p, &a->source, &b->source, 0, 0, true);
+    if (a->row.slopes && b->row.slopes) add_difference(p, &a->row, &b->row, 0, 0, false);
 }
 
 /* ---- Narrowing ---- */
@@ -230,7 +249,8 @@ static bool search(struct program *p, struct bounds b)
     if (u < 0 && changed) return search(p, b);
     for (int k = 0; u < 0 && k < p->space.axes; k++) {
         p->witness->points[0][k] = p->origin[k] + b.lo[2 * k];
-        p->witness->points[1][k] = p->witness->points[0][k] + b.lo[2 * k + 1];
+        p->witness->points[1][k] =
+            (p->unrelated >> k & 1 ? 0 : p->witness->points[0][k]) + b.lo[2 * k + 1];
     }
     if (u < 0) return true;
     const int64_t lo = b.lo[u], hi = b.hi[u], middle = lo > 0 ? lo : hi < 0 ? hi : 0;
@@ -244,13 +264,14 @@ static bool search(struct program *p, struct bounds b)
     return false;
 }
 
-bool witness_find(struct witness *witness, int *budget)
+enum finding witness_find(struct witness *witness, int *budget)
 {
     struct program p; /* too large to clear */
     p.witness = witness;
     p.space = (struct space){witness->axes, false};
     p.origin = witness->touches[0].domain->box.lo;
     p.row_count = 0;
+    p.unrelated = 0;
     set_up(&p);
     const int allowed = *budget < MOST_TRIES ? *budget : MOST_TRIES;
     bool is_found = false;
@@ -261,5 +282,6 @@ bool witness_find(struct witness *witness, int *budget)
         is_found = search(&p, p.start);
     }
     *budget -= allowed - p.tries;
-    return is_found;
+    if (is_found) return WITNESS_FOUND;
+    return p.space.lost || p.is_cut || p.tries <= 0 ? WITNESS_UNDECIDED : WITNESS_NONE;
 }

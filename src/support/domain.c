@@ -1,5 +1,5 @@
 /* Guards shrink a box where they can. Those that cut across it are kept, and searched. */
-#include "runtime/queue/domain.h"
+#include "support/domain.h"
 
 #include <stddef.h>
 
@@ -18,7 +18,8 @@ static void trim(struct point_box *box, int k, int64_t slope, wide slack)
 }
 
 /* Shrinks a box towards the points that pass a guard, and says how many of those left do. */
-static enum verdict obey(struct space *space, struct point_box *box, const struct guard *guard)
+static enum verdict obey(struct space *space, struct point_box *box,
+                         const struct linear_guard *guard)
 {
     const struct interval span = box_bounds(space, box, guard->slopes);
     const wide low = span.low + guard->base, high = span.high + guard->base;
@@ -79,7 +80,7 @@ static enum verdict obey_all(struct space *space, const struct domain *d, struct
     enum verdict worst = SOMETIMES;
     for (int round = 0; round < 2 && worst == SOMETIMES; round++) {
         worst = ALWAYS;
-        for (const struct guard *guard = d->guards; guard && worst; guard = guard->next) {
+        for (const struct linear_guard *guard = d->guards; guard && worst; guard = guard->next) {
             const enum verdict passes = obey(space, box, guard);
             if (passes < worst) worst = passes;
         }

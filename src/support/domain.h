@@ -4,8 +4,8 @@
  *
  * Sums have 128 bits and cannot overflow. A product that is too large sets `lost`, after which no
  * answer means anything. */
-#ifndef WEFT_RUNTIME_QUEUE_DOMAIN_H
-#define WEFT_RUNTIME_QUEUE_DOMAIN_H
+#ifndef WEFT_SUPPORT_DOMAIN_H
+#define WEFT_SUPPORT_DOMAIN_H
 
 #include <stdbool.h>
 
@@ -26,19 +26,19 @@ struct point_box {
 };
 
 /* base + slopes . point is at least zero or, if not is_inequality, is not zero. */
-struct guard {
+struct linear_guard {
     wide base;
     const int64_t *slopes;
     bool is_inequality;
-    const struct guard *next;
+    const struct linear_guard *next;
 };
 
 struct domain {
     struct point_box box;
-    const struct guard *guards; /* those that the box does not say all about */
-    unsigned guarded;           /* a bit for each axis that they mention */
+    const struct linear_guard *guards; /* those that the box does not say all about */
+    unsigned guarded;                  /* a bit for each axis that they mention */
     bool is_empty;
-    struct guard own;
+    struct linear_guard own;
 };
 
 /* Both ends are inside. It is empty if low > high. */

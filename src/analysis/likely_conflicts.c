@@ -1,0 +1,161 @@
+/* Runs the launch's proof on made-up numbers. Each product of arguments gets a large value of its
+ * own, and each loop of unknown length a few iterations, so what conflicts then does so by its
+ * form. A wrong guess costs speed, and never an answer. */
+#include <stdlib.h>
+
+#include <weft/abi_walk.h>
+
+#include "analysis/independence.h"
+#include "support/conflict.h"
+
+enum { BUDGET = 20000, MOST_ITERATIONS = 64, FAR_INDEX = 1000 };
+
+/* An access in the made-up launch. */
+typedef struct {
+    struct placed_access placed;
+    struct domain domain;
+    int64_t slopes[MAX_AXES], row_slopes[MAX_AXES];
+} sample;
+
+static int64_t typical_value(const poly *p)
+{
+    uint64_t sum = 0;
+    for (const term *t = p->terms; t < p->terms + p->count; t++) {
+        uint64_t mixed = 0;
+        for (int f = 0; f < MAX_FACTORS; f++)
+            mixed = weft_walk_places(mixed + (uint64_t)t->factors[f]);
+        sum += (uint64_t)t->coefficient * (t->factors[0] ? mixed >> 38 | 1 << 26 : 1);
+    }
+    return (int64_t)sum;
+}
+
+static struct address typical_address(algebra *m, const poly *p, int axes, int64_t *slopes)
+{
+    for (int k = 0; k < axes; k++) slopes[k] = typical_value(poly_slope(m, p, k));
+    return (struct address){slopes, 1, typical_value(poly_slope(m, p, NO_AXIS))};
+}
+
+static const poly *trips_along(const traced_access *a, int axis)
+{
+    for (const traced_loop *loop = a->loop; loop; loop = loop->outer)
+        if (loop->axis == axis) return loop->trips;
+    return NULL;
+}
+
+/* It stays well within the next longer stride. */
+static int64_t typical_trips(const sample *s, int axes, int axis)
+{
+    const uint64_t own = (uint64_t)llabs(s->slopes[axis]);
+    uint64_t trips = MOST_ITERATIONS;
+    for (int k = 0; own && k < axes; k++) {
+        const uint64_t other = (uint64_t)llabs(s->slopes[k]);
+        if (other > own && other / own / 2 < trips) trips = other / own / 2;
+    }
+    return trips < 2 ? 2 : (int64_t)trips;
+}
+
+/* The offset with an axis counting back from its loop's end, or NULL. */
+static const poly *from_end(algebra *m, const possible_access *p, int axis)
+{
+    const poly *last = poly_plus(m, trips_along(p->traced, axis), -1);
+    if (!p->offset || !(poly_axes(p->offset) >> axis & 1)) return p->offset;
+    if (!last || poly_symbolic_part(m, last)->count) return NULL;
+    return poly_substitute(m, p->offset, axis, poly_add(m, last, -1, poly_axis(m, axis)));
+}
+
+static void place(const possible_accesses *all, const possible_access *p, const poly *offset,
+                  sample *s)
+{
+    algebra *m = &all->trace->algebra;
+    *s = (sample){.placed = {&p->fields, {&s->domain, .bytes = p->fields.bytes}}};
+    if (!offset) return;
+    s->placed.touch.at = typical_address(m, offset, all->axes, s->slopes);
+    if (p->row) s->placed.touch.row = typical_address(m, p->row, all->axes, s->row_slopes);
+    for (int k = 0; k < all->axes - 1; k++) {
+        const poly *trips = trips_along(p->traced, k);
+        const int64_t count =
+            poly_is_constant(trips) ? poly_constant_term(trips) : typical_trips(s, all->axes, k);
+        s->domain.box.lo[k] = k < INDEX_AXES ? FAR_INDEX * (k + 1) : 0;
+        s->domain.box.hi[k] = s->domain.box.lo[k] + count - 1;
+        s->domain.is_empty |= count <= 0;
+    }
+}
+
+/* Whether a read stays at one place in the row that is being written, and nothing says that the
+ * place is before or after all the writes. */
+static bool reads_own_row(algebra *m, const possible_access *store, const possible_access *other,
+                          int axis)
+{
+    if (!store->offset || !other->offset || poly_axes(other->offset) >> axis & 1 ||
+        store->fields.symbol != other->fields.symbol)
+        return false;
+    const poly *ends[] = {store->offset, from_end(m, store, axis)};
+    for (int k = 0; k < 2; k++) {
+        const poly *gap =
+            poly_add(m, poly_substitute(m, ends[k], axis, poly_constant(m, 0)), -1, other->offset);
+        if (poly_is_constant(gap) || (k == 0 && (!gap || poly_axes(gap)))) return false;
+    }
+    return true;
+}
+
+/* As in a[j][i] = a[i][j], where the search cannot tell that the two triangles are apart. */
+static bool is_transposed(algebra *m, const possible_access *store, const possible_access *other,
+                          unsigned same)
+{
+    for (int k = 0; store->offset && other->offset && same >> k; k++) {
+        const poly *first = poly_slope(m, store->offset, k),
+                   *second = poly_slope(m, other->offset, k);
+        if (same >> k & 1 && first->count && second->count && first != second) return true;
+    }
+    return false;
+}
+
+static bool is_likely(const possible_accesses *all, const conflict_query *query,
+                      const possible_access *store, const possible_access *other, int *budget)
+{
+    algebra *m = &all->trace->algebra;
+    if (query->is_wary && (reads_own_row(m, store, other, query->axis) ||
+                           is_transposed(m, store, other, query->same)))
+        return true;
+    const struct question question = {all->axes, query->axis, query->same, .rows_are_apart = true};
+    const poly *const offsets[2][2] = {
+        {store->offset, other->offset},
+        {from_end(m, store, query->axis), from_end(m, other, query->axis)}};
+    for (int end = 0; end < 2; end++) {
+        if (end && (!offsets[1][0] || !offsets[1][1])) break;
+        sample a, b;
+        place(all, store, offsets[end][0], &a);
+        place(all, other, offsets[end][1], &b);
+        if (conflict_find(&a.placed, &b.placed, question, budget) == WITNESS_FOUND) return true;
+    }
+    return false;
+}
+
+static bool counts(const conflict_query *query, const possible_access *p)
+{
+    bool is_shared = p->traced->array;
+    FOR_EACH(local, query->shared) is_shared |= *local == p->traced->object;
+    return is_shared && (!query->loop || lies_in(p->traced, query->loop));
+}
+
+static bool is_promised(const conflict_query *query, const possible_access *p)
+{
+    const weft_abi_access *f = &p->fields;
+    return query->trusts_promises &&
+           (f->promised | f->promised_if_shared | f->promised_if_alone) >> query->axis & 1;
+}
+
+likely_conflict find_likely_conflict(const possible_accesses *all, const conflict_query *query)
+{
+    int budget = BUDGET;
+    FOR_EACH(store, all->accesses) {
+        if (!(store->fields.flags & WEFT_ABI_ACCESS_WRITES) || !counts(query, store)) continue;
+        FOR_EACH(other, all->accesses)
+            if (other->traced->object == store->traced->object && counts(query, other) &&
+                accesses_clash(&store->fields, &other->fields) &&
+                !(is_promised(query, store) && is_promised(query, other)) &&
+                is_likely(all, query, store, other, &budget))
+                return (likely_conflict){store->traced, other->traced};
+    }
+    return (likely_conflict){0};
+}

@@ -1,0 +1,88 @@
+/* Gives a loop's kernel the two functions that a launch needs once choose-indices has run: one that
+ * finishes the range, and the plan of the proof that its items are independent. */
+#include "analysis/independence.h"
+#include "ir/writer.h"
+#include "passes/passes.h"
+#include "passes/plan.h"
+
+static void build_range(ir_unit *unit, const ir_kernel *kernel)
+{
+    value_writer values;
+    ir_function *entry = new_host_function(unit, kernel, "range", &values);
+    ir_var *finished = ir_add_parameter(unit, entry, "finished", values.item->type);
+    for (int d = 0; d < kernel->dimensions; d++) {
+        const ir_var *index = kernel->function->parameters.items[d];
+        for (int end = 0; end < 2; end++) {
+            const int64_t first = end * WEFT_MAX_DIMENSIONS;
+            write_set(
+                write_into(unit, entry), element_number(unit, ir_use(unit, finished), first + d),
+                index->extents.count
+                    ? on_host(&values, index->extents.items[end])
+                    : element_number(unit, ir_use(unit, values.item),
+                                     first + ir_attribute_integer(index->attributes, "given")));
+        }
+    }
+}
+
+/* A domain that finds no room becomes the whole launch, which claims less. */
+static int64_t domain_or_all(planner *p, const guard *g)
+{
+    const int64_t domain = add_domain(p, g);
+    return domain < 0 ? 0 : domain;
+}
+
+static void add_access(planner *p, const possible_access *access)
+{
+    weft_abi_access row = access->fields;
+    row.domain = domain_or_all(p, access->domain);
+    if (access->offset) add_address(p, access->offset, &row.at);
+    if (access->offset && access->row) add_address(p, access->row, &row.row);
+    LIST_PUSH(p->values.m->memory, p->accesses, row);
+}
+
+static void add_assumption(planner *p, const assumption *a)
+{
+    weft_abi_assumption row = {
+        {.array = a->array}, domain_or_all(p, a->domain), a->fit->least, a->fit->greatest};
+    add_address(p, a->fit->form, &row.value);
+    LIST_PUSH(p->values.m->memory, p->assumptions, row);
+}
+
+static void add_accesses(planner *p, const possible_accesses *all)
+{
+    const ir_kernel *kernel = p->values.kernel;
+    int64_t doubted = 0;
+    FOR_EACH(a, all->accesses) doubted |= ((1 << kernel->dimensions) - 1) & ~a->fields.promised;
+    FOR_EACH(a, all->accesses) {
+        const traced_access *traced = a->traced;
+        if (traced->array ? doubted || a->fields.nest_axes & ~a->fields.promised
+                          : traced->object->var->is_group && a->fields.nest)
+            add_access(p, a);
+    }
+    FOR_EACH(a, all->assumptions) add_assumption(p, a);
+}
+
+static void build_proof(ir_unit *unit, ir_kernel *kernel)
+{
+    value_writer values;
+    ir_function *entry = new_plan_function(unit, kernel, "proof", &values);
+    trace *t = trace_kernel(unit, kernel, TRACE_SYMBOLS);
+    const possible_accesses all = find_possible_accesses(t);
+    planner p = start_plan(values, t);
+    p.plan.axes = all.axes;
+    for (int d = 0; d < kernel->dimensions; d++) p.plan.outer[d] = outer_indices(kernel, d);
+    FOR_EACH(array, kernel->arrays)
+        if (ir_attribute_of(array->attributes, "steady"))
+            p.plan.steady |= weft_abi_array_bit(array - kernel->arrays.items);
+    add_accesses(&p, &all);
+    values_note_loss(&p.values, WEFT_ABI_LOST_CERTAIN);
+    values_note_loss(&p.values, WEFT_ABI_LOST_ANY);
+    entry->body = finish_plan(&p);
+    trace_destroy(t);
+}
+
+void build_proofs(ir_unit *unit, ir_kernel *kernel)
+{
+    if (ir_attribute_of(kernel->attributes, "given_dimensions")) build_range(unit, kernel);
+    if (ir_attribute_of(kernel->attributes, "needs_proof")) build_proof(unit, kernel);
+}
