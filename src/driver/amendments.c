@@ -1,5 +1,6 @@
-/* Works out what a file's object is to hold beside its own code: the functions that it offers, the
- * aliases of the static variables that IR names, and the marks of its stack arrays.
+/* Works out what a file's object is to hold beside its own code: the functions that it offers, its
+ * loops and their hooks, the aliases of the static variables that IR names, and the marks of its
+ * stack arrays.
  *
  * Under -fweft-loops any C comes this way, and nothing in it may fail the build. So this runs in a
  * process of its own, beside the user's compiler, and leaves only files. */
@@ -20,7 +21,13 @@ typedef struct {
     reader clang;
     words flags;      /* for the preprocessor */
     c_source *source; /* the last that was parsed */
+    const char *tag;
     shared_statics statics;
+    /* Under -fweft-loops: */
+    ir_unit helpers, loops;
+    offers offers;
+    host_code host;
+    shared_statics met; /* by either unit, though perhaps only in what was refused */
 } amender;
 
 /* In most files the text that helpers are read from is the text that is compiled. */
@@ -32,46 +39,93 @@ static bool parse(amender *a, const preprocessed *text)
     reading.tag = a->own->file->tag
                       ? a->own->file->tag
                       : tag_of_text(a->given->memory, a->own->file->input, text->text);
+    if (!a->tag) a->tag = reading.tag;
     a->source = source_parse(a->given->memory, &reading, NULL, text->path);
     return a->source;
 }
 
-static offers find_offers(amender *a, ir_unit *unit)
+static ir_unit open_unit(const amender *a)
 {
-    unit->keeps_errors = true;
-    unit->wraps |= asks_to_wrap(source_text(a->source));
-    if (a->clang.flags.refusal) ir_error(unit, (ir_place){0}, "%s", a->clang.flags.refusal);
-    report_errors(unit, a->source, true);
-    const offers list = lower_offers(unit, a->source);
-    if (!unit->entries.count) return list;
-    const int known = unit->errors.count;
-    check_assumptions(unit, a->source, a->clang.flags.is_gcc, a->given, a->space);
-    const char *fault = ir_verify(unit);
-    if (fault) ir_error(unit, (ir_place){0}, "the front end's IR is broken %s", fault);
-    if (unit->errors.count > known) refuse_offers(unit, list, known);
-    return list;
+    ir_unit unit = new_unit(a->given, &a->clang, a->own->file->input->path);
+    unit.keeps_errors = true;
+    unit.tag = a->tag;
+    unit.wraps |= asks_to_wrap(source_text(a->source));
+    if (a->clang.flags.refusal) ir_error(&unit, (ir_place){0}, "%s", a->clang.flags.refusal);
+    report_errors(&unit, a->source, true);
+    return unit;
 }
 
-static bool write_offers(amender *a)
+static bool has_lowered_loops(const ir_unit *loops)
+{
+    FOR_EACH(loop, loops->kernels)
+        if (!ir_attribute_of((*loop)->attributes, "refusal")) return true;
+    return false;
+}
+
+/* One run of the compiler serves both units. */
+static void check_units(amender *a)
+{
+    ir_unit *helpers = &a->helpers, *loops = &a->loops;
+    if (!helpers->entries.count && !has_lowered_loops(loops)) return;
+    const int known = helpers->errors.count;
+    check_assumptions(helpers, a->source, a->clang.flags.is_gcc, a->given, a->space);
+    loops->errors = helpers->errors;
+    if (loops->errors.count > known) refuse_loops(loops, known);
+    const char *fault = ir_verify(helpers);
+    if (fault) ir_error(helpers, (ir_place){0}, "the front end's IR is broken %s", fault);
+    if (helpers->errors.count > known) refuse_offers(helpers, a->offers, known);
+    loops->errors = (__typeof__(loops->errors)){0};
+    refuse_broken_loops(loops);
+}
+
+static bool lower_file(amender *a)
+{
+    words flags = {0};
+    words_join(a->given->memory, &flags, a->flags);
+    preprocessed text;
+    if (!preprocess(&text, a->given, a->space, a->own->file->input, &flags) || !text.text ||
+        !parse(a, &text))
+        return false;
+    a->helpers = open_unit(a);
+    a->offers = lower_offers(&a->helpers, a->source);
+    a->loops = open_unit(a);
+    a->host = lower_loops(&a->loops, a->source);
+    check_units(a);
+    a->met = source_shared_statics(a->source);
+    return true;
+}
+
+static const char *unit_text(ir_unit *unit)
+{
+    arena_text text;
+    FILE *out = arena_open_text(&text);
+    if (unit->entries.count || unit->kernels.count) ir_print(unit, true, out);
+    return arena_close_text(unit->memory, &text);
+}
+
+static bool write_note(amender *a)
 {
     arena *memory = a->given->memory;
-    const argument *input = a->own->file->input;
-    words flags = {0};
-    words_join(memory, &flags, a->flags);
-    preprocessed text;
-    if (!preprocess(&text, a->given, a->space, input, &flags) || !text.text || !parse(a, &text))
-        return false;
-    ir_unit unit = new_unit(a->given, &a->clang, input->path);
-    stored_ir stored = {.file = ir_file_name(&unit, input->path), .offers = find_offers(a, &unit)};
-    if (!stored.offers.count) return true;
-    arena_text ir;
-    FILE *out = arena_open_text(&ir);
-    if (unit.entries.count) ir_print(&unit, true, out);
-    stored.text = arena_close_text(memory, &ir);
-    const shared_statics met = source_shared_statics(a->source);
-    FOR_EACH(each, met)
-        if (strstr(stored.text, each->alias)) LIST_PUSH(memory, a->statics, *each);
+    if (!a->offers.count && !a->loops.kernels.count && !*a->host.sketch) return true;
+    const stored_ir stored = {.file = ir_file_name(&a->helpers, a->helpers.file),
+                              .text = unit_text(&a->helpers),
+                              .offers = a->offers,
+                              .loops = a->loops.kernels.count ? unit_text(&a->loops) : NULL,
+                              .sketch = a->host.plan ? a->host.sketch : NULL,
+                              .flags = a->loops.kernels.count ? options_of_kernels(a->given)
+                                                              : (words){0}};
+    FOR_EACH(each, a->met)
+        if (strstr(stored.text, each->alias) || (stored.loops && strstr(stored.loops, each->alias)))
+            LIST_PUSH(memory, a->statics, *each);
     return write_bytes(a->own->note, stored_ir_encode(memory, &stored));
+}
+
+static void do_without_hooks(amender *a, const char *reason)
+{
+    if (!a->host.plan) return;
+    ir_error(&a->loops, (ir_place){0}, "%s", reason);
+    refuse_loops(&a->loops, a->loops.errors.count - 1);
+    a->host.plan = NULL;
 }
 
 /* A profile must fit the user's own compile too. Freestanding code has no library to call. */
@@ -91,11 +145,18 @@ static bool write_texts(amender *a)
     /* Clang preprocesses such a file again for each device, and a text ends at a zero byte. */
     if ((!a->clang.flags.is_gcc && offload_is_wanted(a->given) &&
          (strstr(text.text, "omp target") || strstr(text.text, "declare target"))) ||
-        read_bytes(a->given->memory, text.path).count != strlen(text.text))
-        return !a->statics.count;
+        read_bytes(a->given->memory, text.path).count != strlen(text.text)) {
+        do_without_hooks(a, "the file cannot be compiled from its preprocessed text");
+        return (!a->given->has_loops || write_note(a)) && !a->statics.count;
+    }
     if (!parse(a, &text)) return false;
-    const char *aliased = source_amended(a->source, a->statics, false);
-    const char *marked = wants_marks(a->given) ? source_amended(a->source, a->statics, true) : NULL;
+    if (a->host.plan && !source_takes_plan(a->source, a->host.plan))
+        do_without_hooks(a, "the file's directives change when Weft reads it");
+    if (a->given->has_loops && !write_note(a)) return false;
+    const host_plan *plan = a->host.plan;
+    const char *aliased = source_amended(a->source, a->statics, plan, false);
+    const char *marked =
+        wants_marks(a->given) ? source_amended(a->source, a->statics, plan, true) : NULL;
     return write_text(own->plain, text.text) && (!aliased || write_text(own->aliased, aliased)) &&
            (!marked || write_text(own->marked, marked));
 }
@@ -109,7 +170,7 @@ static bool amend(amender *a)
     if (wants_marks(given))
         WORDS_ADD(given->memory, &a->flags, "-include",
                   arena_format(given->memory, "%s/include/weft/detail/marks.h", given->prefix));
-    return (!given->has_loops || write_offers(a)) && write_texts(a);
+    return (!given->has_loops || lower_file(a)) && write_texts(a);
 }
 
 int write_amendments(void *own)

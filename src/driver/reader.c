@@ -122,6 +122,8 @@ bool reader_open(reader *clang, const options *given, workspace *space)
                                  .makes_integers_complex = clang->flags.makes_integers_complex,
                                  .complex_range = clang->flags.complex_range,
                                  .has_gnu_inline = strstr(macros, "#define __GNUC_GNU_INLINE__ "),
+                                 .has_openmp = strstr(macros, "#define _OPENMP "),
+                                 .has_openacc = strstr(macros, "#define _OPENACC "),
                                  .imports = given->has_loops};
     const char *predefined = workspace_file(space, "macros.h");
     const char *prelude = workspace_file(space, "prelude.h");

@@ -1,5 +1,5 @@
 /* Adds to the preprocessed text of a file what the compiler must compile with it: the aliases of
- * static variables, and the marks of stack arrays. */
+ * static variables, the hooks of loops, and the marks of stack arrays. */
 #include "frontend/c/amend.h"
 
 #include <stdlib.h>
@@ -9,14 +9,18 @@
 
 #include "frontend/c/linkage.h"
 
+void replace_text(amendment *a, unsigned start, unsigned end, const char *text)
+{
+    const addition added = {start, end - start, a->additions.count, text};
+    LIST_PUSH(a->memory, a->additions, added);
+}
+
 void amend_at(amendment *a, unsigned offset, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const addition added = {offset, a->additions.count,
-                            arena_vformat(a->memory, format, arguments)};
+    replace_text(a, offset, offset, arena_vformat(a->memory, format, arguments));
     va_end(arguments);
-    LIST_PUSH(a->memory, a->additions, added);
 }
 
 /* ---- Aliases ---- */
@@ -92,11 +96,13 @@ static int compare_additions(const void *first, const void *second)
     return a->offset != b->offset ? (a->offset < b->offset ? -1 : 1) : a->order - b->order;
 }
 
-const char *source_amended(c_source *source, shared_statics statics, bool with_marks)
+const char *source_amended(c_source *source, shared_statics statics, const host_plan *plan,
+                           bool with_marks)
 {
     amendment a = {.source = source, .memory = source->memory, .text = source_text(source)};
     if (with_marks) add_stack_marks(&a);
     if (with_marks && !a.additions.count) return NULL;
+    if (plan) add_hooks(&a, plan);
     add_aliases(&a, statics);
     if (!a.additions.count) return NULL;
     qsort(a.additions.items, (size_t)a.additions.count, sizeof(addition), compare_additions);
@@ -107,7 +113,7 @@ const char *source_amended(c_source *source, shared_statics statics, bool with_m
     FOR_EACH(each, a.additions) {
         fwrite(a.text + written, 1, each->offset - written, out);
         fputs(each->text, out);
-        written = each->offset;
+        written = each->offset + each->replaced;
     }
     fprintf(out, "%s\n", a.text + written);
     return arena_close_text(a.memory, &text);

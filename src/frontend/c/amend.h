@@ -1,13 +1,13 @@
-/* What the files that add to a file's own code share. Text is only ever inserted, and never holds
- * a line's end, so every line keeps its number. */
+/* What the files that add to a file's own code share. What they add either holds no line's end, or
+ * has a line marker after its last, so every line keeps its number. */
 #ifndef WEFT_FRONTEND_C_AMEND_H
 #define WEFT_FRONTEND_C_AMEND_H
 
 #include "frontend/c/source.h"
 
 typedef struct {
-    unsigned offset;
-    int order; /* among those at one offset */
+    unsigned offset, replaced; /* it stands in place of so many bytes */
+    int order;                 /* among those at one offset */
     const char *text;
 } addition;
 
@@ -21,6 +21,11 @@ typedef struct {
 /* amend.c */
 __attribute__((format(printf, 3, 4))) void amend_at(amendment *a, unsigned offset,
                                                     const char *format, ...);
+
+void replace_text(amendment *a, unsigned start, unsigned end, const char *text);
+
+/* ../directives/hooks.c */
+void add_hooks(amendment *a, const host_plan *plan);
 
 /* stack_marks.c */
 void add_stack_marks(amendment *a);

@@ -87,8 +87,8 @@ value lower_helper_call(lowering *l, const call_site *call, CXCursor definition)
     return put_call(l, call, helper, lower_arguments(l, call, helper->function->parameters.count));
 }
 
-/* Until the link, it may do anything. Without a prototype, it takes what it is given. */
-static value lower_import(lowering *l, const call_site *call)
+/* Without a prototype, it takes what it is given. */
+value lower_external_call(lowering *l, const call_site *call, ir_function **external)
 {
     const CXCursor at = call->syntax->cursor;
     const CXType type = cursor_type(call->callee);
@@ -100,7 +100,7 @@ static value lower_import(lowering *l, const call_site *call)
     ir_function *import = ir_new_function(l->unit, call->name, cursor_place(l, at));
     import->linkage = LINKAGE_EXTERNAL;
     import->result = c_type_of(l, clang_getResultType(type), at)->ir;
-    ir_set_text(l->unit, &import->attributes, "symbol", linker_name(l->memory, call->callee));
+    *external = import;
     for (int k = 0; k < call->count; k++) {
         const c_type *taken = has_prototype ? c_type_of(l, clang_getArgType(type, (unsigned)k), at)
                                             : arguments[k].type;
@@ -109,6 +109,14 @@ static value lower_import(lowering *l, const call_site *call)
     const symbol unknown = {
         .cursor = call->callee, .function = import, .writes_anywhere = true, .acts = true};
     return put_call(l, call, &unknown, arguments);
+}
+
+static value lower_import(lowering *l, const call_site *call)
+{
+    ir_function *import;
+    const value result = lower_external_call(l, call, &import);
+    ir_set_text(l->unit, &import->attributes, "symbol", linker_name(l->memory, call->callee));
+    return result;
 }
 
 /* (*f)(x) and (&f)(x) name f too. */
@@ -190,6 +198,7 @@ value lower_call(lowering *l, const node *n, bool is_used)
         (lower_complex_call(l, &call, &result) || lower_math_call(l, &call, &result) ||
          lower_library_call(l, &call, &result) || lower_print_call(l, &call)))
         return result;
+    if (l->directives && !has_body && lower_query(l, &call, &result)) return result;
     if (has_body) return lower_helper_call(l, &call, definition);
     const bool is_foreign =
         !is_library || (is_in_system_header(callee) && !is_standard_function(l->memory, callee));

@@ -91,7 +91,7 @@ static frame enter_definition(lowering *l, CXCursor definition)
 {
     frame inner = *l->frame;
     inner.source = symbol_of(l, definition);
-    if (inner.source->has_failed) abandon_attempt(l);
+    if (inner.source->has_failed) repeat_failure(l, inner.source);
     return inner;
 }
 
@@ -156,7 +156,7 @@ static value lower_global(lowering *l, CXCursor declaration, CXCursor at)
     ir_var *var = ir_new_var(l->unit, name, s->type->ir, cursor_place(l, declaration));
     var->storage = VAR_GLOBAL;
     ir_set_text(l->unit, &var->attributes, "symbol", symbol_of_variable(l, declaration));
-    if (clang_getCursorTLSKind(declaration) != CXTLS_None)
+    if (is_thread_local(l->source, declaration))
         ir_set_integer(l->unit, &var->attributes, "thread_local", 1);
     if (clang_getCursorLinkage(declaration) == CXLinkage_External &&
         shgeti(l->weak_names, name) >= 0)

@@ -34,6 +34,17 @@ symbol *symbol_of(lowering *l, CXCursor cursor)
     return added;
 }
 
+CXCursor function_named(lowering *l, const char *name)
+{
+    const cursors all =
+        cursor_children(l->memory, clang_getTranslationUnitCursor(l->source->expanded));
+    for (int k = all.count; k--;)
+        if (all.items[k].kind == CXCursor_FunctionDecl &&
+            !strcmp(cursor_name(l->memory, all.items[k]), name))
+            return all.items[k];
+    return clang_getNullCursor();
+}
+
 ir_expr *cursor_constant(lowering *l, CXCursor cursor)
 {
     CXEvalResult result = clang_Cursor_Evaluate(cursor);

@@ -38,12 +38,14 @@ static value lower_name(lowering *l, const node *n)
         return constant_value(l, n, cursor_constant(l, n->cursor));
     if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl)
         refuse_expression(l, n);
+    value v;
+    if (lower_bound_variable(l, declaration, n->cursor, &v)) return placed_value(l, v, n);
     if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1)
         return placed_value(l, lower_static_variable(l, declaration, n->cursor), n);
     const symbol *s = symbol_of(l, declaration);
     if (!s->var && l->frame->has_gap) abandon_attempt(l); /* its declaration was refused */
     if (!s->var) refuse_at(l, n->cursor, "this variable is used before it is declared");
-    value v = value_of_var(l, s->var, s->type);
+    v = value_of_var(l, s->var, s->type);
     v.extent = s->extent;
     return placed_value(l, v, n);
 }

@@ -22,7 +22,7 @@ typedef struct {
     bool is_gcc, has_unsigned_bit_fields, zeroes_variables;
     bool makes_integers_complex; /* in z * 2, where C keeps the 2 real */
     complex_range complex_range;
-    bool has_gnu_inline;
+    bool has_gnu_inline, has_openmp, has_openacc;
     bool imports;    /* a call may go to another file; see ir/link.h */
     const char *tag; /* sets the aliases of this file's static variables apart from others' */
 } c_reading;
@@ -79,6 +79,28 @@ offers lower_offers(ir_unit *unit, c_source *source);
 /* Gives the unit's errors from the `first` on as the reasons of each that has none. */
 void refuse_offers(ir_unit *unit, offers list, int first);
 
+/* ---- ../directives: a program's loops ---- */
+
+/* What the file's own code needs, so that it calls its loops' hooks. */
+typedef struct host_plan host_plan;
+
+typedef struct {
+    const char *sketch; /* see ir/sketch.h */
+    const host_plan *plan;
+} host_code;
+
+/* Makes each a kernel as in ir/loops.h, of a unit that keeps its errors. If it has any already,
+ * they are the reasons for all. */
+host_code lower_loops(ir_unit *unit, c_source *source);
+/* Keeps them all on the host, for the unit's errors from the `first` on. */
+void refuse_loops(ir_unit *unit, int first);
+/* The same, for each that the verifier rejects. */
+void refuse_broken_loops(ir_unit *unit);
+/* Whether another text of the same file has the same directives. */
+bool source_takes_plan(const c_source *source, const host_plan *plan);
+/* A kernel's refusal, without the advice and the words that only suit a WEFT_KERNEL. */
+const char *reason_for_loop(arena *memory, const char *message);
+
 /* ---- linkage.c and amend.c: what the file's own code must have added ---- */
 
 /* A static variable, and the hidden symbol by which the IR names it. */
@@ -93,9 +115,11 @@ typedef LIST(shared_static) shared_statics;
 /* Those that lowering has met. Some may be repeated. */
 shared_statics source_shared_statics(const c_source *source);
 
-/* The preprocessed text with those aliases, and perhaps with the marks of stack arrays, for which
- * it must have <weft/detail/marks.h>. NULL if it needs none of the marks, or nothing at all. */
-const char *source_amended(c_source *source, shared_statics statics, bool with_marks);
+/* The preprocessed text with those aliases, the hooks of any plan, and perhaps with the marks of
+ * stack arrays, for which it must have <weft/detail/marks.h>. NULL if it needs none of the marks,
+ * or nothing at all. */
+const char *source_amended(c_source *source, shared_statics statics, const host_plan *plan,
+                           bool with_marks);
 
 /* ---- assumptions.c ---- */
 

@@ -80,16 +80,8 @@ typedef struct {
 static void define_helper(lowering *l, void *context)
 {
     const request *r = context;
-    if (l->unit->keeps_errors && report_errors_of(l->unit, l->source, r->definition))
-        abandon_attempt(l);
+    check_readable(l, r->definition);
     symbol_of(l, r->definition)->function = lower_function(l, r->definition, r->call, NULL);
-}
-
-/* Where errors are kept, each caller needs the reason again, even of a fault that left no gap. */
-static _Noreturn void repeat_failure(lowering *l, const symbol *helper)
-{
-    if (helper->reason) LIST_PUSH(l->memory, l->unit->errors, helper->reason);
-    abandon_attempt(l);
 }
 
 const symbol *lower_helper(lowering *l, CXCursor definition, const node *call)

@@ -7,12 +7,19 @@
 
 #include <stb_ds.h>
 
+#include "frontend/directives/directives.h"
 #include "support/files.h"
 
 const char *linker_name(arena *memory, CXCursor declaration)
 {
     const char *name = take_string(memory, clang_Cursor_getMangling(declaration));
     return *name ? name : cursor_name(memory, declaration);
+}
+
+bool is_thread_local(const c_source *source, CXCursor declaration)
+{
+    return clang_getCursorTLSKind(declaration) != CXTLS_None ||
+           is_threadprivate(source, declaration);
 }
 
 /* ---- Static variables ---- */
@@ -54,7 +61,7 @@ static shared_static describe_static(const c_source *source, CXCursor declaratio
     const bool is_labelled = has_asm_label(memory, declaration);
     shared_static found = {.name = is_labelled ? linker_name(memory, declaration)
                                                : cursor_name(memory, declaration),
-                           .is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None};
+                           .is_thread_local = is_thread_local(source, declaration)};
     if (clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage && !is_labelled) {
         const CXCursor function = clang_getCursorSemanticParent(declaration);
         const cursors all = local_statics(memory, function, found.name);

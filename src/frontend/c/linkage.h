@@ -7,6 +7,9 @@
 /* The linker's name for a function or a variable with linkage. */
 const char *linker_name(arena *memory, CXCursor declaration);
 
+/* Also by `threadprivate`. */
+bool is_thread_local(const c_source *source, CXCursor declaration);
+
 /* A symbol by which generated code can reach any variable with static storage. For a `static` one
  * that is an alias, which is noted in the source, for the driver to add to the file's own code. */
 const char *symbol_of_variable(lowering *l, CXCursor declaration);

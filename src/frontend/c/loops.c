@@ -4,8 +4,7 @@
 
 enum { MAX_BOUND_SIZE = 1000 };
 
-/* Lowers a condition or a step into `block`. */
-static ir_expr *lower_head(lowering *l, const node *n, bool is_condition, ir_block *block)
+ir_expr *lower_loop_head(lowering *l, const node *n, bool is_condition, ir_block *block)
 {
     if (!n) return NULL;
     frame *f = l->frame;
@@ -23,7 +22,7 @@ static ir_expr *lower_head(lowering *l, const node *n, bool is_condition, ir_blo
     return condition;
 }
 
-static ir_block lower_loop_body(lowering *l, const node *n, bool *is_jumped_from)
+ir_block lower_loop_body(lowering *l, const node *n, bool *is_jumped_from)
 {
     breakable context = {.outer = l->frame->breakable};
     l->frame->breakable = &context;
@@ -33,14 +32,15 @@ static ir_block lower_loop_body(lowering *l, const node *n, bool *is_jumped_from
     return body;
 }
 
-static void put_loop(lowering *l, const node *condition, const node *step, const node *body)
+static void put_loop(lowering *l, const node *n, const node *condition, const node *step)
 {
+    const node *body = node_child(n, -1);
     ir_stmt *loop = ir_new_stmt(l->unit, STMT_LOOP, l->frame->place);
     ir_block test = {0};
-    loop->value = lower_head(l, condition, true, &test);
+    loop->value = lower_loop_head(l, condition, true, &test);
     const bool is_decided = loop->value && loop->value->kind == EXPR_CONSTANT && !test.first;
     if (is_decided && !loop->value->integer && !node_is_entered(body)) return;
-    lower_head(l, step, false, &loop->other);
+    lower_loop_head(l, step, false, &loop->other);
     loop->body = lower_loop_body(l, body, NULL);
     if (test.first) {
         ir_stmt *exit = ir_new_stmt(l->unit, STMT_IF, loop->place);
@@ -53,12 +53,13 @@ static void put_loop(lowering *l, const node *condition, const node *step, const
     } else if (is_decided && loop->value->integer) {
         loop->value = NULL;
     }
+    if (loop->value) mark_promise(l, loop, n);
     put_stmt(l, loop);
 }
 
 void lower_while(lowering *l, const node *n)
 {
-    put_loop(l, node_child(n, 0), NULL, node_child(n, 1));
+    put_loop(l, n, node_child(n, 0), NULL);
 }
 
 void lower_do(lowering *l, const node *n)
@@ -66,7 +67,7 @@ void lower_do(lowering *l, const node *n)
     bool is_jumped_from;
     const ir_block body = lower_loop_body(l, node_child(n, 0), &is_jumped_from);
     ir_block step = {0};
-    ir_expr *condition = lower_head(l, node_child(n, 1), true, &step);
+    ir_expr *condition = lower_loop_head(l, node_child(n, 1), true, &step);
     if (condition->kind == EXPR_CONSTANT && !condition->integer && !step.first && !is_jumped_from) {
         put_block(l, body); /* a macro's do { } while (0) */
         return;
@@ -146,8 +147,7 @@ static void lower_items(lowering *l, const node *n, const node *item)
     put_stmt(l, loop);
 }
 
-/* Sets the initialisation, the condition and the step, or leaves them NULL. */
-static void find_parts(lowering *l, const node *n, const node *parts[3])
+void find_for_parts(lowering *l, const node *n, const node *parts[3])
 {
     const int count = n->children.count - 1;
     const char *text = count == 1 || count == 2 ? printed_text(l, n) : NULL;
@@ -164,7 +164,7 @@ static void find_parts(lowering *l, const node *n, const node *parts[3])
 void lower_for(lowering *l, const node *n)
 {
     const node *parts[3] = {0};
-    find_parts(l, n, parts);
+    find_for_parts(l, n, parts);
     const node *start = parts[0];
     if (start && start->kind == CXCursor_DeclStmt && start->children.count == 1 &&
         n->children.count == 4 && cursor_has_mark(node_child(start, 0)->cursor, "weft.item")) {
@@ -178,7 +178,7 @@ void lower_for(lowering *l, const node *n)
     if (declares) f->block = f->scope = &block;
     if (start) lower_statement(l, start);
     f->place = outer.place;
-    put_loop(l, parts[1], parts[2], node_child(n, -1));
+    put_loop(l, n, parts[1], parts[2]);
     f->block = outer.block;
     f->scope = outer.scope;
     put_block(l, block);

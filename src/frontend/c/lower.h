@@ -87,7 +87,14 @@ typedef struct {
     const ir_expr *definition; /* an integer that never changes, in terms of others */
 } var_facts;
 
-/* The function being lowered. */
+/* What a variable's name stands for inside a directive's construct. */
+typedef struct binding {
+    const struct binding *next;
+    const void *declaration;
+    value meaning;
+} binding;
+
+/* The function being lowered, or a host function's loop. */
 typedef struct frame {
     struct frame *caller;
     const node *call; /* in the caller */
@@ -101,6 +108,10 @@ typedef struct frame {
     int call_depth, block_depth, expression_depth;
     bool writes_anywhere, acts;
     bool has_gap; /* a statement or a parameter was refused, so it cannot be analysed */
+    struct host_loop *loop;
+    const struct directive *construct; /* the innermost that has been entered */
+    const binding *bindings;
+    bool is_promised; /* the iterations of that construct's loops are independent */
 } frame;
 
 typedef struct {
@@ -108,7 +119,8 @@ typedef struct {
     arena *memory;
     frame *frame;
     c_source *source;
-    const char *text; /* preprocessed */
+    const struct directives *directives; /* NULL where they mean nothing, as in a WEFT_KERNEL */
+    const char *text;                    /* preprocessed */
     size_t text_bytes;
     struct handler *handler;
     int refusal_count;
@@ -134,11 +146,18 @@ typedef struct {
     LIST(unsigned) guarded_updates; /* the offsets of `omp atomic` and its kin */
 } lowering;
 
+/* ---- unit.c ---- */
+
+lowering open_lowering(ir_unit *unit, c_source *source, bool with_directives);
+void close_lowering(lowering *l);
+
 /* ---- cursor.c ---- */
 
 ir_place cursor_place(lowering *l, CXCursor cursor);
 CXType cursor_type(CXCursor cursor); /* canonical */
 symbol *symbol_of(lowering *l, CXCursor cursor);
+/* At file scope; or a null cursor. */
+CXCursor function_named(lowering *l, const char *name);
 /* The number that clang finds, or NULL. It overlooks effects, so ask only where C forbids them. */
 ir_expr *cursor_constant(lowering *l, CXCursor cursor);
 int64_t cursor_integer(lowering *l, CXCursor cursor);
@@ -149,9 +168,13 @@ int64_t cursor_integer(lowering *l, CXCursor cursor);
 bool attempt(lowering *l, void (*step)(lowering *l, void *context), void *context);
 /* Reports an error, once for a line, and goes on. */
 void report_refusal(lowering *l, ir_place place, const char *message);
+/* Refuses a function that libclang could not read, where errors are kept. */
+void check_readable(lowering *l, CXCursor definition);
 /* Leaves the innermost attempt, after an error has been reported. */
 _Noreturn void abandon_attempt(lowering *l);
-/* Both. */
+/* The same, for a declaration that has failed before. */
+_Noreturn void repeat_failure(lowering *l, const symbol *failed);
+/* Reports, and leaves. */
 __attribute__((format(printf, 3, 4))) _Noreturn void refuse_at(lowering *l, CXCursor at,
                                                                const char *format, ...);
 
@@ -325,6 +348,8 @@ typedef struct {
 } call_site;
 
 value lower_helper_call(lowering *l, const call_site *call, CXCursor definition);
+/* For a function without a body, which may do anything. */
+value lower_external_call(lowering *l, const call_site *call, ir_function **external);
 value lower_call(lowering *l, const node *n, bool is_used);
 /* `names` are separated by spaces. */
 bool is_one_of(const char *name, const char *names);
@@ -381,6 +406,8 @@ typedef LIST(initial_entry) initial_list;
 initial_list flatten_initialiser(lowering *l, const c_type *type, const node *initialiser);
 const c_member *part_member(const part *p); /* NULL for an element */
 
+void check_object_size(lowering *l, const c_type *type, CXCursor at);
+bool has_cleanup(lowering *l, CXCursor variable);
 void lower_declaration(lowering *l, const node *n);
 ir_var *bind_variable(lowering *l, CXCursor declaration, const c_type *type);
 value lower_compound_literal(lowering *l, const node *n);
@@ -433,6 +460,11 @@ void lower_contents(lowering *l, const node *n);
 ir_block lower_body(lowering *l, const node *n);
 void put_block(lowering *l, ir_block body);
 void put_label(lowering *l, const node *label);
+/* Sets the initialisation, the condition and the step, or leaves them NULL. */
+void find_for_parts(lowering *l, const node *n, const node *parts[3]);
+/* Lowers a condition or a step into `block`. */
+ir_expr *lower_loop_head(lowering *l, const node *n, bool is_condition, ir_block *block);
+ir_block lower_loop_body(lowering *l, const node *n, bool *is_jumped_from);
 void lower_for(lowering *l, const node *n);
 void lower_while(lowering *l, const node *n);
 void lower_do(lowering *l, const node *n);
@@ -449,5 +481,17 @@ void lower_reducer(lowering *l, ir_var *var, CXCursor parameter);
 /* `declared` is the parameter's type before an array becomes a pointer. */
 void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
                           const c_type *declared);
+
+/* ---- ../directives/inner.c and queries.c ---- */
+
+/* Reports those between two offsets that one thread cannot run alone. */
+void check_directives(lowering *l, unsigned start, unsigned end);
+bool has_directive(const lowering *l, const node *statement);
+/* Gives a loop the promise of the directive that covers it. */
+void mark_promise(lowering *l, ir_stmt *loop, const node *n);
+/* Each returns whether directives have a say in it. */
+bool lower_construct(lowering *l, const node *statement);
+bool lower_bound_variable(lowering *l, CXCursor declaration, CXCursor at, value *result);
+bool lower_query(lowering *l, const call_site *call, value *result);
 
 #endif

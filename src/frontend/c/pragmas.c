@@ -55,6 +55,10 @@ void check_pragmas(lowering *l, CXCursor body)
     const CXSourceRange extent = clang_getCursorExtent(body);
     const spot start = spot_of(clang_getRangeStart(extent)),
                end = spot_of(clang_getRangeEnd(extent));
+    if (l->directives) {
+        check_directives(l, start.offset, end.offset);
+        return;
+    }
     FOR_EACH(offset, l->guarded_updates) {
         if (*offset < start.offset || *offset >= end.offset) continue;
         const CXSourceLocation location =

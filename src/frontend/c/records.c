@@ -154,7 +154,11 @@ const c_type *c_record(lowering *l, CXType source, CXCursor at)
 {
     const CXCursor declaration = clang_getTypeDeclaration(source);
     symbol *s = symbol_of(l, clang_getCanonicalCursor(declaration));
-    if (s->is_in_progress && s->refusals_at_start != l->refusal_count) abandon_attempt(l);
+    const bool has_failed = s->is_in_progress && s->refusals_at_start != l->refusal_count;
+    if (has_failed && !l->unit->keeps_errors) abandon_attempt(l);
+    if (has_failed)
+        refuse_at(l, at, "a kernel cannot use '%s'; it has a member that devices lack",
+                  take_string(l->memory, clang_getTypeSpelling(source)));
     if (s->type) return s->type;
 
     const int64_t bytes = clang_Type_getSizeOf(source);

@@ -39,17 +39,32 @@ _Noreturn void abandon_attempt(lowering *l)
 {
     for (const frame *f = l->frame; f && f != l->handler->frame; f = f->caller) {
         f->source->has_failed = true;
+        if (!f->source->reason && l->unit->errors.count)
+            f->source->reason = l->unit->errors.items[l->unit->errors.count - 1];
         /* A constant's initialiser is read in a copy of its user's frame. */
         if (l->handler->frame && f->caller == l->handler->frame->caller) break;
     }
     longjmp(l->handler->refused, 1);
 }
 
+/* Where errors are kept, each user needs the reason again, even of a fault that left no gap. */
+_Noreturn void repeat_failure(lowering *l, const symbol *failed)
+{
+    if (failed->reason) LIST_PUSH(l->memory, l->unit->errors, failed->reason);
+    abandon_attempt(l);
+}
+
+void check_readable(lowering *l, CXCursor definition)
+{
+    if (l->unit->keeps_errors && report_errors_of(l->unit, l->source, definition))
+        abandon_attempt(l);
+}
+
 void report_refusal(lowering *l, ir_place place, const char *message)
 {
     l->refusal_count++;
     const char *key = arena_format(l->memory, "%s:%d %s", place.file, place.line, message);
-    if (shgeti(l->reported, key) >= 0) return;
+    if (!l->unit->keeps_errors && shgeti(l->reported, key) >= 0) return;
     shput(l->reported, key, true);
     ir_error(l->unit, place, "%s", message);
 

@@ -2,18 +2,21 @@
 #include "frontend/c/source.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "frontend/directives/directives.h"
 #include "support/files.h"
 
 static CXTranslationUnit parse(const c_source *source, const char *path, words common, words more,
-                               unsigned manner)
+                               const char *text, unsigned manner)
 {
+    struct CXUnsavedFile contents = {path, text, text ? strlen(text) : 0};
     words arguments = {0};
     words_join(source->memory, &arguments, common);
     words_join(source->memory, &arguments, more);
     CXTranslationUnit parsed = NULL;
-    if (clang_parseTranslationUnit2(source->index, path, arguments.items, arguments.count, NULL, 0,
-                                    manner | CXTranslationUnit_KeepGoing,
+    if (clang_parseTranslationUnit2(source->index, path, arguments.items, arguments.count,
+                                    &contents, text != NULL, manner | CXTranslationUnit_KeepGoing,
                                     &parsed) == CXError_Success)
         return parsed;
     complain("libclang cannot read %s with these flags", path);
@@ -38,10 +41,17 @@ c_source *source_parse(arena *memory, const c_reading *reading, const char *path
                          .tag = reading->tag};
     words plain = {0};
     WORDS_ADD(memory, &plain, "-undef", "-fno-trigraphs");
-    source->expanded = parse(source, preprocessed_path, reading->arguments, plain, 0);
+    const char *text = read_text(memory, preprocessed_path);
+    source->text = text ? text : "";
+    source->directives =
+        read_directives(memory, source->text, reading->has_openmp, reading->has_openacc);
+    const char *added = reductions_as_functions(memory, source->directives);
+    source->expanded = parse(source, preprocessed_path, reading->arguments, plain,
+                             *added ? arena_format(memory, "%s%s", text, added) : NULL, 0);
+    if (source->expanded) place_directives(source);
     if (source->expanded && !path) return source;
     if (source->expanded)
-        source->written = parse(source, path, reading->arguments, reading->written_arguments,
+        source->written = parse(source, path, reading->arguments, reading->written_arguments, NULL,
                                 CXTranslationUnit_DetailedPreprocessingRecord);
     if (source->written) return source;
     source_release(source);
@@ -58,9 +68,7 @@ void source_release(c_source *source)
 
 const char *source_text(const c_source *source)
 {
-    const char *path =
-        take_string(source->memory, clang_getTranslationUnitSpelling(source->expanded));
-    return clang_getFileContents(source->expanded, clang_getFile(source->expanded, path), NULL);
+    return source->text;
 }
 
 typedef struct {

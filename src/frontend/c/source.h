@@ -12,6 +12,8 @@ struct c_source {
     CXIndex index;
     CXTranslationUnit expanded; /* the preprocessed text */
     CXTranslationUnit written;  /* the file itself, which knows columns and headers; or NULL */
+    const char *text;
+    struct directives *directives; /* of the models that are switched on */
     /* The compiler and its flags: */
     bool is_gcc, has_unsigned_bit_fields, zeroes_variables, makes_integers_complex;
     complex_range complex_range;

@@ -10,7 +10,7 @@ static bool ends_in_jump(const ir_stmt *stmt)
 /* What follows `if (!DEBUG) return;` is ruled out as a branch would be. */
 void lower_contents(lowering *l, const node *n)
 {
-    if (n->kind != CXCursor_CompoundStmt) {
+    if (n->kind != CXCursor_CompoundStmt || has_directive(l, n)) {
         lower_statement(l, n);
         return;
     }
@@ -176,6 +176,7 @@ static void try_statement(lowering *l, void *syntax)
 {
     const node *n = syntax;
     l->frame->place = cursor_place(l, n->cursor);
+    if (lower_construct(l, n)) return;
     switch (n->kind) {
     case CXCursor_NullStmt: break;
     case CXCursor_CompoundStmt: put_block(l, lower_body(l, n)); break;

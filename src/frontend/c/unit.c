@@ -5,19 +5,21 @@
 #include <stb_ds.h>
 
 #include "frontend/c/linkage.h"
+#include "frontend/directives/directives.h"
 
 enum { MOST_REASONS = 5 };
 
-static lowering open_lowering(ir_unit *unit, c_source *source)
+lowering open_lowering(ir_unit *unit, c_source *source, bool with_directives)
 {
     lowering l = {.unit = unit, .memory = unit->memory, .source = source};
+    if (with_directives && source->directives->all.count) l.directives = source->directives;
     l.text = source_text(source);
     l.text_bytes = strlen(l.text);
     find_pragmas(&l);
     return l;
 }
 
-static void close_lowering(lowering *l)
+void close_lowering(lowering *l)
 {
     hmfree(l->symbols);
     hmfree(l->assumed);
@@ -44,7 +46,7 @@ static enum CXChildVisitResult visit_declaration(CXCursor cursor, CXCursor paren
 
 void lower_unit(ir_unit *unit, c_source *source)
 {
-    lowering l = open_lowering(unit, source);
+    lowering l = open_lowering(unit, source, false);
     clang_visitChildren(clang_getTranslationUnitCursor(source->expanded), visit_declaration, &l);
     close_lowering(&l);
 }
@@ -66,25 +68,11 @@ static const char *reasons_from(const ir_unit *unit, int first)
     return arena_close_text(unit->memory, &text);
 }
 
-/* A type or a table is refused only at its first use, so later ones must start afresh. */
-static void find_reasons(ir_unit *unit, c_source *source, CXCursor definition)
-{
-    const int assumed = source->assumptions.count;
-    lowering l = open_lowering(unit, source);
-    attempt(&l, lower_offer, &definition);
-    close_lowering(&l);
-    source->assumptions.count = assumed;
-}
-
 static const char *add_entry(lowering *l, CXCursor definition, const char *name)
 {
     ir_unit *unit = l->unit;
     const int known = unit->errors.count;
-    shfree(l->reported);
-    if (!attempt(l, lower_offer, &definition)) {
-        if (unit->errors.count == known) find_reasons(unit, l->source, definition);
-        return reasons_from(unit, known);
-    }
+    if (!attempt(l, lower_offer, &definition)) return reasons_from(unit, known);
     ir_function *function = symbol_of(l, definition)->function;
     function->linkage = LINKAGE_ENTRY;
     ir_set_text(unit, &function->attributes, "symbol", name);
@@ -102,7 +90,7 @@ void refuse_offers(ir_unit *unit, offers list, int first)
 offers lower_offers(ir_unit *unit, c_source *source)
 {
     const bool is_readable = !unit->error_count;
-    lowering l = open_lowering(unit, source);
+    lowering l = open_lowering(unit, source, true);
     offers list = {0};
     const cursors definitions = exported_functions(source);
     FOR_EACH(each, definitions) {

@@ -125,7 +125,7 @@ static bool is_literal(lowering *l, const node *n)
     return true;
 }
 
-static void check_size(lowering *l, const c_type *type, CXCursor at)
+void check_object_size(lowering *l, const c_type *type, CXCursor at)
 {
     if (type->ir->bytes > MAX_OBJECT_BYTES)
         refuse_at(l, at, "a kernel's variable may have at most %d bytes; pass a buffer for scratch",
@@ -134,7 +134,7 @@ static void check_size(lowering *l, const c_type *type, CXCursor at)
 
 ir_var *bind_variable(lowering *l, CXCursor declaration, const c_type *type)
 {
-    check_size(l, type, declaration);
+    check_object_size(l, type, declaration);
     const char *name = cursor_name(l->memory, declaration);
     symbol *s = symbol_of(l, declaration);
     s->type = type;
@@ -188,12 +188,11 @@ static void lower_local(lowering *l, const node *n)
 }
 
 /* libclang names neither that attribute nor its function, but it prints them. */
-static void refuse_cleanup(lowering *l, CXCursor variable)
+bool has_cleanup(lowering *l, CXCursor variable)
 {
-    if (!clang_Cursor_hasAttrs(variable)) return;
+    if (!clang_Cursor_hasAttrs(variable)) return false;
     const char *text = take_string(l->memory, clang_getCursorPrettyPrinted(variable, NULL));
-    if (strstr(text, "((cleanup(") || strstr(text, "::cleanup("))
-        refuse_at(l, variable, "a kernel cannot use the cleanup attribute; call the function");
+    return strstr(text, "((cleanup(") || strstr(text, "::cleanup(");
 }
 
 void lower_declaration(lowering *l, const node *n)
@@ -202,7 +201,8 @@ void lower_declaration(lowering *l, const node *n)
         if (type_is_variably_modified(cursor_type(n->cursor)))
             symbol_of(l, n->cursor)->type = c_written_type(l, n, n->children.count);
     } else if (n->kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclGlobalStorage(n->cursor)) {
-        refuse_cleanup(l, n->cursor);
+        if (has_cleanup(l, n->cursor))
+            refuse_at(l, n->cursor, "a kernel cannot use the cleanup attribute; call the function");
         lower_local(l, n);
     } else if (n->kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclExternalStorage(n->cursor)) {
         lower_static_variable(l, n->cursor, n->cursor);
@@ -212,7 +212,7 @@ void lower_declaration(lowering *l, const node *n)
 value lower_compound_literal(lowering *l, const node *n)
 {
     const c_type *type = c_written_type(l, n, n->children.count - 1);
-    check_size(l, type, n->cursor);
+    check_object_size(l, type, n->cursor);
     ir_var *var = new_local(l, "literal", type->ir, cursor_place(l, n->cursor));
     facts_of(l, var)->changes = facts_of(l, var)->is_addressed = true;
     initialise(l, var, type, node_child(n, -1), l->frame->scope);
