@@ -273,6 +273,32 @@ void poly_add_sources(const algebra *m, const poly *p, uniform *model)
         }
 }
 
+static const ir_attribute *expectation_of(const uniform *u)
+{
+    const ir_expr *expr = &u->expr;
+    if (u->is_symbol) return NULL;
+    while (expr->kind == EXPR_CONVERT) expr = expr->a;
+    return expr->kind == EXPR_VAR ? ir_attribute_of(expr->var->attributes, "expected") : NULL;
+}
+
+const poly *poly_as_expected(algebra *m, const poly *p)
+{
+    term terms[MAX_TERMS];
+    for (int k = 0; p && k < p->count; k++) {
+        const term *t = &p->terms[k];
+        terms[k] = (term){t->coefficient, .axis = t->axis};
+        for (int f = 0, kept = 0; factor_of(m, t, f); f++) {
+            const ir_attribute *usual = expectation_of(factor_of(m, t, f));
+            if (!usual)
+                terms[k].factors[kept++] = t->factors[f];
+            else if (__builtin_mul_overflow(terms[k].coefficient, usual->integer,
+                                            &terms[k].coefficient))
+                return NULL;
+        }
+    }
+    return p ? poly_of(m, terms, p->count) : NULL;
+}
+
 static int power_of(const term *t, int id)
 {
     int power = 0;

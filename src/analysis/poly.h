@@ -77,6 +77,8 @@ unsigned poly_axes(const poly *p);
 const poly *poly_symbolic_part(algebra *m, const poly *p);
 /* Adds all that its value depends on to the axes and the arrays of `model`. */
 void poly_add_sources(const algebra *m, const poly *p, uniform *model);
+/* What it is when each parameter has the value that is `expected` of it. */
+const poly *poly_as_expected(algebra *m, const poly *p);
 /* A term without axes or symbols that divides all of its own; 0 for 0. */
 const poly *poly_common_factor(algebra *m, const poly *p);
 bool poly_is_constant(const poly *p);

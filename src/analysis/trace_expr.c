@@ -148,6 +148,7 @@ static value trace_builtin(tracer *t, ir_expr *expr)
     value operands[2];
     for (int k = 0; k < expr->arguments.count; k++)
         operands[k % 2] = trace_expr(t, expr->arguments.items[k]);
+    if (expr->op == OP_EXPECT) return operands[0];
     /* The last bits of a device's maths may differ from the host's. */
     if (expr->op == OP_MATH) return (value){0};
     value result = operate_uniformly(t, expr, operands, expr->arguments.count);

@@ -57,6 +57,9 @@
     X(MIN,            BUILTIN, "min",            "",   2, NUMBERS | BOOLS,    SAME)                \
     X(MAX,            BUILTIN, "max",            "",   2, NUMBERS | BOOLS,    SAME)                \
     X(ABS,            BUILTIN, "abs",            "",   1, INTEGERS,           SAME)                \
+    /* Its first operand, which nearly always equals the second, a constant: a Fortran array's     \
+     * first stride, say. None is left after note-expectations. */                                 \
+    X(EXPECT,         BUILTIN, "expect",         "",   2, INTEGERS,           SAME)                \
     /* The same bits, as another type of that width. */                                            \
     X(BITS,           BUILTIN, "bits",           "",   1, NUMBERS,            GIVEN)               \
     X(FREXP_FRACTION, BUILTIN, "frexp_fraction", "",   1, FLOATS,             SAME)                \

@@ -33,6 +33,9 @@ void follow_pointers(ir_unit *unit, ir_kernel *kernel);
 /* For a target that shares the host's memory: takes out the translation of stored pointers. */
 void keep_addresses(ir_unit *unit, ir_kernel *kernel);
 
+/* Takes out each OP_EXPECT. A parameter that one was about gets the attribute `expected`. */
+void note_expectations(ir_unit *unit, ir_kernel *kernel);
+
 /* loops/indices.c: gives a loop's kernel more indices or item loops, and orders its indices. It
  * refuses a loop that nothing vouches for, if its iterations seem to depend on each other. */
 void choose_indices(ir_unit *unit, ir_kernel *kernel);

@@ -30,6 +30,7 @@ static const pass common[] = {
     {"split-complex-sums", .on_kernel = split_complex_sums},
     {"list-arrays", .on_kernel = list_arrays},
     {"follow-pointers", .on_kernel = follow_pointers},
+    {"note-expectations", .on_kernel = note_expectations},
     {"choose-indices", .on_kernel = choose_indices},
     {"inline-item-loops", .on_kernel = inline_item_loops},
     {"mark-group-variables", .on_kernel = mark_group_variables},

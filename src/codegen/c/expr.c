@@ -27,6 +27,7 @@ const char *print_operator(ir_op op)
 const char *print_builtin_name(printer *p, const ir_expr *expr)
 {
     const ir_type *type = expr->op == OP_BITS ? expr->type : expr->arguments.items[0]->type;
+    if (expr->op == OP_EXPECT) return "__builtin_expect";
     if (expr->op != OP_MATH)
         return print_format(p, "weft_%s_%s", ir_op_rows[expr->op].name, ir_type_suffix(type));
     if (ir_is_rounded_math(expr)) {

@@ -36,8 +36,8 @@ static double cost_along(algebra *m, const traced_access *a, int axis)
     if (!a->offset) return scattered;
     uniform sources = {.axes = 0};
     poly_add_sources(m, poly_symbolic_part(m, a->offset), &sources);
-    const poly *stride = poly_slope(m, a->offset, axis);
-    if (sources.axes >> axis & 1) return scattered;
+    const poly *stride = poly_as_expected(m, poly_slope(m, a->offset, axis));
+    if (!stride || sources.axes >> axis & 1) return scattered;
     if (!poly_is_constant(stride)) return far_cost(stride);
     const int64_t bytes = llabs(poly_constant_term(stride));
     if (!bytes) return same_place;

@@ -76,7 +76,7 @@ static void evaluate_definition(vectoriser *v, variable_facts *own, ir_var *var)
     vec_begin_run(v, ARENA_NEW(v->memory, ir_block), ARENA_NEW(v->memory, ir_block));
     v->item_mask = v->mask = vec_truth(v, true);
     FOR_EACH(stmt, own->definition) vec_run_simple(v, *stmt);
-    own->evaluated = vec_address_of(v, var)->object;
+    if (!v->expectations.count) own->evaluated = vec_address_of(v, var)->object;
 }
 
 const value *vec_group_constant(const vectoriser *v, ir_var *var, int64_t offset,

@@ -262,6 +262,15 @@ static ir_expr *part_at(ir_unit *unit, ir_expr *whole, int64_t offset, const ir_
     return offset == 0 && vec_held_type(whole->type) == type ? whole : NULL;
 }
 
+static const value *load_expected(vectoriser *v, const object *target)
+{
+    const ir_var *var = target->var;
+    bool is_listed = false;
+    FOR_EACH(known, v->expectations) is_listed |= known->parameter == var;
+    if (!is_listed) LIST_PUSH(v->memory, v->expectations, (expectation){var, target->outer});
+    return vec_integer(v, var->type, ir_attribute_integer(var->attributes, "expected"));
+}
+
 static const value *load_outer(vectoriser *v, const value *pointer, const ir_type *type)
 {
     ir_var *var = pointer->object->var;
@@ -273,6 +282,7 @@ static const value *load_outer(vectoriser *v, const value *pointer, const ir_typ
         if (type->kind != TYPE_FLOAT) return vec_integer(v, type, ir_read_integer(type, data));
         return vec_number(v, type, ir_read_real(type, data));
     }
+    if (ir_attribute_of(var->attributes, "expected")) return load_expected(v, pointer->object);
     const value *known = vec_group_constant(v, var, pointer->integer, type);
     if (known) return known;
     path = ir_convert(v->unit, path, type);

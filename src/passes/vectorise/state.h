@@ -169,6 +169,12 @@ typedef struct {
     ir_var *lanes; /* NULL if it does not */
 } held_accumulator;
 
+/* A parameter that vector code takes to have its `expected` value. */
+typedef struct {
+    const ir_var *parameter;
+    const ir_expr *outer; /* the lvalue that holds it */
+} expectation;
+
 /* What an earlier run found that a variable needs. */
 enum { NEEDS_LANES = 1, NEEDS_COPY = 2, NEEDS_MEMORY = 4 };
 enum { RUN_AGAIN = 1, RUN_DECLINED };
@@ -212,6 +218,7 @@ typedef struct {
     LIST(held_accumulator) accumulators;
     ir_var *turn; /* of the group's loop */
     var_list trails;
+    LIST(expectation) expectations;
 
     struct {
         int key;

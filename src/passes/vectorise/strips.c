@@ -41,6 +41,20 @@ static stmt_writer where_profitable(stmt_writer w, const vector_loop *loop)
     return write_static_if(w, register_is(w.unit, OP_GREATER_EQUAL, loop->least_bytes));
 }
 
+/* For a launch whose strides are the usual ones. Any other runs in scalar code. */
+static stmt_writer where_expected(stmt_writer w, const vectoriser *v)
+{
+    ir_unit *unit = w.unit;
+    ir_expr *all = NULL;
+    FOR_EACH(each, v->expectations) {
+        const int64_t usual = ir_attribute_integer(each->parameter->attributes, "expected");
+        ir_expr *holds = ir_binary(unit, OP_EQUAL, ir_copy_expr(unit, each->outer),
+                                   ir_integer(unit, each->outer->type, usual));
+        all = all ? ir_binary(unit, OP_BIT_AND, all, holds) : holds;
+    }
+    return all ? write_if(w, ir_external(unit, "weft_usually", &ir_bool, true, IR_LIST(all))) : w;
+}
+
 static ir_expr *items_left(const vectoriser *v)
 {
     return ir_binary(v->unit, OP_SUBTRACT, ir_use(v->unit, v->end), ir_use(v->unit, v->item));
@@ -142,12 +156,12 @@ static void replace_row(const vectoriser *v, const vector_loop *loop, ir_stmt *r
     write_stmt(w, ir_declare(unit, v->first, ir_convert(unit, bounds[0], &ir_i64)));
     write_stmt(w, ir_declare(unit, v->end, ir_convert(unit, bounds[1], &ir_i64)));
     write_stmt(w, ir_declare(unit, v->item, ir_use(unit, v->first)));
-    write_vectors(where_profitable(w, loop), v, loop);
+    write_vectors(where_expected(where_profitable(w, loop), v), v, loop);
 
     bounds[0] = ir_convert(unit, ir_use(unit, v->item), scalar->var->type);
     bounds[1] = ir_convert(unit, ir_use(unit, v->end), scalar->var->type);
     continue_row(unit, v->kernel, scalar, ir_use(unit, v->first));
-    if (!loop->is_unrolled)
+    if (!loop->is_unrolled && !v->expectations.count)
         w = write_static_if(w, loop->least_bytes == NARROWEST_BYTES
                                    ? ir_unary(unit, OP_NOT, has_masks(unit))
                                    : register_is(unit, OP_LESS, loop->least_bytes));
