@@ -59,6 +59,7 @@ endif()
 foreach(part IN LISTS parts)
   add_subdirectory(${part})
 endforeach()
+include(cmake/plugin.cmake)
 _weft_list_targets(product_targets)
 
 if(WEFT_EXTRAS)

@@ -60,6 +60,12 @@ set_up() {
         libstb-dev libxxhash-dev opencl-c-headers "$@"
 }
 
+# gfortran, and what builds its plugin.
+install_fortran() {
+    install_packages gfortran g++
+    ! command -v gfortran > /dev/null || install_packages "gcc-$(gfortran -dumpversion)-plugin-dev"
+}
+
 # A folder that is already configured keeps its generator.
 configure() {
     local generator=(-G Ninja)

@@ -29,7 +29,7 @@ ALLOWED = {
 
 def main() -> int:
     faults = []
-    for path in sorted(p for p in SOURCE.rglob("*") if p.suffix in (".c", ".h", ".cpp")):
+    for path in sorted(p for p in SOURCE.rglob("*") if p.suffix in (".c", ".h", ".cc", ".cpp")):
         name = path.relative_to(SOURCE).as_posix()
         allowed = next(tuple(may) for folder, may in ALLOWED.items() if name.startswith(folder))
         for header in re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.MULTILINE):

@@ -152,19 +152,6 @@ static own_code describe_file(const run *r, const kernel_file *file)
     return own;
 }
 
-static int compile_fortran_file(const run *r, kernel_file *file, const own_code *own)
-{
-    const options *given = own->given;
-    words more = own->dependency_flags;
-    WORDS_ADD(given->memory, &more, "-foffload=disable");
-    if (!given->contracts && !options_find(given, "-ffp-contract="))
-        WORDS_ADD(given->memory, &more, "-ffp-contract=off");
-    WORDS_ADD(given->memory, &file->objects, own->object);
-    const int status = compile_fortran(given, r->space, file->input, own->object, more);
-    if (!status) add_math_relays(given, r->space, own->object);
-    return status;
-}
-
 /* Fortran files go one by one, since each may use the modules of the last. */
 static int compile_files(const run *r)
 {
@@ -184,7 +171,7 @@ static int compile_files(const run *r)
     int worst = 0;
     for (int k = 0; k < r->files.count; k++) {
         kernel_file *file = &r->files.items[k];
-        int status = is_fortran_source(file->input) ? compile_fortran_file(r, file, &owns[k])
+        int status = is_fortran_source(file->input) ? compile_fortran(&owns[k], file, r->space)
                                                     : judge_objects(file, list);
         if (!status) status = !merge_objects(file, r->given, r->space);
         if (!status && r->given->mode == MODE_OBJECT) workspace_keep(r->space, owns[k].object);

@@ -2,11 +2,10 @@
 #ifndef WEFT_DRIVER_FORTRAN_H
 #define WEFT_DRIVER_FORTRAN_H
 
-#include "driver/options.h"
-#include "support/workspace.h"
+#include "driver/own_code.h"
 
-/* Compiles one file with the user's flags and `more`. Returns the compiler's status. */
-int compile_fortran(const options *given, workspace *space, const argument *input,
-                    const char *object, words more);
+/* Makes the file's only object, and returns the compiler's status. It never fails for Weft's sake.
+ */
+int compile_fortran(const own_code *own, kernel_file *file, workspace *space);
 
 #endif

@@ -80,10 +80,8 @@ ir_unit new_unit(const options *given, const reader *clang, const char *path)
                     .hides_warnings = given->mode == MODE_HEADER || given->mode == MODE_FORTRAN ||
                                       given->mode == MODE_PREPROCESS || options_find(given, "-w")};
     if (given->has_vendor_math) ir_set_integer(&unit, &unit.attributes, "vendor_math", 1);
-    FOR_EACH(flag, given->arguments) {
-        if (!strcmp(flag->name, "-ffile-prefix-map=") || !strcmp(flag->name, "-fmacro-prefix-map="))
-            LIST_PUSH(given->memory, unit.prefix_maps, flag->value);
-    }
+    const words maps = options_prefix_maps(given);
+    FOR_EACH(map, maps) LIST_PUSH(given->memory, unit.prefix_maps, *map);
     return unit;
 }
 

@@ -328,6 +328,15 @@ words options_drop_offloading(options *given)
     return dropped;
 }
 
+words options_prefix_maps(const options *given)
+{
+    words maps = {0};
+    FOR_EACH(flag, given->arguments)
+        if (!strcmp(flag->name, "-ffile-prefix-map=") || !strcmp(flag->name, "-fmacro-prefix-map="))
+            WORDS_ADD(given->memory, &maps, flag->value);
+    return maps;
+}
+
 bool options_is_on(const options *given, const char *on, const char *off)
 {
     bool is_on = false;

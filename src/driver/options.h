@@ -70,6 +70,9 @@ options options_for_loops(const options *given);
 /* Takes out the compiler's offload flags, and returns them. */
 words options_drop_offloading(options *given);
 
+/* Each is OLD=NEW, for the names of files in what a program prints. */
+words options_prefix_maps(const options *given);
+
 /* The last flag of that name, or NULL. */
 const argument *options_find(const options *given, const char *name);
 /* Whether the last of a flag and its opposite is the flag. */

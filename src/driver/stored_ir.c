@@ -57,8 +57,9 @@ static void take_pair(arena *memory, stored_ir *stored, const char *key, const c
     }
 }
 
-static stored_ir decode_one(arena *memory, const char *at, const char *end)
+stored_ir stored_ir_of_pairs(arena *memory, byte_string pairs)
 {
+    const char *at = pairs.data, *end = at + pairs.count;
     stored_ir stored = {.file = "an object", .text = ""};
     while (at < end && !end[-1]) {
         const char *value = at + strlen(at) + 1;
@@ -78,7 +79,7 @@ stored_irs stored_ir_decode(arena *memory, byte_string notes)
         const size_t start = at + sizeof header + sizeof owner;
         if (header.n_namesz != sizeof owner || header.n_descsz > notes.count - start) break;
         LIST_PUSH(memory, all,
-                  decode_one(memory, notes.data + start, notes.data + start + header.n_descsz));
+                  stored_ir_of_pairs(memory, (byte_string){notes.data + start, header.n_descsz}));
         at = start + ((size_t)header.n_descsz + 3) / 4 * 4;
     }
     return all;

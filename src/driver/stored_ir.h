@@ -24,6 +24,8 @@ typedef LIST(stored_ir) stored_irs;
 byte_string stored_ir_encode(arena *memory, const stored_ir *stored);
 /* All in a section's bytes. They point into those. */
 stored_irs stored_ir_decode(arena *memory, byte_string notes);
+/* The same for the contents of one note: keys and values, each ended by a zero byte. */
+stored_ir stored_ir_of_pairs(arena *memory, byte_string pairs);
 
 /* A declaration in C, which puts encoded notes into the object that it is compiled to. */
 const char *stored_ir_as_source(arena *memory, byte_string notes);

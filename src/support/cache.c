@@ -111,19 +111,6 @@ void *cache_load(cache_key key, size_t *bytes)
 
 /* ---- Storing. These return 0 or an errno. ---- */
 
-static int make_folders(char *path)
-{
-    int error = 0;
-    for (char *end = path + 1;; end++) {
-        const char ending = *end;
-        if (ending && ending != '/') continue;
-        *end = '\0';
-        if (mkdir(path, 0700) != 0 && errno != EEXIST && !error) error = errno;
-        *end = ending;
-        if (!ending) return error;
-    }
-}
-
 static int write_all(int file, const void *data, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
@@ -171,7 +158,7 @@ static int store_in(char *path, uint64_t limit, cache_key key, const void *data,
 {
     int folder = open_folder(path);
     if (folder < 0) {
-        const int error = make_folders(path);
+        const int error = cache_folder_make(path);
         folder = open_folder(path);
         if (folder < 0) return error ? error : errno;
     }

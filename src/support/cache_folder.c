@@ -47,6 +47,19 @@ bool cache_folder_path(char path[PATH_MAX])
     return length < PATH_MAX;
 }
 
+int cache_folder_make(char *path)
+{
+    int error = 0;
+    for (char *end = path + 1;; end++) {
+        const char ending = *end;
+        if (ending && ending != '/') continue;
+        *end = '\0';
+        if (mkdir(path, 0700) != 0 && errno != EEXIST && !error) error = errno;
+        *end = ending;
+        if (!ending) return error;
+    }
+}
+
 bool cache_folder_limit(uint64_t *bytes)
 {
     const char *text = setting("WEFT_CACHE_LIMIT");

@@ -13,6 +13,9 @@ enum { CACHE_NAME_BYTES = 64 };
 /* Returns false if the environment names no folder. */
 bool cache_folder_path(char path[PATH_MAX]);
 
+/* Makes the folder and its parents. Returns 0 or an errno. */
+int cache_folder_make(char *path);
+
 /* Returns false, and gives the default, if WEFT_CACHE_LIMIT is not a size. */
 bool cache_folder_limit(uint64_t *bytes);
 

@@ -219,8 +219,9 @@ static bool start(workspace *space, const job *work, int slot)
         posix_spawnp(&child, vector[0], &actions, NULL, vector, environment_of(space, work));
     posix_spawn_file_actions_destroy(&actions);
     if (error)
-        return complain("cannot run %s: %s; set WEFT_CC to a C compiler", vector[0],
-                        strerror(error));
+        return !work->may_be_missing &&
+               complain("cannot run %s: %s; set WEFT_CC to a C compiler, or WEFT_FC to gfortran",
+                        vector[0], strerror(error));
     space->children[slot] = child;
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
     words command;
     const char *output, *errors; /* files for its two streams; NULL leaves them as ours */
     bool is_in_english;          /* its messages are to be read by weftcc */
+    bool may_be_missing;         /* then nothing is said if it cannot be started */
     /* In place of a command: a copy of this process calls it, and exits with what it returns. It
      * has no workspace until it opens one, and nothing is said if it crashes. */
     int (*task)(void *context);
