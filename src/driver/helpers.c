@@ -78,7 +78,7 @@ static const char *diversion(const helper_index *index, const char *symbol)
     return NULL;
 }
 
-static const char *obstacle(helper_index *index, const char *symbol)
+static const char *obstacle(helper_index *index, const char *symbol, bool is_loop)
 {
     arena *memory = index->given->memory;
     const choice chosen = shget(index->choices, symbol);
@@ -99,19 +99,21 @@ static const char *obstacle(helper_index *index, const char *symbol)
     if (chosen.rival)
         return arena_format(memory, "which both %s and %s define; rename one", chosen.owner->file,
                             chosen.rival->file);
-    return chosen.made->reasons
-               ? arena_format(memory, "which cannot run on a device:%s", chosen.made->reasons)
-               : NULL;
+    const char *reasons = chosen.made->reasons;
+    if (!reasons || (is_loop && chosen.made->suits_loops)) return NULL;
+    return arena_format(memory, "which cannot run on a device:%s",
+                        is_loop ? reason_for_loop(memory, reasons) : reasons);
 }
 
 static const char *find_helper(void *context, ir_unit *unit, const ir_function *import)
 {
     helper_index *index = context;
     const char *symbol = ir_symbol_of(import->attributes);
-    const char *reason = obstacle(index, symbol);
+    const bool is_loop = ir_is_loop(*unit->kernels.items);
+    const char *reason = obstacle(index, symbol, is_loop);
     if (!reason) return shget(index->choices, symbol).owner->text;
-    ir_error(unit, import->place, "a %s cannot call '%s', %s",
-             ir_is_loop(*unit->kernels.items) ? "device" : "kernel", import->name, reason);
+    ir_error(unit, import->place, "a %s cannot call '%s', %s", is_loop ? "device" : "kernel",
+             import->name, reason);
     return NULL;
 }
 

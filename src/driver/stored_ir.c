@@ -19,7 +19,8 @@ byte_string stored_ir_encode(arena *memory, const stored_ir *stored)
     FOR_EACH(flag, stored->flags) put_pair(out, "flag", *flag);
     FOR_EACH(each, stored->offers) {
         put_pair(out, each->is_weak ? "weak" : "defines", each->symbol);
-        if (each->reasons) put_pair(out, "reasons", each->reasons);
+        if (each->reasons)
+            put_pair(out, each->suits_loops ? "kernels' reasons" : "reasons", each->reasons);
     }
     FOR_EACH(name, stored->relays) put_pair(out, "relay", *name);
     if (stored->loops) put_pair(out, "loops", stored->loops);
@@ -43,9 +44,10 @@ static void take_pair(arena *memory, stored_ir *stored, const char *key, const c
     } else if (!strcmp(key, "flag")) {
         WORDS_ADD(memory, &stored->flags, value);
     } else if (!strcmp(key, "weak") || !strcmp(key, "defines")) {
-        LIST_PUSH(memory, stored->offers, (offer){value, !strcmp(key, "weak"), NULL});
-    } else if (!strcmp(key, "reasons") && stored->offers.count) {
+        LIST_PUSH(memory, stored->offers, (offer){value, !strcmp(key, "weak"), NULL, false});
+    } else if (ends_with(key, "reasons") && stored->offers.count) {
         stored->offers.items[stored->offers.count - 1].reasons = value;
+        stored->offers.items[stored->offers.count - 1].suits_loops = starts_with(key, "kernels");
     } else if (!strcmp(key, "relay")) {
         WORDS_ADD(memory, &stored->relays, value);
     } else if (!strcmp(key, "loops")) {

@@ -5,6 +5,8 @@
 
 #include "frontend/c/linkage.h"
 
+#define ENDING_CALLS "exit abort _exit _Exit quick_exit MPI_Abort"
+
 bool is_one_of(const char *name, const char *names)
 {
     const size_t length = strlen(name);
@@ -87,23 +89,31 @@ value lower_helper_call(lowering *l, const call_site *call, CXCursor definition)
     return put_call(l, call, helper, lower_arguments(l, call, helper->function->parameters.count));
 }
 
-/* Without a prototype, it takes what it is given. */
-value lower_external_call(lowering *l, const call_site *call, ir_function **external)
+/* Until the link, it may do anything. Past its prototype, it takes what it is given. */
+static value lower_import(lowering *l, const call_site *call, const char *refusal)
 {
     const CXCursor at = call->syntax->cursor;
     const CXType type = cursor_type(call->callee);
     const bool has_prototype = type.kind == CXType_FunctionProto;
+    const bool is_variadic = has_prototype && clang_Cursor_isVariadic(call->callee);
+    const int fixed = has_prototype ? clang_getNumArgTypes(type) : 0;
     check_not_weak(l, call->callee, at);
-    if (has_prototype) check_not_variadic(l, call->callee, at);
+    if (is_variadic && !refusal) check_not_variadic(l, call->callee, at);
     const value *arguments =
-        lower_arguments(l, call, has_prototype ? clang_getNumArgTypes(type) : call->count);
+        lower_arguments(l, call, has_prototype && !is_variadic ? fixed : call->count);
     ir_function *import = ir_new_function(l->unit, call->name, cursor_place(l, at));
     import->linkage = LINKAGE_EXTERNAL;
     import->result = c_type_of(l, clang_getResultType(type), at)->ir;
-    *external = import;
+    import->is_pure = refusal && starts_with(call->name, "omp_get_") && !call->count;
+    const ir_attribute **attributes = &import->attributes;
+    ir_set_text(l->unit, attributes, "symbol", linker_name(l->memory, call->callee));
+    if (refusal) ir_set_text(l->unit, attributes, "refusal", refusal);
+    if (is_variadic) ir_set_integer(l->unit, attributes, "variadic", fixed);
+    if (refusal && is_one_of(call->name, ENDING_CALLS))
+        ir_set_integer(l->unit, attributes, "noreturn", 1);
     for (int k = 0; k < call->count; k++) {
-        const c_type *taken = has_prototype ? c_type_of(l, clang_getArgType(type, (unsigned)k), at)
-                                            : arguments[k].type;
+        const c_type *taken =
+            k < fixed ? c_type_of(l, clang_getArgType(type, (unsigned)k), at) : arguments[k].type;
         ir_add_parameter(l->unit, import, "argument", c_decayed(l, taken)->ir);
     }
     const symbol unknown = {
@@ -111,12 +121,12 @@ value lower_external_call(lowering *l, const call_site *call, ir_function **exte
     return put_call(l, call, &unknown, arguments);
 }
 
-static value lower_import(lowering *l, const call_site *call)
+/* The passes may answer such a call of a loop's, or leave it to the launcher. */
+static bool is_left_to_passes(const call_site *call)
 {
-    ir_function *import;
-    const value result = lower_external_call(l, call, &import);
-    ir_set_text(l->unit, &import->attributes, "symbol", linker_name(l->memory, call->callee));
-    return result;
+    if (call->is_builtin) return false;
+    return starts_with(call->name, "omp_") || starts_with(call->name, "acc_") ||
+           is_one_of(call->name, ENDING_CALLS " fprintf fputs fputc putc fflush perror MPI_Abort");
 }
 
 /* (*f)(x) and (&f)(x) name f too. */
@@ -155,6 +165,12 @@ static const char *advice_for(const char *name, bool is_library)
 static const char *without_prefix(const char *name, const char *prefix)
 {
     return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
+}
+
+const char *refusal_of_call(lowering *l, const char *name, bool is_library)
+{
+    return arena_format(l->memory, "a kernel cannot call '%s', which has no visible body; %s", name,
+                        advice_for(without_prefix(name, "__builtin_"), is_library));
 }
 
 static bool is_in_system_header(CXCursor cursor)
@@ -202,9 +218,11 @@ value lower_call(lowering *l, const node *n, bool is_used)
     if (has_body) return lower_helper_call(l, &call, definition);
     const bool is_foreign =
         !is_library || (is_in_system_header(callee) && !is_standard_function(l->memory, callee));
+    const char *refusal = refusal_of_call(l, name, is_library);
+    if (l->directives && is_left_to_passes(&call) && (is_library || !strcmp(name, "MPI_Abort")))
+        return lower_import(l, &call, reason_for_loop(l->memory, refusal));
     if (l->source->imports && is_foreign && clang_getCursorLinkage(callee) == CXLinkage_External)
-        return lower_import(l, &call);
+        return lower_import(l, &call, NULL);
     c_type_of(l, cursor_type(n->cursor), n->cursor);
-    refuse_at(l, n->cursor, "a kernel cannot call '%s', which has no visible body; %s", name,
-              advice_for(call.name, is_library));
+    refuse_at(l, n->cursor, "%s", refusal);
 }

@@ -70,6 +70,7 @@ typedef struct {
     const char *symbol;
     bool is_weak;
     const char *reasons; /* why no device can run it, a line for each; or NULL */
+    bool suits_loops;    /* they keep it only from WEFT_KERNELs */
 } offer;
 typedef LIST(offer) offers;
 

@@ -348,8 +348,8 @@ typedef struct {
 } call_site;
 
 value lower_helper_call(lowering *l, const call_site *call, CXCursor definition);
-/* For a function without a body, which may do anything. */
-value lower_external_call(lowering *l, const call_site *call, ir_function **external);
+/* Why a kernel cannot call a function without a body. */
+const char *refusal_of_call(lowering *l, const char *name, bool is_library);
 value lower_call(lowering *l, const node *n, bool is_used);
 /* `names` are separated by spaces. */
 bool is_one_of(const char *name, const char *names);
@@ -429,6 +429,10 @@ const char *string_text(lowering *l, const node *n);
 value lower_string(lowering *l, const node *literal);
 
 /* ---- pragmas.c ---- */
+
+#define REFUSAL_OF_SECTIONS                                                                       \
+    "this pragma means nothing in a kernel, so its items would race; use weft_atomic_add or its " \
+    "kin, or a reduction such as WEFT_SUM"
 
 /* The first two words of a #pragma line, or none of another line. */
 typedef struct {

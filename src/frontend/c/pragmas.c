@@ -63,9 +63,7 @@ void check_pragmas(lowering *l, CXCursor body)
         if (*offset < start.offset || *offset >= end.offset) continue;
         const CXSourceLocation location =
             clang_getLocationForOffset(l->source->expanded, start.file, *offset);
-        report_refusal(l, source_place(l->source, location),
-                       "this pragma means nothing in a kernel, so its items would race; use "
-                       "weft_atomic_add or its kin, or a reduction such as WEFT_SUM");
+        report_refusal(l, source_place(l->source, location), REFUSAL_OF_SECTIONS);
     }
 }
 

@@ -37,9 +37,8 @@ ir_block lower_body(lowering *l, const node *n)
     f->scope = outer.scope;
     f->place = outer.place;
     f->block_depth--;
-    return block.first == block.last && block.first && block.first->kind == STMT_BLOCK
-               ? block.first->body
-               : block;
+    const ir_stmt *only = block.first == block.last ? block.first : NULL;
+    return only && only->kind == STMT_BLOCK && !only->attributes ? only->body : block;
 }
 
 void put_block(lowering *l, ir_block body)

@@ -5,14 +5,13 @@
 #include <stb_ds.h>
 
 #include "frontend/c/linkage.h"
-#include "frontend/directives/directives.h"
 
 enum { MOST_REASONS = 5 };
 
 lowering open_lowering(ir_unit *unit, c_source *source, bool with_directives)
 {
     lowering l = {.unit = unit, .memory = unit->memory, .source = source};
-    if (with_directives && source->directives->all.count) l.directives = source->directives;
+    if (with_directives) l.directives = source->directives;
     l.text = source_text(source);
     l.text_bytes = strlen(l.text);
     find_pragmas(&l);
@@ -68,22 +67,47 @@ static const char *reasons_from(const ir_unit *unit, int first)
     return arena_close_text(unit->memory, &text);
 }
 
-static const char *add_entry(lowering *l, CXCursor definition, const char *name)
+/* What only the passes for loops can take out. */
+static bool report_section(ir_stmt *stmt, void *l)
+{
+    if (ir_attribute_of(stmt->attributes, "atomic") ||
+        ir_attribute_of(stmt->attributes, "critical"))
+        report_refusal(l, stmt->place, REFUSAL_OF_SECTIONS);
+    return true;
+}
+
+static bool report_host_call(ir_expr *expr, void *l)
+{
+    if (expr->kind == EXPR_CALL && ir_attribute_of(expr->function->attributes, "refusal"))
+        report_refusal(l, expr->place, refusal_of_call(l, expr->function->name, true));
+    return true;
+}
+
+static void add_entry(lowering *l, CXCursor definition, offer *made)
 {
     ir_unit *unit = l->unit;
     const int known = unit->errors.count;
-    if (!attempt(l, lower_offer, &definition)) return reasons_from(unit, known);
+    if (!attempt(l, lower_offer, &definition)) {
+        made->reasons = reasons_from(unit, known);
+        return;
+    }
     ir_function *function = symbol_of(l, definition)->function;
     function->linkage = LINKAGE_ENTRY;
-    ir_set_text(unit, &function->attributes, "symbol", name);
+    ir_set_text(unit, &function->attributes, "symbol", made->symbol);
     LIST_PUSH(l->memory, unit->entries, function);
-    return NULL;
+    const function_list reached = ir_functions_from(unit, function);
+    FOR_EACH(each, reached)
+        ir_walk_block((*each)->body, &(ir_visitor){report_section, report_host_call, l});
+    made->suits_loops = unit->errors.count > known;
+    if (made->suits_loops) made->reasons = reasons_from(unit, known);
 }
 
 void refuse_offers(ir_unit *unit, offers list, int first)
 {
-    FOR_EACH(each, list)
-        if (!each->reasons) each->reasons = reasons_from(unit, first);
+    FOR_EACH(each, list) {
+        if (!each->reasons || each->suits_loops) each->reasons = reasons_from(unit, first);
+        each->suits_loops = false;
+    }
     unit->entries.count = 0;
 }
 
@@ -97,7 +121,7 @@ offers lower_offers(ir_unit *unit, c_source *source)
         offer made = {.symbol = linker_name(l.memory, *each),
                       .is_weak = shgeti(l.weak_names, cursor_name(l.memory, *each)) >= 0};
         if (!strcmp(made.symbol, "main")) continue;
-        if (is_readable && !made.is_weak) made.reasons = add_entry(&l, *each, made.symbol);
+        if (is_readable && !made.is_weak) add_entry(&l, *each, &made);
         LIST_PUSH(l.memory, list, made);
     }
     close_lowering(&l);

@@ -211,8 +211,14 @@ const char *reason_for_loop(arena *memory, const char *message)
                                               {"a kernel ", "a device "},
                                               {"reads kernels", "reads loops"},
                                               {"weftcc ", "Weft "}};
+    const char *next = strchr(message, '\n');
+    if (next)
+        return arena_format(
+            memory, "%s\n%s",
+            reason_for_loop(memory, arena_format(memory, "%.*s", (int)(next - message), message)),
+            reason_for_loop(memory, next + 1));
     const char *advice = strstr(message, "; ");
-    if (advice) message = text_trimmed(memory, message, advice);
+    if (advice) message = arena_format(memory, "%.*s", (int)(advice - message), message);
     for (size_t k = 0; k < sizeof wordings / sizeof *wordings; k++) {
         const char *at = strstr(message, wordings[k][0]);
         if (at)

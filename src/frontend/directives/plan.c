@@ -30,7 +30,7 @@ static directive_plan *plan_of(const planner *p, const directive *d)
 static bool is_parallel_loop(const directive *d)
 {
     if (!(d->leaves & ACC_LOOP)) return d->leaves & OMP_LOOPS;
-    if (clause_of(d, "seq") || directive_around(d, ACC_SERIAL)) return false;
+    if (clause_of(d, "seq")) return false;
     return directive_around(d, ACC_COMPUTE) || clause_of(d, "gang");
 }
 
@@ -78,7 +78,7 @@ static bool combines(const planner *p, const directive *outer, const host_loop *
 {
     const unsigned inner = loop->leaves, first = inner & -inner;
     if (!outer || !holds_only(p, outer, loop->outermost)) return false;
-    if (inner & ACC_LOOP) return outer->leaves == ACC_PARALLEL || outer->leaves == ACC_KERNELS;
+    if (inner & ACC_LOOP) return !(outer->leaves & ~ACC_COMPUTE);
     if (outer->leaves & ~(OMP_TARGET | OMP_TEAMS | OMP_PARALLEL) || outer->leaves >= first ||
         clause_of(outer, "copyin") || is_bound_to(loop->innermost, "thread"))
         return false;

@@ -32,34 +32,11 @@ static ir_expr *in_target(lowering *l, const char *name)
     return number_of(l, &ir_i32, !ends_with(name, "_num"));
 }
 
-/* A pass may find that the loop can do without it. */
-static bool lower_for_passes(lowering *l, const call_site *call, value *result)
-{
-    if (!is_one_of(call->name,
-                   "omp_get_thread_num omp_get_num_threads omp_set_lock omp_unset_lock"))
-        return false;
-    ir_function *external;
-    if (call->count) {
-        *result = lower_external_call(l, call, &external);
-    } else {
-        external = ir_new_function(l->unit, call->name, cursor_place(l, call->syntax->cursor));
-        external->linkage = LINKAGE_EXTERNAL;
-        external->result = &ir_i32;
-        external->is_pure = true;
-        ir_expr *number = ir_new_expr(l->unit, EXPR_CALL, &ir_i32, external->place);
-        number->function = external;
-        *result = value_of(l, number);
-    }
-    ir_set_text(l->unit, &external->attributes, "refusal",
-                arena_format(l->memory, "a device cannot call '%s'", call->name));
-    return true;
-}
-
 bool lower_query(lowering *l, const call_site *call, value *result)
 {
     ir_expr *answer = !strcmp(call->name, "omp_is_initial_device") ? number_of(l, &ir_i32, 1)
                       : !strcmp(call->name, "acc_on_device")       ? on_device(l, call)
                                                                    : in_target(l, call->name);
     if (answer) *result = value_of(l, answer);
-    return answer || lower_for_passes(l, call, result);
+    return answer;
 }
