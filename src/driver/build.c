@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "driver/elf.h"
 #include "driver/fortran.h"
 #include "driver/link.h"
 #include "driver/math_calls.h"
@@ -173,6 +174,8 @@ static int compile_files(const run *r)
         kernel_file *file = &r->files.items[k];
         int status = is_fortran_source(file->input) ? compile_fortran(&owns[k], file, r->space)
                                                     : judge_objects(file, list);
+        if (!status && r->given->has_loops)
+            status = !elf_give_arrays_pages(r->given->memory, owns[k].object);
         if (!status) status = !merge_objects(file, r->given, r->space);
         if (!status && r->given->mode == MODE_OBJECT) workspace_keep(r->space, owns[k].object);
         if (status > worst) worst = status;

@@ -1,4 +1,4 @@
-/* No change moves a symbol or renumbers a section, so all else in the file stays true. */
+/* No change renumbers a symbol or a section, so all else in the file stays true. */
 #include "driver/elf.h"
 
 #include <elf.h>
@@ -127,18 +127,24 @@ static void append_section(elf_file *file, FILE *out, const char *name, byte_str
     fwrite(file->header, sizeof *file->header, 1, out);
 }
 
-/* It is written anew, since a compiler's cache may have given it as a hard link. */
+/* It is written anew, since a compiler's cache may have given it as a hard link. The notes' name is
+ * NULL if there are none. */
+static bool replace_elf(elf_file *file, const char *path, const char *name, byte_string notes)
+{
+    FILE *out = unlink(path) == 0 ? fopen(path, "we") : NULL;
+    bool is_written = out && fwrite(file->data, 1, file->bytes, out) == file->bytes;
+    if (is_written && name) append_section(file, out, name, notes);
+    is_written = is_written && !ferror(out);
+    if (out && fclose(out) != 0) is_written = false;
+    munmap(file->data, file->bytes);
+    return is_written || complain("cannot write %s: %m", path);
+}
+
 bool elf_add_notes(const char *path, const char *name, byte_string notes)
 {
     elf_file file;
     if (!open_elf(&file, path, false)) return complain("cannot read the object %s", path);
-    FILE *out = unlink(path) == 0 ? fopen(path, "we") : NULL;
-    bool is_written = out && fwrite(file.data, 1, file.bytes, out) == file.bytes;
-    if (is_written) append_section(&file, out, name, notes);
-    is_written = is_written && !ferror(out);
-    if (out && fclose(out) != 0) is_written = false;
-    munmap(file.data, file.bytes);
-    return is_written || complain("cannot write %s: %m", path);
+    return replace_elf(&file, path, name, notes);
 }
 
 typedef struct {
@@ -216,6 +222,81 @@ bool elf_prefix_symbols(arena *memory, const char *path, words names, const char
     munmap(file.data, file.bytes);
     return out && fclose(out) == 0 && is_written;
 }
+
+/* ---- Static arrays ---- */
+
+enum { PAGE_BYTES = 4096, STAGGER_BYTES = 9 * 64, SECTION_OF_COMPACT_RELOCATIONS = 0x40000014 };
+
+static bool is_large_array(const elf_file *file, const Elf64_Shdr *section)
+{
+    const char *name = name_of(file, section);
+    return section->sh_type == SHT_NOBITS && section->sh_size > PAGE_BYTES &&
+           (starts_with(name, ".bss.") || starts_with(name, ".lbss."));
+}
+
+static bool has_plain_relocations(const elf_file *file)
+{
+    for (const Elf64_Shdr *each = file->sections; each < file->sections + file->count; each++)
+        if (each->sh_type == SHT_REL || each->sh_type == SECTION_OF_COMPACT_RELOCATIONS ||
+            (each->sh_type == SHT_RELA &&
+             (each->sh_offset % 8 || !holds(file, each->sh_offset, each->sh_size))))
+            return false;
+    return file->header->e_type == ET_REL && file->count < SHN_LORESERVE;
+}
+
+/* Arrays that all began on a page would compete for the same sets of the cache. Returns whether
+ * there are any. */
+static bool pad_arrays(elf_file *file, uint64_t *leads)
+{
+    bool has_any = false;
+    uint64_t stagger = 0;
+    for (size_t k = 0; k < file->count; k++) {
+        Elf64_Shdr *section = &file->sections[k];
+        if (!is_large_array(file, section)) continue;
+        for (const char *c = name_of(file, section); !has_any && *c; c++)
+            stagger += (uint64_t)*c * STAGGER_BYTES;
+        has_any = true;
+        stagger = (stagger + STAGGER_BYTES) % PAGE_BYTES;
+        leads[k] = section->sh_addralign ? stagger & -section->sh_addralign : stagger;
+        section->sh_size = (leads[k] + section->sh_size + PAGE_BYTES - 1) & -(uint64_t)PAGE_BYTES;
+        if (section->sh_addralign < PAGE_BYTES) section->sh_addralign = PAGE_BYTES;
+    }
+    return has_any;
+}
+
+/* Code reaches a local variable by its section and an offset. */
+static void move_contents(const elf_file *file, symbol_table table, const uint64_t *leads)
+{
+    for (Elf64_Sym *each = table.first; each != table.end; each++)
+        if (each->st_shndx < file->count && ELF64_ST_TYPE(each->st_info) != STT_SECTION)
+            each->st_value += leads[each->st_shndx];
+    for (const Elf64_Shdr *s = file->sections; s < file->sections + file->count; s++) {
+        Elf64_Rela *all = (Elf64_Rela *)(file->data + s->sh_offset);
+        for (size_t r = 0; s->sh_type == SHT_RELA && r < s->sh_size / sizeof *all; r++) {
+            const size_t number = ELF64_R_SYM(all[r].r_info);
+            if (number >= (size_t)(table.end - table.first)) continue;
+            const Elf64_Sym *symbol = &table.first[number];
+            if (symbol->st_shndx < file->count && ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
+                all[r].r_addend += (int64_t)leads[symbol->st_shndx];
+        }
+    }
+}
+
+bool elf_give_arrays_pages(arena *memory, const char *path)
+{
+    elf_file file;
+    if (!open_elf(&file, path, false)) return true;
+    const symbol_table table = symbols_of(&file);
+    uint64_t *leads = ARENA_ARRAY(memory, uint64_t, file.count);
+    if (!table.names || !has_plain_relocations(&file) || !pad_arrays(&file, leads)) {
+        munmap(file.data, file.bytes);
+        return true;
+    }
+    move_contents(&file, table, leads);
+    return replace_elf(&file, path, NULL, (byte_string){0});
+}
+
+/* ---- Linked files ---- */
 
 static bool follows_all_segments(const elf_file *file, const Elf64_Shdr *section)
 {

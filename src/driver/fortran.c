@@ -36,7 +36,7 @@ static words users_command(const compiling *c)
 static words wrapped_command(const compiling *c)
 {
     words command = users_command(c);
-    WORDS_ADD(c->memory, &command, "-foffload=disable");
+    WORDS_ADD(c->memory, &command, "-foffload=disable", "-fdata-sections");
     if (!c->given->contracts && !options_find(c->given, "-ffp-contract="))
         WORDS_ADD(c->memory, &command, "-ffp-contract=off");
     return command;

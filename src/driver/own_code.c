@@ -142,6 +142,7 @@ static void amend(compiling *c)
     /* A direct call of a kernel or a helper gives the bits of a launch. */
     if (!own->given->contracts && !options_find(own->given, "-ffp-contract="))
         WORDS_ADD(c->memory, &c->flags, "-ffp-contract=off");
+    if (own->given->has_loops) WORDS_ADD(c->memory, &c->flags, "-fdata-sections");
     settle_offloading(c, text ? text : "");
     settle_lto(c, text ? text : "", work.status);
 }

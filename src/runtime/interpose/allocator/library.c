@@ -40,6 +40,13 @@ void own_pages_unmap(void *start, size_t bytes)
     syscall(SYS_munmap, start, bytes);
 }
 
+void ask_for_huge_pages(uintptr_t low, uintptr_t high)
+{
+    const int error = errno;
+    syscall(SYS_madvise, low, high - low, MADV_HUGEPAGE);
+    errno = error;
+}
+
 void allocation_exclude(struct allocation *allocation, uintptr_t address, uintptr_t low,
                         uintptr_t high)
 {
@@ -89,6 +96,7 @@ __attribute__((constructor)) static void start(void)
     sees_heap = program && (is_malloc_wrapped(program) || sanitizer_watch_heap());
     sees_ends = sees_heap && dlsym(program, "weft_abi_stack_begin");
     dlerror();
+    if (sees_ends) statics_ask_for_huge_pages();
     retirer = weft_abi_allocations_attach(find);
     errno = error;
 }

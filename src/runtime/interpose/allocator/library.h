@@ -32,6 +32,10 @@ void retire(const void *start, size_t bytes, bool keeps);
 void *own_pages_map(size_t bytes);
 void own_pages_unmap(void *start, size_t bytes);
 
+/* For memory of HUGE_BYTES or more. `low` starts a page. */
+enum { HUGE_BYTES = 4 << 20 };
+void ask_for_huge_pages(uintptr_t low, uintptr_t high);
+
 static inline uintptr_t round_up(uintptr_t value, size_t power_of_2)
 {
     return (value + power_of_2 - 1) & ~(uintptr_t)(power_of_2 - 1);
@@ -71,6 +75,7 @@ void protections_forget(const void *start, size_t bytes);
 
 /* statics.c */
 bool static_find(uintptr_t address, struct allocation *found);
+void statics_ask_for_huge_pages(void);
 
 /* stacks.c */
 bool stack_find_marked(uintptr_t address, struct allocation *found);

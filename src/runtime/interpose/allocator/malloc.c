@@ -8,8 +8,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include "runtime/interpose/allocator/blocks.h"
 #include "runtime/interpose/allocator/spares.h"
@@ -20,7 +18,6 @@ enum {
      */
     ALWAYS_PADDED_BYTES = 32 << 10,
     MOST_PADDED_BELOW = 1024,
-    HUGE_BYTES = 4 << 20,
     NATURAL_ALIGNMENT = _Alignof(max_align_t),
     WIDEST_PADDED_ALIGNMENT = 1 << 30,
 };
@@ -155,13 +152,11 @@ static char *padded_start(const char *base, size_t boundary, size_t stagger)
 
 /* Protecting a huge page costs no more than a small one. The advice covers all of glibc's mapping,
  * which realloc could not move if it were split. */
-static void ask_for_huge_pages(char *base)
+static void advise_block(char *base)
 {
-    if (!next.is_glibc || !(glibc_header(base) & GLIBC_IS_MAPPED)) return;
-    const int error = errno;
-    const uintptr_t low = page_start((uintptr_t)base);
-    syscall(SYS_madvise, low, (uintptr_t)base + next.malloc_usable_size(base) - low, MADV_HUGEPAGE);
-    errno = error;
+    if (next.is_glibc && glibc_header(base) & GLIBC_IS_MAPPED)
+        ask_for_huge_pages(page_start((uintptr_t)base),
+                           (uintptr_t)base + next.malloc_usable_size(base));
 }
 
 /* Without a record, free could not find the base, so then the block moves there. */
@@ -180,7 +175,7 @@ static void *allocate_padded(size_t bytes, size_t alignment, bool zeroes)
     const size_t boundary = page_end(alignment), stagger = next_stagger(alignment);
     char *base = obtain(padded_bytes(bytes, boundary, stagger), zeroes);
     if (!base) return NULL;
-    if (bytes >= HUGE_BYTES) ask_for_huge_pages(base);
+    if (bytes >= HUGE_BYTES) advise_block(base);
     void *start = record_padded(base, padded_start(base, boundary, stagger), bytes);
     if ((uintptr_t)start % alignment == 0) return start;
     next.free(base);
@@ -195,7 +190,7 @@ static void *resize_padded(const struct block *old, size_t bytes)
     char *base = old->start - old->lead;
     if (request != padded_bytes(old->bytes, page, stagger)) {
         if (!(base = next.realloc(base, request))) return NULL;
-        if (bytes >= HUGE_BYTES) ask_for_huge_pages(base);
+        if (bytes >= HUGE_BYTES) advise_block(base);
     }
     char *start = padded_start(base, page, stagger);
     if (start != base + old->lead)

@@ -19,6 +19,7 @@ static struct segment {
     bool is_read;
     unsigned long long unloads; /* so far, when it was read: another may have taken its place */
     struct ranges variables;
+    uintptr_t zeros; /* where those that start as zeros begin, if all of them are known; or 0 */
 } *_Atomic segments_used;
 
 /* A library that is being closed may launch in its destructors, too late to be retired. */
@@ -69,38 +70,46 @@ static void add_variable(struct ranges *variables, struct range range)
     ranges_set(variables, range);
 }
 
-static void read_symbols(int file, const ElfW(Shdr) * table, uintptr_t base,
+/* Returns whether it lists local variables, which a linker can be told to leave out. */
+static bool read_symbols(int file, const ElfW(Shdr) * table, uintptr_t base,
                          struct ranges *variables)
 {
     ElfW(Sym) *symbols = read_part(file, table->sh_offset, table->sh_size);
-    if (!symbols) return;
+    if (!symbols) return false;
+    bool has_locals = false;
     size_t count = 0;
     for (const ElfW(Sym) *s = symbols; s < symbols + table->sh_size / sizeof *s; s++)
         if (ELF64_ST_TYPE(s->st_info) == STT_OBJECT && s->st_size && s->st_shndx != SHN_UNDEF &&
             s->st_shndx != SHN_ABS)
             symbols[count++] = *s;
     qsort(symbols, count, sizeof *symbols, by_falling_address);
-    for (const ElfW(Sym) *s = symbols; s < symbols + count; s++)
+    for (const ElfW(Sym) *s = symbols; s < symbols + count; s++) {
         add_variable(variables,
                      (struct range){base + s->st_value, base + s->st_value + s->st_size, true});
+        has_locals |= ELF64_ST_BIND(s->st_info) == STB_LOCAL && !s->st_other;
+    }
     free(symbols);
+    return has_locals;
 }
 
-static void read_variables(const struct dl_phdr_info *loaded, struct ranges *variables)
+/* Returns whether they are all known. */
+static bool read_variables(const struct dl_phdr_info *loaded, struct ranges *variables)
 {
+    bool is_complete = false;
     const char *path = *loaded->dlpi_name ? loaded->dlpi_name : "/proc/self/exe";
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return;
+    if (file < 0) return false;
     ElfW(Ehdr) *header = read_part(file, 0, sizeof *header);
     ElfW(Shdr) *sections = NULL;
     if (header && is_file_of(file, header, loaded))
         sections = read_part(file, header->e_shoff, header->e_shnum * sizeof *sections);
     for (size_t s = 0; sections && s < header->e_shnum; s++)
         if (sections[s].sh_type == SHT_SYMTAB || sections[s].sh_type == SHT_DYNSYM)
-            read_symbols(file, &sections[s], loaded->dlpi_addr, variables);
+            is_complete |= read_symbols(file, &sections[s], loaded->dlpi_addr, variables);
     free(sections);
     free(header);
     close(file);
+    return is_complete;
 }
 
 static struct range range_of(const struct dl_phdr_info *loaded, const ElfW(Phdr) * segment)
@@ -110,8 +119,9 @@ static struct range range_of(const struct dl_phdr_info *loaded, const ElfW(Phdr)
     return (struct range){low, low ? low + segment->p_memsz : 0, segment->p_flags};
 }
 
-static struct segment *segment_of(const struct dl_phdr_info *loaded, struct range range)
+static struct segment *segment_of(const struct dl_phdr_info *loaded, const ElfW(Phdr) * header)
 {
+    const struct range range = range_of(loaded, header);
     struct segment *segment = segments_used;
     while (segment && (segment->low != range.low || segment->high != range.high))
         segment = segment->next;
@@ -128,7 +138,7 @@ static struct segment *segment_of(const struct dl_phdr_info *loaded, struct rang
     segment->variables.count = 0;
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state); /* locks are held */
-    read_variables(loaded, &segment->variables);
+    segment->zeros = read_variables(loaded, &segment->variables) ? range.low + header->p_filesz : 0;
     pthread_setcancelstate(state, NULL);
     segment->is_read = true;
     segment->unloads = loaded->dlpi_subs;
@@ -148,6 +158,18 @@ static bool narrow(const struct ranges *variables, uintptr_t address, struct all
     for (size_t v = below ? below - 1 : 0; v <= below && v < variables->count; v++)
         allocation_exclude(found, address, variables->items[v].low, variables->items[v].high);
     return false;
+}
+
+/* Only among zeros does everything have a name. weftcc pads the large arrays there. */
+static bool has_own_pages(const struct segment *segment, const struct allocation *variable)
+{
+    const uintptr_t start = (uintptr_t)variable->start, end = allocation_end(variable);
+    const struct ranges *all = &segment->variables;
+    const size_t v = ranges_search(all, start);
+    return segment->zeros && page_start(start) >= segment->zeros &&
+           variable->bytes > (size_t)getpagesize() && page_end(end) <= segment->high &&
+           (v + 1 == all->count || all->items[v + 1].high <= page_start(start)) &&
+           (v == 0 || all->items[v - 1].low >= page_end(end));
 }
 
 /* The part of a writable segment that the loader protects once it has relocated it. */
@@ -186,10 +208,11 @@ static int search_module(struct dl_phdr_info *loaded, size_t size, void *opaque)
         if (type == PT_TLS) return 1;
         found->is_read_only = !(range.value & PF_W);
         heed_relro(loaded, search->address, found);
-        const struct segment *segment = segment_of(loaded, range);
+        const struct segment *segment = segment_of(loaded, &loaded->dlpi_phdr[s]);
         if (!segment) return 1;
         const bool is_variable = narrow(&segment->variables, search->address, found);
         found->may_stay = (is_variable || found->is_read_only) && (segment->is_program || !closers);
+        found->owns_pages = is_variable && has_own_pages(segment, found);
         return 1;
     }
     return 0;
@@ -198,6 +221,23 @@ static int search_module(struct dl_phdr_info *loaded, size_t size, void *opaque)
 bool static_find(uintptr_t address, struct allocation *found)
 {
     return dl_iterate_phdr(search_module, &(struct search){address, found});
+}
+
+static int advise_program(struct dl_phdr_info *program, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *s = program->dlpi_phdr; s < program->dlpi_phdr + program->dlpi_phnum;
+         s++) {
+        const struct range range = range_of(program, s);
+        if (s->p_type == PT_LOAD && s->p_memsz - s->p_filesz >= HUGE_BYTES)
+            ask_for_huge_pages(page_end(range.low + s->p_filesz), range.high);
+    }
+    return 1;
+}
+
+void statics_ask_for_huge_pages(void)
+{
+    dl_iterate_phdr(advise_program, NULL);
 }
 
 DECLARE_NEXT(dlclose);
