@@ -184,9 +184,23 @@ static void leave_to_host(const weft_abi_module *module, const weft_abi_loop *lo
         record_count_host(record_cause(record, reason ? reason : "it is not a kernel"));
 }
 
+/* Whether threads that do not share the loop may be running beside it. */
+static bool has_outsiders(const weft_abi_module *module, const weft_abi_loop *loop)
+{
+    const int level = module->level ? module->level() : 0;
+    return level > 1 ||
+           (level == 1 && !(loop->flags & WEFT_ABI_LOOP_SHARES) && module->num_threads() > 1);
+}
+
 static bool run(const weft_abi_module *module, const weft_abi_loop *loop, void *captures)
 {
     weft_abi_attempt attempt = {.module = module, .loop = loop, .thread = &this_thread};
+    if (loop->flags & WEFT_ABI_LOOP_EXCLUDES && has_outsiders(module, loop)) {
+        leave_to_host(module, loop,
+                      "it has atomic or critical updates, and threads that do not share it may "
+                      "make them too");
+        return false;
+    }
     if (!(loop->flags & WEFT_ABI_LOOP_SHARES)) return run_by_itself(&attempt, captures);
     const int threads = module->num_threads ? module->num_threads() : 1;
     attempt.seat = innermost_seat(attempt.thread, module, threads);

@@ -133,9 +133,14 @@ static const weft_device *named_device(void)
     return process_is_exiting() && !device_is_on_cpu(named) ? NULL : named;
 }
 
+const weft_device *placement_named_device(void)
+{
+    return device_is_named() ? named_device() : NULL;
+}
+
 bool placement_checks(void)
 {
-    const weft_device *device = device_is_named() ? named_device() : NULL;
+    const weft_device *device = placement_named_device();
     return device && device->backend->dry_run;
 }
 

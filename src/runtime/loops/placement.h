@@ -64,6 +64,9 @@ void placement_count_rest(const weft_abi_module *module, const struct history *h
 void placement_begin_region(struct region_history *history, struct team *team);
 void placement_end_region(struct region_history *history, const struct team *team);
 
+/* Opens it. NULL if there is none, or it is out of reach. */
+const weft_device *placement_named_device(void);
+
 /* Whether the check device was named. */
 bool placement_checks(void);
 

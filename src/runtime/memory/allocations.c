@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "runtime/loops/hints.h"
 #include "runtime/memory/host.h"
 
 static allocation_finder *_Atomic attached;
@@ -19,5 +20,6 @@ bool allocation_find(const void *pointer, struct allocation *found)
 allocation_retirer *weft_abi_allocations_attach(allocation_finder *finder)
 {
     atomic_store(&attached, finder);
+    hints_bind();
     return host_retire;
 }

@@ -393,7 +393,8 @@ weft_status transfer_out(struct buffer *buffer, struct mirror *mirror, struct ru
     struct move move = {buffer, mirror, mirror->device, 0};
     TRY(gather(buffer, mirror, within));
     if (blocks_any(buffer, mirror, stale_there, within)) {
-        const bool is_new = !buffer->wrapped && !buffer->transfers.to_host_count;
+        const bool is_anonymous = !buffer->wrapped || (buffer->is_implicit && buffer->owns_pages);
+        const bool is_new = is_anonymous && !buffer->transfers.to_host_count;
         const double start = transfer_clock();
         move_begin(&move);
         TRY(move_end(&move, finish(&move, send(&move, within, is_new))));
