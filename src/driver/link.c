@@ -183,12 +183,25 @@ static bool misses_libweft(const char *messages)
     return false;
 }
 
+/* A distribution's GCC builds target regions for each GPU that it has a compiler for, unasked. */
+static bool offloads_unasked(const linking *l)
+{
+    FOR_EACH(word, l->inputs)
+        if (starts_with(*word, "-foffload=")) return false;
+    words command = {0};
+    words_join(l->given->memory, &command, l->given->compiler);
+    WORDS_ADD(l->given->memory, &command, "-v");
+    return strstr(try_link(l, command, false).messages, "OFFLOAD_TARGET_NAMES=");
+}
+
 /* A stand-in adds Weft's libraries if the program calls them, and weftcc drops them if they do
  * harm. */
 static int link_first(linking *l, words offload_flags)
 {
     const options *given = l->given;
     l->has_libraries = !given->stands_in;
+    if (given->has_loops && offloads_unasked(l))
+        WORDS_ADD(given->memory, &l->inputs, "-foffload=disable");
     const words command = link_command(l, l->has_libraries, (words){0});
     if (!given->has_loops) return workspace_run(l->space, command);
     outcome first = try_link(l, command, true);

@@ -113,7 +113,7 @@ test_mpicc_and_mpif90_reach_the_stand_ins() {
 }
 
 test_pip_builds_an_extension() {
-    python3 -c 'import pip, setuptools, wheel' || skip 'there is no pip with setuptools and wheel'
+    python3 -c 'import setuptools, pip, wheel' || skip 'there is no pip with setuptools and wheel'
     write_loop
     echo "from setuptools import Extension, setup
 setup(name='p', version='1', py_modules=[], ext_modules=[Extension('total', ['sum.c', 'term.c'],

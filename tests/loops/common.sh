@@ -21,6 +21,14 @@ END
           int main(void) { printf("%ld\n", sum(100)); return 0; }' > main.c
 }
 
+# Sets $clang to the newest that has its OpenMP library.
+needs_clang_with_openmp() {
+    for clang in $(compgen -c clang | grep -E '^clang(-[0-9]+)?$' | sort -ur); do
+        ! "$clang" -fopenmp -x c - -o /dev/null <<< 'int main(void) {}' 2> /dev/null || return 0
+    done
+    skip 'there is no Clang with OpenMP'
+}
+
 # launches COMMAND...: it prints 9900, and runs that loop as a kernel.
 launches() {
     WEFT_PROFILE=1 prints 9900 "$@" 2> profile

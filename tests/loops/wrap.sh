@@ -37,7 +37,7 @@ test_a_loop_is_launched_under_gcc_and_clang_and_a_second_wrap() {
     prints '' weft wrap weft wrap "$(command -v gcc)" -O0 -Wall -Wextra -Werror -fopenmp ./*.c -o program
     launches ./program
     files_are main.c profile program sum.c term.c
-    "$clang" -fopenmp ./*.c -o program || skip 'there is no Clang with OpenMP'
+    needs_clang_with_openmp
     CC=$(command -v "$clang") weft wrap sh -c '$CC -O0 -fopenmp -Wall -Werror *.c -o program'
     launches ./program
 }
@@ -200,9 +200,12 @@ test_the_compilers_own_offloading_is_off() {
     sed -i 's/omp parallel for/omp target teams distribute parallel for map(total)/' sum.c
     sed -i '1s/.*/_Pragma("omp declare target") & _Pragma("omp end declare target")/' sum.c term.c
     weft wrap gcc -O0 -fopenmp -foffload=default -c main.c sum.c term.c
-    objdump -h sum.o term.o > sections
-    lacks offload_lto sections
-    weft wrap gcc -fopenmp ./*.o
+    for target in nvptx-none amdgcn-amdhsa; do
+        mkdir -p tools/accel/$target
+        ln -s /bin/false tools/accel/$target/mkoffload
+    done
+    ! gcc -Btools -fopenmp ./*.o || skip 'this GCC does not offload unasked'
+    weft wrap gcc -Btools -fopenmp ./*.o
     launches ./a.out
     OMP_DISPLAY_ENV=true ./a.out 2> settings
     grep "OMP_TARGET_OFFLOAD *= *'DISABLED'" settings

@@ -54,15 +54,16 @@ static CXCursor find_local_static(const amendment *a, const shared_static *wante
 }
 
 /* GCC makes no alias of a function's variable, so that is given a name, and the assembler
- * makes one. Clang defines it only along with that function. */
+ * makes one. Clang defines it only along with that function. Each is weak, since one object may be
+ * linked twice. */
 static void add_alias(amendment *a, const shared_static *shared)
 {
     const unsigned end = (unsigned)strlen(a->text);
     if (!shared->function) {
-        amend_at(
-            a, end,
-            "extern %schar %s[1] __attribute__((__alias__(\"%s\"), __visibility__(\"hidden\"))); ",
-            shared->is_thread_local ? "__thread " : "", shared->alias, shared->name);
+        amend_at(a, end,
+                 "extern %schar %s[1] __attribute__((__weak__, __alias__(\"%s\"), "
+                 "__visibility__(\"hidden\"))); ",
+                 shared->is_thread_local ? "__thread " : "", shared->alias, shared->name);
         return;
     }
     const CXCursor variable = find_local_static(a, shared);
@@ -71,7 +72,7 @@ static void add_alias(amendment *a, const shared_static *shared)
                  " __asm__(\"%s_itself\") __attribute__((__used__)) ", shared->alias);
     amend_at(a, end, "static void *const %s_owner __attribute__((__used__)) = (void *)%s; ",
              shared->alias, shared->function);
-    amend_at(a, end, "__asm__(\".globl %s\\n.hidden %s\\n.set %s, %s_itself\"); ", shared->alias,
+    amend_at(a, end, "__asm__(\".weak %s\\n.hidden %s\\n.set %s, %s_itself\"); ", shared->alias,
              shared->alias, shared->alias, shared->alias);
 }
 
