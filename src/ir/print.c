@@ -206,12 +206,12 @@ static bool find_later(ir_expr *expr, void *context)
     return true;
 }
 
-/* Extents that name a later parameter are written with the kernel, after them all. */
+/* Extents that name a later parameter, as an index's do, are written with the kernel. */
 static bool has_late_extents(const ir_var *var)
 {
     const ir_var *early = var;
     FOR_EACH(extent, var->extents) ir_walk_expr(*extent, &(ir_visitor){NULL, find_later, &early});
-    return !early;
+    return !early || (var->extents.count && var->type->kind == TYPE_INT);
 }
 
 static void write_declaration(writer *w, const ir_var *var)
