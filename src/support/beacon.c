@@ -41,10 +41,10 @@ static void sleep_on(struct beacon *beacon, unsigned old)
 
 unsigned beacon_await(struct beacon *beacon, unsigned old, enum patience patience)
 {
-    enum { SPINS = 2048 };
+    enum { SPINS = 1 << 17 }; /* some milliseconds, as in GCC's OpenMP library */
     for (int spin = 0; patience == BEACON_SPINS && spin < SPINS && beacon->count == old; spin++)
         relax();
-    if (patience != BEACON_SLEEPS && beacon->count == old) yield_for_a_while(beacon, old);
+    if (patience == BEACON_YIELDS && beacon->count == old) yield_for_a_while(beacon, old);
     if (beacon->count == old) sleep_on(beacon, old);
     return beacon->count;
 }

@@ -1,5 +1,5 @@
 /* A counter that threads wait to see rise. Waking a thread can take longer than the work that it
- * waits for, so it first spins, then yields, and only then sleeps. Both calls are safe in a signal
+ * waits for, so it first spins or yields, and only then sleeps. Both calls are safe in a signal
  * handler, and neither is a cancellation point. */
 #ifndef WEFT_SUPPORT_BEACON_H
 #define WEFT_SUPPORT_BEACON_H

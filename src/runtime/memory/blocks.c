@@ -192,6 +192,7 @@ weft_status blocks_create(struct buffer *buffer)
     bits_put(blocks->exposed, (struct run){0, blocks->count}, true);
     bits_put(blocks->exposed, (struct run){1, blocks->count - 1}, !blocks->can_guard);
     buffer->blocks = blocks;
+    buffer_changes++;
 
     if (!blocks_any(buffer, NULL, blocks_exposed, blocks_all(buffer))) return WEFT_OK;
     const weft_status status = reserve_snapshot(buffer);

@@ -17,6 +17,7 @@ enum { GRAVES = 32, GRAVEYARD_BYTES = 256 << 20 };
 static struct buffer **table;
 static size_t table_count, table_capacity;
 static uint64_t buffers_made;
+uint64_t buffer_changes = 1;
 
 /* Wraps of no bytes. They may lie anywhere, even within another buffer, so they are kept apart. */
 static struct buffer **empties;
@@ -227,6 +228,7 @@ static void bury(struct buffer *buffer)
 static void retire(struct buffer *buffer)
 {
     buffer->freed = true;
+    buffer_changes++;
     buffer_await_idle(buffer);
     mirrors_free(buffer);
     const weft_device *pinner = buffer->pinned_by;
@@ -316,6 +318,7 @@ void weft_buffer_free(void *base)
 static weft_status end_implicit(struct buffer *buffer, bool keeps)
 {
     buffer->freed = true;
+    buffer_changes++;
     buffer_await_idle(buffer);
     buffer_claim(buffer);
     const weft_status status =

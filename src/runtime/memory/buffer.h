@@ -83,6 +83,15 @@ static inline struct span buffer_span(const struct buffer *buffer)
     return (struct span){(uintptr_t)buffer->base, (uintptr_t)buffer->base + buffer->bytes};
 }
 
+/* The program's own, and known only to the host, so that a loop on the CPU uses it as any code
+ * does. The count rises whenever a buffer may have ceased to be so. */
+extern uint64_t buffer_changes;
+
+static inline bool buffer_is_plain(const struct buffer *buffer)
+{
+    return buffer->is_implicit && !buffer->is_local && !buffer->freed && !buffer->blocks;
+}
+
 static inline struct use use_of_whole(struct buffer *buffer, bool writes)
 {
     const struct span all = buffer_span(buffer);

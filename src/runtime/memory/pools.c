@@ -30,6 +30,7 @@ struct pools {
     struct pools *older;
     size_t users; /* launches, and the kernel's list */
     struct survey survey;
+    uint64_t shared; /* a bit for each pool that leads to a written buffer with another */
     struct map *maps;
     /* Where each pool's buffers were when its map was written, one pool after another. */
     struct pool_part *parts;
@@ -116,11 +117,28 @@ static void list_first(struct pools **list, struct pools *pools)
     if (oldest && unlist(list, oldest)) drop(oldest);
 }
 
+/* A bit for each pool that is written, or for those whose stores may change pointers. */
+static uint64_t written_pools(const weft_abi_kernel *kernel, bool with_pointers)
+{
+    uint64_t written = 0;
+    for (size_t p = 0; p < kernel->walk->pool_count; p++) {
+        const weft_abi_array *array = &kernel->arrays[kernel->walk->pools[p].array];
+        if (array->access & WEFT_ABI_WRITES && !(with_pointers && array->keeps_pointers))
+            written |= UINT64_C(1) << p;
+    }
+    return written;
+}
+
 static weft_status make_pools(struct pools *pools, const struct work *work,
                               const weft_device *device)
 {
     const struct survey *survey = &pools->survey;
     TRY(survey_make(&pools->survey, work, device));
+    const uint64_t written = written_pools(work->launch.kernel, false);
+    for (size_t k = 0; k < survey->members.count; k++) {
+        const uint64_t leaders = survey->members.items[k].pools;
+        if (leaders & written && leaders & (leaders - 1)) pools->shared |= leaders;
+    }
     size_t parts = 0;
     for (size_t p = 0; p < survey->pool_count; parts += survey->pools[p++].buffers.count)
         pools->first_parts[p] = parts;
@@ -179,20 +197,9 @@ void pools_release(struct work *work)
 
 /* ---- Uses ---- */
 
-/* A bit for each pool that is written, or for those whose stores may change pointers. */
-static uint64_t written_pools(const weft_abi_kernel *kernel, bool with_pointers)
+static void mark_overlaps(struct work *work, uint64_t written)
 {
-    uint64_t written = 0;
-    for (size_t p = 0; p < kernel->walk->pool_count; p++) {
-        const weft_abi_array *array = &kernel->arrays[kernel->walk->pools[p].array];
-        if (array->access & WEFT_ABI_WRITES && !(with_pointers && array->keeps_pointers))
-            written |= UINT64_C(1) << p;
-    }
-    return written;
-}
-
-static void mark_overlaps(struct work *work, uint64_t written, uint64_t overlapping)
-{
+    uint64_t overlapping = work->pools->shared;
     const struct survey *survey = &work->pools->survey;
     for (size_t a = 0; a < work->operand_count; a++) {
         const struct operand *operand = &work->operands[a];
@@ -207,22 +214,21 @@ static void mark_overlaps(struct work *work, uint64_t written, uint64_t overlapp
                              .overlaps = overlapping >> p & 1 || survey->borrows};
 }
 
-weft_status pools_add_uses(struct work *work)
+weft_status pools_add_uses(struct work *work, bool is_host_code)
 {
-    const struct survey *survey = &work->pools->survey;
+    struct survey *survey = &work->pools->survey;
     const uint64_t written = written_pools(work->launch.kernel, false),
                    rewritten = written_pools(work->launch.kernel, true);
+    mark_overlaps(work, written);
+    if (is_host_code && survey_is_plain(survey)) return WEFT_OK;
     struct use *uses = work->pooled_uses =
         malloc((survey->members.count + work->use_count + 1) * sizeof *uses);
     if (!uses) return fail_out_of_memory();
-    uint64_t overlapping = 0;
     size_t count = 0;
     for (; count < survey->members.count; count++) {
         const struct member *member = &survey->members.items[count];
         uses[count] = use_of_whole(member->buffer, member->pools & written);
         uses[count].keeps_pointers = !(member->pools & rewritten);
-        if (member->pools & written && member->pools & (member->pools - 1))
-            overlapping |= member->pools;
     }
     for (const struct use *own = work->uses; own < work->uses + work->use_count; own++) {
         const struct member *member = survey_member(survey, own->buffer);
@@ -233,7 +239,6 @@ weft_status pools_add_uses(struct work *work)
     }
     work->uses = uses;
     work->use_count = count;
-    mark_overlaps(work, written, overlapping);
     return WEFT_OK;
 }
 

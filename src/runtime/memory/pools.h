@@ -14,8 +14,9 @@ const struct survey *pools_survey(const struct work *work);
 /* Ends the launch's hold on them, also after a failure. May wait. */
 void pools_release(struct work *work);
 
-/* Adds their buffers to its uses, which move to the heap until then, and marks their overlaps. */
-weft_status pools_add_uses(struct work *work);
+/* Adds their buffers to its uses, which move to the heap until then, and marks their overlaps. A
+ * loop on the CPU `is_host_code`, and needs no uses if all are plain. */
+weft_status pools_add_uses(struct work *work, bool is_host_code);
 
 /* Whether an element that one of a pool's pointers points to has some of these bytes. */
 bool pools_point_into(const struct work *work, size_t array, struct span span);

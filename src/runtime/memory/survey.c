@@ -393,11 +393,28 @@ static bool run_holds(struct pointer_run *run, const uintptr_t *values)
     return true;
 }
 
+static bool members_live(struct survey *survey)
+{
+    if (survey->changes_seen == buffer_changes) return true;
+    bool are_plain = true;
+    for (size_t k = 0; k < survey->members.count; k++) {
+        const struct buffer *buffer = survey->members.items[k].buffer;
+        if (buffer->freed) return false;
+        are_plain &= buffer_is_plain(buffer);
+    }
+    survey->are_plain = are_plain;
+    survey->changes_seen = buffer_changes;
+    return true;
+}
+
+bool survey_is_plain(struct survey *survey)
+{
+    return members_live(survey) && survey->are_plain;
+}
+
 bool survey_holds(struct survey *survey)
 {
-    if (survey->borrows) return false;
-    for (size_t k = 0; k < survey->members.count; k++)
-        if (survey->members.items[k].buffer->freed) return false;
+    if (survey->borrows || !members_live(survey)) return false;
     for (size_t k = 0; k < survey->strays.count; k++) {
         const struct buffer *buffer = buffer_for(survey->strays.items[k]);
         if (buffer && !buffer->freed) return false;

@@ -56,6 +56,8 @@ struct survey {
     struct surveyed_pool *pools;
     size_t pool_count;
     SURVEY_LIST(struct member) members; /* by address */
+    bool are_plain;                     /* all of those, when they were last looked at */
+    uint64_t changes_seen;              /* buffer_changes, then */
     bool borrows; /* some pointers lead to memory that only the host can use */
 
     SURVEY_LIST(struct root) roots;
@@ -72,6 +74,9 @@ weft_status survey_make(struct survey *survey, const struct work *work, const we
  * second may wait. */
 bool survey_has_roots(const struct survey *survey, const struct work *work);
 bool survey_holds(struct survey *survey);
+
+/* Whether all its members are plain. */
+bool survey_is_plain(struct survey *survey);
 
 /* After a launch: notes which places are now protected, and so need not be read again. */
 void survey_seal(struct survey *survey);

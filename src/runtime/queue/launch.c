@@ -154,7 +154,8 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is
     for (size_t a = 0; a < work->operand_count; a++)
         work->bindings[a] = operand_binding(launch, a, &work->operands[a]);
     is_contested |= mark_overlaps(work);
-    if (work->pools) TRY(pools_add_uses(work));
+    if (work->pools)
+        TRY(pools_add_uses(work, work->reviewer && device_is_host(queue->lane.device)));
     if (work->reviewer) TRY(work->reviewer->review(work->reviewer, work));
     if (launch->kernel->proof) TRY(launch_prove(work));
     /* The check device runs a racy launch, since it finds every race and has its own report. */

@@ -57,14 +57,15 @@ void allocation_exclude(struct allocation *allocation, uintptr_t address, uintpt
     allocation->bytes = end - start;
 }
 
-/* A thread's stack may lie in a block or a mapping, so its marks come first. */
+/* A thread's stack may lie in a block or a mapping, so it comes first. */
 static bool find_owner(uintptr_t address, struct allocation *found)
 {
-    if (stack_find_marked(address, found) || (sees_heap && heap_find(address, found))) return true;
+    if (stack_find_marked(address, found)) return true;
+    if (stack_find_unmarked(address, found)) return sanitizer_exclude_redzones(address, found);
+    if (sees_heap && heap_find(address, found)) return true;
     /* An unseen allocator's blocks may straddle its mappings. */
     if (sees_ends && mapping_find(address, found)) return true;
-    if (static_find(address, found) || stack_find_unmarked(address, found))
-        return sanitizer_exclude_redzones(address, found);
+    if (static_find(address, found)) return sanitizer_exclude_redzones(address, found);
     return memcheck_find(address, found);
 }
 
