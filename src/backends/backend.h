@@ -20,6 +20,7 @@
 #include <weft/abi.h>
 #include <weft/interop.h>
 
+#include "backends/chain.h"
 #include "backends/gpu/variant.h"
 #include "support/error.h"
 
@@ -58,6 +59,7 @@ struct launch {
     const struct binding *bindings; /* one for each array, like footprint */
     void **cache; /* the back end's own pointer for this kernel on this device; at first NULL */
     bool owns_are_shared; /* of a program's loop: no array that it writes is one thread's own */
+    const void *schedule; /* of the fused run that it is the first of; see struct fusion */
 };
 
 /* A throwaway copy of an array, with its pointer at `offset`. `start` is NULL for none. */
@@ -119,14 +121,21 @@ struct backend {
     weft_status (*queue_create)(void *device, void **queue);
     void (*queue_destroy)(void *queue);
 
+    /* Optional. Chooses the run that starts at the chain's launch `first`, and ends by `end`. It
+     * should be the longest that pays; the runtime checks that by timing. None of those launches
+     * has work-groups, an assert, a printf or a reduction whose order matters, and none touches the
+     * result of another's reduction. It is called once for a plan, without the runtime's lock, and
+     * `*fusion` starts as a run of one. */
+    void (*fuse)(void *queue, const struct chain *chain, size_t first, size_t end,
+                 struct fusion *fusion);
+
     /* Optional. Does all that can refuse `count` launches: compiles or finds the
      * variant, and reserves the queue's scratch. `*prepared` goes to launch, and is never released.
      * Calls that share launches[0].cache never overlap.
      *
-     * More than one launch is a fused run from a graph. They have one range, and it is proven that
-     * each item may run them all in turn with no barrier: any two of their arrays that overlap,
-     * one being written, give each item the same bytes of its own. No reduction's result is used
-     * within the run. Any failure declines, and the two halves of the run are then offered. */
+     * More than one launch is a run that fuse chose, for these launches or for others with the same
+     * kernels, ranges, footprints and host pointers. Their other arguments may differ, and so may
+     * their places. Any failure declines, and fuse is then asked for a run of half as many. */
     weft_status (*prepare)(void *queue, const struct launch *launches, size_t count,
                            void **prepared);
 
@@ -140,6 +149,10 @@ struct backend {
 
     /* Enqueues, and keeps none of its arguments. With host memory it runs to the end instead. */
     weft_status (*launch)(void *queue, const struct launch *launches, size_t count, void *prepared);
+
+    /* Optional. While this is on, launches come from another thread than the one that made them,
+     * which may be Weft's own, and should not start a pool of threads for it. */
+    void (*stand_in)(void *queue, bool is_on);
 
     /* A device with host memory needs nothing below. */
 
@@ -232,6 +245,12 @@ struct chore {
 
 /* Returns whether it was taken. An urgent one goes ahead of the others. */
 bool chore_post(struct chore *chore, bool is_urgent);
+
+/* A `fuse` for runs in which each item may go through all the launches in turn with no barrier.
+ * They have one range, and any two of their arrays that overlap, one being written, give each item
+ * the same bytes of its own. */
+void fuse_pointwise(void *queue, const struct chain *chain, size_t first, size_t end,
+                    struct fusion *fusion);
 
 /* ---- The JIT, for back ends that compile kernels as they run ---- */
 

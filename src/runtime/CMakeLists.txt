@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(WEFT_JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-set(support affinity beacon cache cache_folder crew deferral error pages process reduction shield signals stack)
+set(support affinity beacon cache cache_folder crew deferral error pages process reduction shield signals stack thread)
 list(TRANSFORM support REPLACE ".+" "../support/\\0.c")
 add_library(weft SHARED ${sources} ${support})
 add_library(weft::weft ALIAS weft)

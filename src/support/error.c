@@ -8,7 +8,7 @@
 static _Thread_local char last_message[MESSAGE_BYTES];
 
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
-static weft_log_callback *log_callback;
+static weft_log_callback *_Atomic log_callback;
 static void *log_context;
 
 const char *weft_version(void)
@@ -108,12 +108,22 @@ void weft_log_set_callback(weft_log_callback *callback, void *context)
     pthread_mutex_unlock(&log_lock);
 }
 
-static void log_to_standard_error(int32_t level, const char *message)
+static bool prints_info(void)
 {
     const char *wanted = getenv("WEFT_LOG");
+    return wanted && strcmp(wanted, "info") == 0;
+}
+
+bool log_wants_info(void)
+{
+    return log_callback || prints_info();
+}
+
+static void log_to_standard_error(int32_t level, const char *message)
+{
     if (level == WEFT_LOG_WARNING)
         fprintf(stderr, "weft: warning: %s\n", message);
-    else if (wanted && strcmp(wanted, "info") == 0)
+    else if (prints_info())
         fprintf(stderr, "weft: %s\n", message);
 }
 

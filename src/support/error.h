@@ -19,6 +19,9 @@ __attribute__((cold)) weft_status fail_out_of_memory(void);
 __attribute__((format(printf, 1, 2))) void log_warning(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void log_info(const char *format, ...);
 
+/* Whether anything would come of log_info. */
+bool log_wants_info(void);
+
 void log_after_fork(void);
 
 /* A variable of the environment that is 1 or 0. Any other value gets a warning. */

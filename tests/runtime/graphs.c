@@ -164,21 +164,17 @@ static void a_graph_says_what_was_fused_and_why_not(void **state)
     assert_ok(mix_launch(test_queue, inner, x, y));
     assert_ok(total_launch(test_queue, inner, y, sum));
     assert_ok(add_scalar_launch(test_queue, inner, sum, x));
-    assert_ok(smooth_launch(test_queue, inner, x, y));
-    assert_ok(mix_launch(test_queue, weft_range1(0, N), x, y));
-    assert_ok(mix_launch(test_queue, weft_range1(0, N), y + 1, x));
-    assert_ok(reverse_launch(test_queue, weft_range1(0, N), N, x, y));
+    assert_ok(reverse_launch(test_queue, inner, N + 2, x, y));
     weft_graph *graph = end_graph();
 
-    const char *const reasons[] = {
-        "first", NULL,      NULL,        "reduction", "\"from\" overlaps \"to\" of add_scalar",
-        "range", "another", "subscripts"};
-    for (size_t n = 0; n < 8; n++) {
+    const char *const reasons[] = {"first", NULL, NULL, "reduction",
+                                   "\"from\" overlaps \"to\" of add_scalar, and the subscripts"};
+    for (size_t n = 0; n < 5; n++) {
         assert_int_equal(node_of(graph, n).fused, reasons[n] == NULL);
         if (reasons[n]) assert_contains(node_of(graph, n).reason, reasons[n]);
     }
     assert_string_equal(node_of(graph, 2).name, "total");
-    assert_refused(weft_graph_node_get(graph, 8, &(weft_graph_node){0}), "no node 8");
+    assert_refused(weft_graph_node_get(graph, 5, &(weft_graph_node){0}), "no node 5");
     weft_graph_release(graph);
 }
 

@@ -48,7 +48,9 @@ static void run(struct queue *queue, const struct operation *o)
     for (size_t n = 0; o->kind == REPLAY && n < o->after.position; n++)
         run(queue, &o->after.queue->operations[n]);
     if (o->kind != LAUNCH) return;
-    const weft_status status = cpu_launch(queue->cpu, o->launches, o->bytes, NULL);
+    weft_status status = WEFT_OK;
+    for (size_t n = 0; n < o->bytes && status == WEFT_OK; n++)
+        status = cpu_launch(queue->cpu, &o->launches[n], 1, NULL);
     if (status == WEFT_OK || queue->failure) return;
     queue->failure = status;
     snprintf(queue->message, sizeof queue->message, "%s", weft_error_message());
@@ -283,6 +285,7 @@ const struct backend cuda_backend = {
     .discover = discover,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
+    .fuse = fuse_pointwise,
     .prepare = prepare,
     .launch = launch,
     .alloc = alloc,

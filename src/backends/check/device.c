@@ -64,6 +64,7 @@ const struct backend check_backend = {
     .discover = discover,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
+    .fuse = fuse_pointwise,
     .launch = check_launch,
     .alloc = memory_alloc,
     .free = memory_free,

@@ -27,6 +27,9 @@ void cpu_discover(struct discovery *discovery, struct cpu_device *device, const 
 /* For the table in backends/backend.h. */
 weft_status cpu_queue_create(void *device, void **queue);
 void cpu_queue_destroy(void *queue);
+void cpu_fuse(void *queue, const struct chain *chain, size_t first, size_t end,
+              struct fusion *fusion);
+void cpu_stand_in(void *queue, bool is_on);
 weft_status cpu_launch(void *queue, const struct launch *launches, size_t count, void *prepared);
 
 #endif

@@ -6,6 +6,8 @@
 
 #include "backends/cpu/crowding.h"
 #include "backends/cpu/run.h"
+#include "backends/cpu/stand_in.h"
+#include "backends/cpu/tiling.h"
 #include "support/clock.h"
 #include "support/range.h"
 #include "support/reduction.h"
@@ -36,7 +38,9 @@ struct cpu_queue {
     struct pace paces[1 << PACE_BITS];
     struct outcome outcome;
     struct crowding crowding;
-    const struct cpu_device *device;
+    const struct cpu_device *device, *own_device;
+    struct cpu_device stand_in;
+    int team_size; /* when a team was last called */
     char *scratch;
     size_t scratch_bytes;
 };
@@ -46,7 +50,7 @@ weft_status cpu_queue_create(void *device, void **queue)
     struct cpu_queue *made = aligned_alloc(alignof(struct cpu_queue), sizeof *made);
     if (!made) return fail_out_of_memory();
     memset(made, 0, sizeof *made);
-    made->device = device;
+    made->device = made->own_device = device;
     *queue = made;
     return WEFT_OK;
 }
@@ -55,6 +59,20 @@ void cpu_queue_destroy(void *queue)
 {
     free(((struct cpu_queue *)queue)->scratch);
     free(queue);
+}
+
+void cpu_stand_in(void *opaque, bool is_on)
+{
+    struct cpu_queue *queue = opaque;
+    const int threads = queue->team_size ? queue->team_size : queue->own_device->team_size();
+    if (is_on) stand_in_for(queue->own_device, threads, &queue->stand_in);
+    queue->device = is_on ? &queue->stand_in : queue->own_device;
+}
+
+void cpu_fuse(void *queue, const struct chain *chain, size_t first, size_t end,
+              struct fusion *fusion)
+{
+    tiling_choose(((struct cpu_queue *)queue)->device, chain, first, end, fusion);
 }
 
 static int64_t group_bytes(const struct launch *launch)
@@ -221,10 +239,12 @@ static weft_status run_in_team(struct cpu_queue *queue, struct run *run,
     const uint64_t key = key_of(launches);
     const int threads = run->schedule.threads;
     const double items = (double)range_items(&launches->range), start = clock_seconds();
+    queue->team_size = threads;
     struct pace *pace = &queue->paces[key >> (64 - PACE_BITS)];
     const double item_seconds =
         launches->kernel->version && pace->key == key ? pace->item_seconds : 0;
     const bool rests = crowding_rests(&queue->crowding, threads, start) &&
+                       !(run->bands && run->bands->tiling->is_long) &&
                        items * item_seconds < 2 * queue->crowding.delay;
     if (launches->kernel->version && !rests)
         schedule_balance(&run->schedule, launches, run->stage_count, item_seconds);
@@ -293,6 +313,11 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
         run.stack_bytes +=
             (run.stack_bytes ? 0 : STACK_MARGIN_BYTES) + WEFT_ABI_LANES * run.slot_bytes;
     schedule_make(&run.schedule, device, launches, count, run.slot_bytes > 0, combined_bytes);
+
+    struct band band_room[count > 1 ? run.schedule.threads * MOST_BANDS_EACH : 1];
+    struct bands bands;
+    if (count > 1)
+        bands_start(run.bands = &bands, launches->schedule, run.schedule.threads, band_room);
 
     const weft_status status = execute(queue, &run, launches, most_group_bytes);
     sums_release(&run.outcome->spills);

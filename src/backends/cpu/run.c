@@ -1,13 +1,14 @@
 /* One thread's part of a run, and the combining of what the threads accumulated.
  *
  * A thread takes consecutive chunks of the range, and each chunk tile by tile. In a long run it
- * then claims those that other threads have not reached, which changes no result. A fused run is
- * the kernels in turn on one small tile after another. */
+ * then claims those that other threads have not reached, which changes no result. A fused run
+ * goes by tiles.c instead. */
 #include "backends/cpu/run.h"
 
 #include <setjmp.h>
 
 #include "backends/cpu/floating.h"
+#include "backends/cpu/tiling.h"
 #include "support/clock.h"
 #include "support/reduction.h"
 #include "support/stack.h"
@@ -66,17 +67,12 @@ static bool next_tile(weft_abi_task *task, const struct box *box, const int64_t 
 static void run_box(const struct run *run, const struct box *box, void **partials, void *scratch)
 {
     const int64_t *tile = run->schedule.tile;
-    weft_abi_task task = {.scratch = scratch, .flags = run->schedule.task_flags};
+    const struct stage *stage = run->stages;
+    weft_abi_task task = {stage->arguments, .partials = partials, stage->footprint, scratch,
+                          run->schedule.task_flags};
     for (task.hi[2] = box->lo[2]; next_tile(&task, box, tile, 2);)
         for (task.hi[1] = box->lo[1]; next_tile(&task, box, tile, 1);)
-            for (task.hi[0] = box->lo[0]; next_tile(&task, box, tile, 0);)
-                for (size_t s = 0; s < run->stage_count; s++) {
-                    const struct stage *stage = &run->stages[s];
-                    task.arguments = stage->arguments;
-                    task.footprint = stage->footprint;
-                    task.partials = partials + stage->first_reduction;
-                    stage->entry(&task);
-                }
+            for (task.hi[0] = box->lo[0]; next_tile(&task, box, tile, 0);) stage->entry(&task);
 }
 
 static struct box piece_box(const struct schedule *schedule, int64_t piece)
@@ -139,7 +135,9 @@ static void run_chunks(const struct run *run, int thread, int threads)
     if (run->reduction_count) sums_spill_into(&run->outcome->spills);
     find_partials(run, false, thread, true, partials);
 
-    if (run->schedule.claimed_chunks)
+    if (run->bands)
+        tiles_run(run, thread, partials, scratch);
+    else if (run->schedule.claimed_chunks)
         run_claimed_chunks(run, thread, partials, scratch);
     else
         run_chunk(run, threads, thread, partials, scratch);

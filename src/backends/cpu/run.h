@@ -46,6 +46,7 @@ struct run {
     struct schedule schedule;
     struct stage *stages;
     size_t stage_count;
+    struct bands *bands; /* if there are several */
     struct reduction *reductions;
     size_t reduction_count;
     struct share *shares;

@@ -21,10 +21,6 @@ enum { FEW_CHUNKS = 64 };
 
 enum { MOST_CLAIMS = 64 }; /* in one thread's share */
 
-/* A fused run takes turns on blocks that touch about this much: well inside the first-level cache,
- * and short enough that the processor keeps all the run's arrays streaming at once. */
-enum { BLOCK_BYTES = 8192, BLOCK_ITEMS = 128 };
-
 /* Cuts within a row fall on multiples of this, so that vectors stay aligned and lines unshared. */
 enum { CUT_ITEMS = 64 };
 
@@ -36,9 +32,9 @@ static bool hides_cost(const weft_abi_kernel *kernel)
 /* Any one item with a hidden loop may be heavy, so a few of them are spread as if they were. */
 static double total_cost(const struct launch *launches, size_t count, int threads)
 {
-    const double items = (double)range_items(&launches->range);
     double cost = 0;
     for (const struct launch *launch = launches; launch < launches + count; launch++) {
+        const double items = (double)range_items(&launch->range);
         if (hides_cost(launch->kernel))
             cost += items * LEAST_LOOP_COST + FEW_CHUNKS * SMALL_CHUNK_COST + threads * THREAD_COST;
         else
@@ -52,22 +48,17 @@ static bool only_written(const weft_abi_array *array)
     return array->access == WEFT_ABI_WRITES && !array->reduction;
 }
 
-/* The bytes that a run touches, with an array that several launches share counted once. */
-static double footprint(const struct launch *launches, size_t count)
+/* The bytes that a launch touches, with an array that it is given twice counted once. */
+static double footprint(const struct launch *launch)
 {
-    enum { REMEMBERED = 32 };
-    const void *seen[REMEMBERED];
-    size_t seen_count = 0;
+    const weft_abi_array *arrays = launch->kernel->arrays;
     double bytes = 0;
-    for (const struct launch *launch = launches; launch < launches + count; launch++)
-        for (size_t a = 0; a < launch->kernel->array_count; a++) {
-            const void *pointer = array_pointer(&launch->kernel->arrays[a], launch->arguments);
-            size_t s = 0;
-            while (s < seen_count && seen[s] != pointer) s++;
-            if (s < seen_count) continue;
-            if (seen_count < REMEMBERED) seen[seen_count++] = pointer;
-            bytes += (double)launch->bindings[a].traffic;
-        }
+    for (size_t a = 0; a < launch->kernel->array_count; a++) {
+        const void *pointer = array_pointer(&arrays[a], launch->arguments);
+        size_t first = 0;
+        while (array_pointer(&arrays[first], launch->arguments) != pointer) first++;
+        if (first == a) bytes += (double)launch->bindings[a].traffic;
+    }
     return bytes;
 }
 
@@ -98,11 +89,10 @@ static bool splits_many_lines(const struct cpu_device *device, const struct laun
            (range->lo[0] | range->hi[0]) % LINE_ITEMS;
 }
 
-static bool are_apart(const struct launch *launches, size_t count)
+static bool are_apart(const struct launch *launch)
 {
-    for (const struct launch *launch = launches; launch < launches + count; launch++)
-        for (size_t a = 0; a < launch->kernel->array_count; a++)
-            if (launch->bindings[a].overlaps) return false;
+    for (size_t a = 0; a < launch->kernel->array_count; a++)
+        if (launch->bindings[a].overlaps) return false;
     return true;
 }
 
@@ -129,16 +119,15 @@ static int64_t band_rows(const struct cpu_device *device, const struct launch *l
     return rows < FEWEST_ROWS ? FEWEST_ROWS : (int64_t)rows;
 }
 
-static void choose_blocks(struct schedule *schedule, double bytes)
+uint32_t schedule_hints(const struct cpu_device *device, const struct launch *launch, double bytes)
 {
-    const weft_range *range = &schedule->range;
-    const double item_bytes = bytes / (double)range_items(range);
-    int64_t items = BLOCK_ITEMS;
-    while (2.0 * (double)items * (item_bytes + 1) <= BLOCK_BYTES) items *= 2;
-    for (int d = 0; d < 3; d++) {
-        schedule->tile[d] = items > 1 ? items : 1;
-        items /= range_length(range, d);
-    }
+    const double cache_bytes = (double)device->cache_bytes;
+    uint32_t flags = device->gathers ? WEFT_ABI_GATHER : 0;
+    if (bytes > cache_bytes / 2) flags |= WEFT_ABI_FAR;
+    if (are_apart(launch)) flags |= WEFT_ABI_APART;
+    if (bytes > 2 * cache_bytes && can_stream(launch) && !splits_many_lines(device, launch))
+        flags |= WEFT_ABI_STREAM;
+    return flags;
 }
 
 void schedule_make(struct schedule *schedule, const struct cpu_device *device,
@@ -148,22 +137,14 @@ void schedule_make(struct schedule *schedule, const struct cpu_device *device,
     if (is_ordered) schedule->pieces = cut_into_pieces(launches->kernel, &launches->range);
 
     /* All threads or one: a smaller team makes GCC's runtime end the threads that it leaves out. */
-    if (schedule->pieces.count != 1 && range_items(&launches->range) > 1) {
+    if (schedule->pieces.count != 1 && (count > 1 || range_items(&launches->range) > 1)) {
         const int team = device->team_size();
         const double overhead = FORK_COST + team * (THREAD_COST + (double)other_bytes);
         if (total_cost(launches, count, team) >= overhead) schedule->threads = team;
     }
 
-    const double bytes = footprint(launches, count), cache_bytes = (double)device->cache_bytes;
-    if (bytes > cache_bytes / 2) schedule->task_flags = WEFT_ABI_FAR;
-    if (device->gathers) schedule->task_flags |= WEFT_ABI_GATHER;
-    if (are_apart(launches, count)) schedule->task_flags |= WEFT_ABI_APART;
-    if (count > 1) {
-        if (!is_ordered) choose_blocks(schedule, bytes);
-        return;
-    }
-    if (bytes > 2 * cache_bytes && can_stream(launches) && !splits_many_lines(device, launches))
-        schedule->task_flags |= WEFT_ABI_STREAM;
+    if (count > 1) return;
+    schedule->task_flags = schedule_hints(device, launches, footprint(launches));
     if (!is_ordered && range_length(&launches->range, 2) > 1)
         schedule->tile[1] = band_rows(device, launches);
 }
@@ -174,7 +155,7 @@ void schedule_balance(struct schedule *schedule, const struct launch *launches, 
                       double item_seconds)
 {
     const double claim_seconds = 25e-6; /* some hundred times what a claim costs */
-    if (count == 1 && schedule->tile[1] < range_length(&schedule->range, 1)) return;
+    if (count > 1 || schedule->tile[1] < range_length(&schedule->range, 1)) return;
     const double items = (double)range_items(&schedule->range);
     if (item_seconds == 0 && hides_cost(launches->kernel)) item_seconds = INFINITY;
     const double each = fmin(items * item_seconds / claim_seconds, items / schedule->threads);

@@ -5,10 +5,6 @@
 #include "backends/cpu/cpu.h"
 #include "support/pieces.h"
 
-struct box {
-    int64_t lo[3], hi[3];
-};
-
 struct schedule {
     weft_range range;
     int threads;
@@ -26,6 +22,9 @@ struct schedule {
 void schedule_make(struct schedule *schedule, const struct cpu_device *device,
                    const struct launch *launches, size_t count, bool is_ordered,
                    size_t other_bytes);
+
+/* The flags for a launch's tasks, where so many bytes pass between two uses of one. */
+uint32_t schedule_hints(const struct cpu_device *device, const struct launch *launch, double bytes);
 
 /* Lets the threads of a long run help each other. `item_seconds` is how long the same run last took
  * over its number of items, or 0 if that is not known. */

@@ -142,10 +142,10 @@ void cuda_graph_destroy(void *handle, void *graph);
 
 #define CUDA_BACKEND_MEMBERS                                                                       \
     .open = cuda_open, .queue_create = cuda_queue_create, .queue_destroy = cuda_queue_destroy,     \
-    .prepare = cuda_prepare, .find = cuda_find, .launch = cuda_launch, .alloc = cuda_alloc,        \
-    .free = cuda_free, .alloc_mapped = cuda_alloc_mapped, .free_mapped = cuda_free_mapped,         \
-    .address = cuda_native_address, .upload = cuda_upload, .download = cuda_download,              \
-    .copy = cuda_copy, .fill = cuda_fill, .record = cuda_record,                                   \
+    .fuse = fuse_pointwise, .prepare = cuda_prepare, .find = cuda_find, .launch = cuda_launch,     \
+    .alloc = cuda_alloc, .free = cuda_free, .alloc_mapped = cuda_alloc_mapped,                     \
+    .free_mapped = cuda_free_mapped, .address = cuda_native_address, .upload = cuda_upload,        \
+    .download = cuda_download, .copy = cuda_copy, .fill = cuda_fill, .record = cuda_record,        \
     .event_destroy = cuda_event_destroy, .wait = cuda_wait, .follow = cuda_follow,                 \
     .elapsed = cuda_elapsed, .capture_begin = cuda_capture_begin, .capture_end = cuda_capture_end, \
     .replay = cuda_replay, .graph_destroy = cuda_graph_destroy, .supports = cuda_supports,         \

@@ -265,7 +265,7 @@ weft_status target_prepare(void *native, const struct launch *launches, size_t c
                            void **prepared)
 {
     struct target_queue *queue = native;
-    if (count > 1) return fail(WEFT_ERROR_UNSUPPORTED, "omp-target does not fuse launches");
+    (void)count;
     TRY(check_running(launches->kernel));
     TRY(check_capacity(launches));
     if (!*launches->cache) {

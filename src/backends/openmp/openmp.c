@@ -103,5 +103,7 @@ const struct backend openmp_backend = {
     .discover = discover,
     .queue_create = cpu_queue_create,
     .queue_destroy = cpu_queue_destroy,
+    .fuse = cpu_fuse,
     .launch = cpu_launch,
+    .stand_in = cpu_stand_in,
 };

@@ -1,9 +1,9 @@
 #include "runtime/core/chores.h"
 
-#include "runtime/core/thread.h"
 #include "runtime/queue/queue.h"
 #include "support/affinity.h"
 #include "support/process.h"
+#include "support/thread.h"
 
 /* Each holds a compiler's memory, and its recursion. */
 enum { MOST_THREADS = 32, STACK_BYTES = 64 << 20 };

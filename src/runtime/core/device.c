@@ -179,7 +179,7 @@ static weft_status open_once(weft_device *device)
     if (!device_is_on_cpu(device))
         TRY(process_check_running(device->properties.selector, "open the device"));
     deferral_is_needed = true;
-    host_may_be_guarded = true;
+    host_may_be_guarded = host_has_devices = true;
     process_drain_at_exit(queues_drain_for_exit);
     struct shield shield;
     shield_raise(&shield);

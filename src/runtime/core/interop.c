@@ -9,6 +9,7 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/plan/backlog.h"
 #include "runtime/queue/queue.h"
 
 static weft_status check_api(const char *call, const weft_device *device, const char *api)
@@ -45,6 +46,9 @@ weft_status weft_queue_borrow(weft_queue *queue, const char *api, void **out)
     TRY(queue_enter(__func__, queue));
     const weft_status status = check_api(__func__, queue->lane.device, api);
     if (status == WEFT_OK) {
+        runtime_lock();
+        backlog_flush(queue, "another library borrows the queue");
+        runtime_unlock();
         queue->is_shared = true;
         *out = queue->lane.device->backend->interop->queue_handle(queue->lane.native);
     }
@@ -111,6 +115,7 @@ weft_status weft_queue_adopt(const char *selector, void *native, uint32_t flags,
 static weft_status check_queue(const char *call, weft_queue *queue, const char *api)
 {
     TRY(check_api(call, queue->lane.device, api));
+    backlog_flush(queue, "another library borrows an array");
     if (!queue->recording) return timeline_check_sound(queue);
     return fail(WEFT_ERROR_INVALID,
                 "%s: the queue is recording a graph, which cannot hold another library's work",

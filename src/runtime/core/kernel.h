@@ -6,6 +6,14 @@
 
 #include "runtime/queue/lane.h"
 
+/* How fast launches of about one size have run by themselves. */
+struct pace {
+    _Atomic float item_seconds; /* 0 if it is not known */
+    _Atomic int tries;
+};
+
+enum { PACES = 40 };
+
 struct kernel_state {
     struct kernel_state *next;  /* for the same kernel */
     struct kernel_state *older; /* of all kernels */
@@ -17,6 +25,7 @@ struct kernel_state {
     bool is_preparing;                  /* a thread is using the cache with the lock dropped */
     bool is_foreseen;
     atomic_bool has_run;
+    struct pace paces[PACES]; /* by the binary logarithm of their items */
 };
 
 /* Fails for a descriptor that another release built. */

@@ -6,6 +6,7 @@
 #include "runtime/memory/fault.h"
 #include "runtime/memory/host.h"
 #include "runtime/memory/service.h"
+#include "runtime/memory/shadow.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
 #include "support/deferral.h"
@@ -59,6 +60,12 @@ void runtime_announce(void)
     if (sleepers) pthread_cond_broadcast(&changed);
 }
 
+static void after_fork_in_parent(void)
+{
+    shadows_allow();
+    runtime_unlock();
+}
+
 /* The child has one thread. Whatever the others were doing will never finish there. */
 static void after_fork_in_child(void)
 {
@@ -69,18 +76,19 @@ static void after_fork_in_child(void)
     shield_after_fork();
     chores_after_fork();
     devices_after_fork();
-    host_may_be_guarded = false;
+    host_may_be_guarded = host_has_devices = false;
     faults_after_fork();
     service_after_fork();
     buffers_after_fork();
     uses_after_fork();
+    shadows_allow();
     queues_after_fork();
     runtime_unlock();
 }
 
 static void start(void)
 {
-    pthread_atfork(uses_stop_for_fork, runtime_unlock, after_fork_in_child);
+    pthread_atfork(uses_stop_for_fork, after_fork_in_parent, after_fork_in_child);
     profile_start();
 }
 

@@ -8,7 +8,6 @@
 #include "runtime/loops/failure.h"
 #include "runtime/loops/foresight.h"
 #include "runtime/loops/hooks.h"
-#include "runtime/loops/stopwatch.h"
 #include "support/clock.h"
 
 /* What a review may return, beside WEFT_OK. */
@@ -186,24 +185,6 @@ static weft_status review_beside_gpu(struct placer *placer, const struct work *w
     return WEFT_OK;
 }
 
-/* To time a run waits for it, so that is done ever more seldom. The first may have had to compile,
- * and any may have waited for its data, so the best time counts. */
-static weft_status launch_on_gpu(struct course *course)
-{
-    struct size *size = course->size;
-    const uint32_t run = size->gpu_runs + 1;
-    const bool is_timed = run > 1 && (run <= 3 || (run & (run - 1)) == 0);
-    weft_queue *queue = desk_queue(course->attempt->thread->desk, ON_DEVICE, course->device);
-    struct stopwatch watch = {0};
-    if (is_timed && queue) stopwatch_start(&watch, queue);
-    const weft_status status = launch_on_device(course);
-    const float seconds = (float)stopwatch_stop(&watch, status == WEFT_OK);
-    if (seconds > 0 && (size->demand.gpu_seconds <= 0 || seconds < size->demand.gpu_seconds))
-        size->demand.gpu_seconds = seconds;
-    size->gpu_runs += status == WEFT_OK;
-    return status;
-}
-
 /* A run that had to fetch its data says little of the CPU, so here too the best time counts. */
 static weft_status launch_beside_gpu(struct course *course)
 {
@@ -226,7 +207,7 @@ static int launch_with_gpu(struct course *course)
         if (status != TO_OTHER_SIDE) return conclude(course, status);
         course->is_settled = true;
     }
-    const weft_status status = launch_on_gpu(course);
+    const weft_status status = launch_on_device(course);
     if (status == WEFT_OK || status == TO_HOST) return conclude(course, status);
     if (status != TO_OTHER_SIDE && !history->host_runs)
         log_info("a loop cannot run on %s: %s", course->device->properties.selector,

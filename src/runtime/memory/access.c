@@ -2,6 +2,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/memory/blocks.h"
 #include "runtime/memory/host.h"
+#include "runtime/memory/shadow.h"
 #include "runtime/queue/queue.h"
 
 weft_status use_find(const char *call, const void *pointer, int32_t mode, struct use *use)
@@ -90,8 +91,8 @@ static weft_status discard(void *base)
     struct buffer *buffer;
     TRY(buffer_find_by_base("weft_buffer_discard", base, &buffer));
     buffer_claim(buffer);
-    const weft_status status =
-        host_is_guarded() && !buffer->freed ? blocks_create(buffer) : WEFT_OK;
+    shadow_release(buffer);
+    const weft_status status = host_has_devices && !buffer->freed ? blocks_create(buffer) : WEFT_OK;
     if (status == WEFT_OK) {
         if (buffer->blocks) blocks_discard(buffer);
         buffer->dead = true;

@@ -17,6 +17,11 @@ bool allocation_find(const void *pointer, struct allocation *found)
     return is_found;
 }
 
+bool allocations_are_known(void)
+{
+    return atomic_load(&attached) != NULL;
+}
+
 allocation_retirer *weft_abi_allocations_attach(allocation_finder *finder)
 {
     atomic_store(&attached, finder);

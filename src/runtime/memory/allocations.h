@@ -27,6 +27,9 @@ struct allocation {
  * of the program's data, and may be called with the runtime's lock. */
 bool allocation_find(const void *pointer, struct allocation *found);
 
+/* Whether it was. */
+bool allocations_are_known(void);
+
 typedef bool allocation_finder(const void *pointer, struct allocation *found);
 
 /* As host_retire. */

@@ -87,17 +87,52 @@ static bool move_back(char *taken, struct span pages)
     return syscall(SYS_mremap, taken, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, pages.low) != -1;
 }
 
-char *backdoor_take(struct span pages)
+static char *take_to(struct span pages, uintptr_t address, int flags)
 {
-    if (!can_move) return NULL;
     const size_t bytes = span_bytes(pages);
-    const long moved = syscall(SYS_mremap, pages.low, bytes, bytes, MREMAP_MAYMOVE | DONT_UNMAP,
-                               place_like(pages));
+    const long moved =
+        syscall(SYS_mremap, pages.low, bytes, bytes, MREMAP_MAYMOVE | DONT_UNMAP | flags, address);
     if (moved == -1) return NULL;
     char *taken = (char *)moved;
     if (rights_apply(span_at(taken, bytes), RIGHTS_ALL)) return taken;
     if (!move_back(taken, pages)) syscall(SYS_munmap, taken, bytes);
     return NULL;
+}
+
+char *backdoor_take(struct span pages)
+{
+    return can_move ? take_to(pages, place_like(pages), 0) : NULL;
+}
+
+/* The hole between them may be another's by now. */
+static void unmap_margins(struct span reserved, struct span hole)
+{
+    syscall(SYS_munmap, reserved.low, hole.low - reserved.low);
+    syscall(SYS_munmap, hole.high, reserved.high - hole.high);
+}
+
+char *backdoor_take_with_margins(struct span pages, struct span *reserved)
+{
+    const size_t page = (size_t)getpagesize(), bytes = span_bytes(pages);
+    const size_t unit = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : page;
+    const long room = can_move ? reserve(bytes + unit + page) : -1;
+    if (room == -1) return NULL;
+    *reserved = span_at((void *)room, bytes + unit + page);
+    const uintptr_t low = reserved->low + page + (pages.low - reserved->low - page) % unit;
+    if (!rights_apply((struct span){low - page, low}, RIGHTS_ALL) ||
+        !rights_apply((struct span){low + bytes, low + bytes + page}, RIGHTS_ALL)) {
+        syscall(SYS_munmap, room, span_bytes(*reserved));
+        return NULL;
+    }
+    char *taken = take_to(pages, low, MREMAP_FIXED);
+    if (!taken) unmap_margins(*reserved, (struct span){low, low + bytes});
+    return taken;
+}
+
+void backdoor_return_with_margins(char *taken, struct span pages, struct span reserved)
+{
+    backdoor_return(taken, pages, RIGHTS_ALL);
+    unmap_margins(reserved, span_at(taken, span_bytes(pages)));
 }
 
 bool backdoor_return(char *taken, struct span pages, enum rights rights)

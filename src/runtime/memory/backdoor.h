@@ -22,6 +22,11 @@ char *backdoor_take(struct span pages);
 /* Moves them back, with those rights. */
 bool backdoor_return(char *taken, struct span pages, enum rights rights);
 
+/* As those two, for pages that will be away for long, and come back with all rights. There is at
+ * least a page of zeros on each side of them, within `reserved`. */
+char *backdoor_take_with_margins(struct span pages, struct span *reserved);
+void backdoor_return_with_margins(char *taken, struct span pages, struct span reserved);
+
 /* Whether the kernel lets the program read this page. */
 bool backdoor_is_needless(uintptr_t page);
 

@@ -145,7 +145,7 @@ static BLOCK_SET(needlessly_unwritable)
 
 /* ---- Births and deaths ---- */
 
-static struct span whole_pages_of(const struct buffer *buffer)
+struct span buffer_whole_pages(const struct buffer *buffer)
 {
     const uintptr_t page = (uintptr_t)getpagesize();
     const struct span span = buffer_span(buffer);
@@ -155,7 +155,7 @@ static struct span whole_pages_of(const struct buffer *buffer)
     return buffer->bytes && pages.low < pages.high ? pages : (struct span){span.high, span.high};
 }
 
-static bool can_guard(const struct buffer *buffer, struct span pages)
+bool buffer_can_guard(const struct buffer *buffer, struct span pages)
 {
     if (!span_bytes(pages) || buffer->is_constant) return false;
     if (buffer->wrapped && !buffer->is_implicit && !pages_are_ordinary(pages)) return false;
@@ -177,9 +177,9 @@ weft_status blocks_create(struct buffer *buffer)
     if (!block_shift)
         block_shift = __builtin_ctz(getpagesize() > LEAST_BLOCK_BYTES ? (unsigned)getpagesize()
                                                                       : LEAST_BLOCK_BYTES);
-    struct blocks shape = {.count = 2, .pages = whole_pages_of(buffer)};
+    struct blocks shape = {.count = 2, .pages = buffer_whole_pages(buffer)};
     if (span_bytes(shape.pages)) shape.count += block_at(&shape, shape.pages.high - 1);
-    shape.can_guard = can_guard(buffer, shape.pages);
+    shape.can_guard = buffer_can_guard(buffer, shape.pages);
 
     const size_t words = blocks_word_count(&shape);
     struct blocks *blocks = calloc(1, sizeof *blocks + SETS * words * sizeof *blocks->words);

@@ -39,6 +39,10 @@ struct blocks {
     uint64_t words[];
 };
 
+/* The pages that hold nothing but the buffer, and whether they may be protected. */
+struct span buffer_whole_pages(const struct buffer *buffer);
+bool buffer_can_guard(const struct buffer *buffer, struct span pages);
+
 /* Gives the buffer blocks, if it has none yet. */
 weft_status blocks_create(struct buffer *buffer);
 

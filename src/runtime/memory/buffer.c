@@ -337,6 +337,7 @@ static weft_status release_explicit(struct buffer *buffer)
     buffer_claim(buffer);
     const weft_status status = buffer_pull(buffer, buffer_span(buffer), RIGHTS_ALL);
     if (status == WEFT_OK && buffer->wrapped && buffer->blocks) blocks_expose_all(buffer);
+    buffer->is_the_hosts = true;
     buffer_unclaim(buffer);
     return status;
 }
@@ -352,7 +353,7 @@ static weft_status retire_within(struct span span, bool keeps, bool is_only_impl
             status = end_implicit(buffer, keeps || !span_is_within(buffer_span(buffer), span));
         else if (buffer->is_implicit)
             while (buffer_holding(buffer->base) == buffer) runtime_sleep();
-        else if (!is_only_implicit && buffer->blocks)
+        else if (!is_only_implicit && (buffer->blocks || buffer->shadow))
             status = release_explicit(buffer);
         buffer_unreference(buffer);
         if (first == WEFT_OK) first = status;

@@ -51,6 +51,8 @@ struct buffer {
     bool dead;             /* discarded, and not written since */
     bool moving;           /* a thread has claimed it, to change its blocks with the lock dropped */
     struct blocks *blocks; /* NULL while all is the host's alone; see blocks.h */
+    struct shadow *shadow; /* while it is guarded for the CPU; see shadow.h */
+    bool is_the_hosts;     /* it is not to be guarded so again */
     struct mirror *mirrors;
     size_t binders;     /* work that is on its way to a device, so that it cannot be evicted */
     uint64_t evictions; /* the times that a mirror was */
@@ -76,6 +78,7 @@ struct use {
     struct span touched, written; /* what it may touch, and the part of that which it may write */
     struct span overwritten;      /* the part of that which it writes before it reads any */
     bool keeps_pointers;          /* it writes none of the pointers that the buffer holds */
+    bool follows_shadow;          /* it works wherever the buffer's pages are */
 };
 
 static inline struct span buffer_span(const struct buffer *buffer)
@@ -89,7 +92,8 @@ extern uint64_t buffer_changes;
 
 static inline bool buffer_is_plain(const struct buffer *buffer)
 {
-    return buffer->is_implicit && !buffer->is_local && !buffer->freed && !buffer->blocks;
+    return buffer->is_implicit && !buffer->is_local && !buffer->freed && !buffer->blocks &&
+           !buffer->shadow;
 }
 
 static inline struct use use_of_whole(struct buffer *buffer, bool writes)
@@ -267,7 +271,8 @@ static inline void uses_unbind(const struct use *uses, size_t count)
     }
 }
 
-/* Brings all data home, and returns with the lock, which a fork needs. May wait. */
+/* Brings all data home, and returns with the lock, which a fork needs, and with shadows forbidden.
+ * May wait. */
 void uses_stop_for_fork(void);
 void uses_after_fork(void);
 

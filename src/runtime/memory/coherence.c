@@ -9,6 +9,7 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/memory/shadow.h"
 #include "runtime/memory/staleness.h"
 #include "runtime/queue/queue.h"
 #include "support/deferral.h"
@@ -56,6 +57,7 @@ void uses_stop_for_fork(void)
 {
     runtime_lock();
     forks_waiting++;
+    shadows_forbid();
     pull_before_fork();
     forks_waiting--;
     runtime_announce();
@@ -116,6 +118,12 @@ struct pass {
     bool has_waited, has_needs;
 };
 
+/* A device's guards and the CPU's are never on the same pages. */
+static bool is_obstructed(const struct use *use, const weft_device *device)
+{
+    return shadow_obstructs(use->buffer, use->writes || (device && !device_is_host(device)));
+}
+
 static weft_status settle(const struct use *use, struct pass *pass)
 {
     struct buffer *buffer = use->buffer;
@@ -123,6 +131,12 @@ static weft_status settle(const struct use *use, struct pass *pass)
         TRY(buffer_check_live(buffer));
         if (buffer->moving || (buffer->blocks && forks_waiting)) {
             runtime_sleep();
+            continue;
+        }
+        if (buffer->shadow && !use->follows_shadow && is_obstructed(use, pass->device)) {
+            buffer_claim(buffer);
+            shadow_release(buffer);
+            buffer_unclaim(buffer);
             continue;
         }
         const enum need need =

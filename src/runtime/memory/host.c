@@ -8,7 +8,7 @@
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/service.h"
 
-atomic_bool host_may_be_guarded;
+atomic_bool host_may_be_guarded, host_has_devices;
 
 void host_hold(struct host_hold *hold, const void *start, size_t bytes, bool writes)
 {

@@ -13,8 +13,9 @@
 #include <stddef.h>
 
 extern atomic_bool host_may_be_guarded;
+extern atomic_bool host_has_devices; /* with memory of their own */
 
-/* Whether pages may be protected. It is true from the opening of a device with memory of its own,
+/* Whether pages may be protected. It is true from the opening of such a device, or of a lazy queue,
  * which is well before the first is. */
 static inline bool host_is_guarded(void)
 {

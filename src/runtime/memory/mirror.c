@@ -3,6 +3,7 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/memory/blocks.h"
+#include "runtime/memory/shadow.h"
 
 static size_t lead_bytes(const struct buffer *buffer)
 {
@@ -150,6 +151,7 @@ void mirror_free(struct buffer *buffer, struct mirror *mirror)
 void mirrors_free(struct buffer *buffer)
 {
     buffer_claim(buffer);
+    shadow_release(buffer);
     while (buffer->mirrors) mirror_free(buffer, buffer->mirrors);
     blocks_destroy(buffer);
     buffer_unclaim(buffer);

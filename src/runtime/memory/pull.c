@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/core/lock.h"
+#include "runtime/memory/shadow.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/queue/queue.h"
 
@@ -23,6 +24,7 @@ static void await_device(struct buffer *buffer, bool is_access)
 
 weft_status buffer_pull(struct buffer *buffer, struct span span, enum rights rights)
 {
+    shadow_release(buffer);
     if (!buffer->blocks) return WEFT_OK;
     const struct run run = blocks_over(buffer, span);
     if (blocks_any(buffer, NULL, blocks_away, run)) await_device(buffer, rights != RIGHTS_NONE);
@@ -74,6 +76,7 @@ static struct span window_at(struct buffer *buffer, struct span page, bool write
 /* Where the kernel can keep no more ranges apart, opening the whole buffer joins some. */
 static weft_status serve(struct buffer *buffer, struct span pages, bool writes, bool is_fault)
 {
+    if (shadow_obstructs(buffer, writes)) shadow_release(buffer);
     if (!buffer->blocks) return WEFT_OK;
     pages = spans_intersect(pages, buffer->blocks->pages);
     if (guard_rights(pages) >= rights_for(writes)) return WEFT_OK;

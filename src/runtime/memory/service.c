@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #include "runtime/core/lock.h"
-#include "runtime/core/thread.h"
 #include "runtime/memory/backdoor.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/memory/hazards.h"
 #include "runtime/profile/profile.h"
 #include "support/clock.h"
+#include "support/thread.h"
 
 enum { REQUESTS = 128 };
 enum { FREE, TAKEN, POSTED, SERVED, FAILED };
@@ -88,9 +88,14 @@ static struct request *take_request(void)
                 return request;
 }
 
+bool service_is_caller(void)
+{
+    return thread && pthread_equal(thread, pthread_self());
+}
+
 bool service_request(struct span span, bool writes, bool is_fault)
 {
-    if (!thread || pthread_equal(thread, pthread_self())) return false;
+    if (!thread || service_is_caller()) return false;
     const bool has_lock = runtime_is_locked_by_caller();
     if (has_lock) runtime_unlock();
     struct request *request = take_request();

@@ -9,6 +9,7 @@
 /* Whether pages can be protected, in which case the thread is running. Needs the lock. */
 bool service_start(void);
 void service_after_fork(void);
+bool service_is_caller(void);
 
 /* Has these bytes brought home and opened, and returns whether they were. After a fault, more are
  * likely to be wanted. It is safe in a signal handler, and drops the runtime's lock if the caller

@@ -13,6 +13,8 @@
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/backdoor.h"
 #include "runtime/memory/pools.h"
+#include "runtime/memory/shadow.h"
+#include "runtime/queue/queue.h"
 #include "support/range.h"
 #include "support/reduction.h"
 
@@ -59,13 +61,28 @@ weft_status walk_await(struct buffer *buffer, const void *start, size_t bytes)
     return status;
 }
 
+/* One value is no reason to move a whole array back. Returns whether it could be read so. */
+static bool read_in_shadow(struct buffer *buffer, void *to, struct span span)
+{
+    buffer->references++;
+    while (!mark_is_done(buffer->writer) && device_is_host(buffer->writer.queue->lane.device) &&
+           spans_overlap(buffer->written, span))
+        timeline_await(buffer->writer);
+    const void *from = shadow_shift(buffer) ? shadow_address(buffer, span) : NULL;
+    if (from) memcpy(to, from, span_bytes(span));
+    buffer_unreference(buffer);
+    return from != NULL;
+}
+
 /* While kernels write one member of a struct, the host's copy of the others is still right. Reading
  * that neither waits for them nor takes the block from the device. */
 static weft_status read_value(void *to, const char *from, size_t bytes)
 {
     struct buffer *buffer = buffer_holding(from);
     const struct span span = span_at(from, bytes);
-    if (buffer && (buffer->moving || buffer->adopted_on || spans_overlap(buffer->written, span)))
+    if (buffer && shadow_shift(buffer) && read_in_shadow(buffer, to, span)) return WEFT_OK;
+    if (buffer && (buffer->moving || shadow_shift(buffer) || buffer->adopted_on ||
+                   spans_overlap(buffer->written, span)))
         TRY(walk_await(buffer, from, bytes));
     if (guard_rights(span) != RIGHTS_NONE || !backdoor_read(to, span.low, bytes))
         memcpy(to, from, bytes);

@@ -5,12 +5,16 @@
 #include "runtime/plan/graph.h"
 
 #include "runtime/core/lock.h"
+#include "runtime/plan/backlog.h"
 #include "runtime/queue/queue.h"
 
 static weft_status begin(weft_queue *queue)
 {
     if (queue->recording)
         return fail(WEFT_ERROR_INVALID, "weft_graph_begin: the queue is already recording");
+    runtime_lock();
+    backlog_flush(queue, "a recording begins");
+    runtime_unlock();
     queue->recording = calloc(1, sizeof *queue->recording);
     return queue->recording ? WEFT_OK : fail_out_of_memory();
 }
@@ -51,14 +55,14 @@ static weft_status append(weft_graph *graph, const struct work *work)
 {
     if (graph->node_count == graph->node_capacity) {
         const size_t capacity = 2 * graph->node_capacity + 16;
-        struct node *grown = realloc(graph->nodes, capacity * sizeof *grown);
+        struct work **grown = realloc(graph->nodes, capacity * sizeof *grown);
         if (!grown) return fail_out_of_memory();
         graph->nodes = grown;
         graph->node_capacity = capacity;
     }
     void *memory = malloc(work_clone_bytes(work));
     if (!memory) return fail_out_of_memory();
-    graph->nodes[graph->node_count++] = (struct node){.work = work_clone(work, memory)};
+    graph->nodes[graph->node_count++] = work_clone(work, memory);
     for (size_t u = 0; u < work->use_count; u++) work->uses[u].buffer->references++;
     return WEFT_OK;
 }
@@ -67,11 +71,9 @@ static weft_status append(weft_graph *graph, const struct work *work)
 static void truncate_nodes(weft_graph *graph, size_t count)
 {
     while (graph->node_count > count) {
-        const struct node *node = &graph->nodes[--graph->node_count];
-        for (size_t u = 0; u < node->work->use_count; u++)
-            buffer_unreference(node->work->uses[u].buffer);
-        free(node->work);
-        free(node->apart);
+        struct work *work = graph->nodes[--graph->node_count];
+        for (size_t u = 0; u < work->use_count; u++) buffer_unreference(work->uses[u].buffer);
+        free(work);
     }
 }
 
@@ -81,7 +83,7 @@ static weft_status append_graph(weft_graph *graph, const weft_graph *other)
     const size_t before = graph->node_count;
     weft_status status = WEFT_OK;
     for (size_t n = 0; n < other->node_count && status == WEFT_OK; n++)
-        status = append(graph, other->nodes[n].work);
+        status = append(graph, other->nodes[n]);
     if (status != WEFT_OK) truncate_nodes(graph, before);
     return status;
 }
@@ -110,7 +112,7 @@ static void merge_uses(weft_graph *graph, const struct work *work)
 static weft_status summarise(weft_graph *graph)
 {
     size_t room = 1;
-    for (size_t n = 0; n < graph->node_count; n++) room += graph->nodes[n].work->use_count;
+    for (size_t n = 0; n < graph->node_count; n++) room += graph->nodes[n]->use_count;
     struct use *uses = realloc(graph->uses, room * sizeof *uses);
     if (!uses) return fail_out_of_memory();
     graph->uses = uses;
@@ -119,7 +121,7 @@ static weft_status summarise(weft_graph *graph)
     graph->cost = 0;
     runtime_lock();
     for (size_t n = 0; n < graph->node_count; n++) {
-        const struct work *work = graph->nodes[n].work;
+        const struct work *work = graph->nodes[n];
         merge_uses(graph, work);
         graph->asserts |= work->asserts;
         graph->walks |= work->kind == WORK_LAUNCH && work->launch.kernel->walk;
@@ -127,7 +129,7 @@ static weft_status summarise(weft_graph *graph)
     }
     graph->live = graph_why_live(graph);
     runtime_unlock();
-    return fusion_plan(graph->nodes, graph->node_count);
+    return WEFT_OK;
 }
 
 static struct work replay_of(weft_graph *graph)
@@ -144,15 +146,16 @@ static struct work replay_of(weft_graph *graph)
 
 static const char *why_apart(const weft_graph *graph, size_t index)
 {
-    const char *apart = graph->live ? graph->live : graph->nodes[index].apart;
-    return !apart && graph->described ? instance_declined(graph->described, index) : apart;
+    if (graph->live) return graph->live;
+    return graph->described ? instance_why_apart(graph->described, index)
+                            : "the device could not prepare the graph";
 }
 
 static void log_plan(const weft_graph *graph)
 {
     for (size_t n = 0; n < graph->node_count; n++) {
         const char *apart = why_apart(graph, n);
-        log_info("graph node %zu, %s, is %s%s", n, graph->nodes[n].work->name,
+        log_info("graph node %zu, %s, is %s%s", n, graph->nodes[n]->name,
                  apart ? "not fused: " : "fused with the one before", apart ? apart : "");
     }
 }
@@ -233,6 +236,6 @@ weft_status weft_graph_node_get(const weft_graph *graph, size_t index, weft_grap
                     index, weft_graph_node_count(graph));
     const char *apart = why_apart(graph, index);
     const weft_graph_node node = {
-        .name = graph->nodes[index].work->name, .reason = apart ? apart : "", .fused = !apart};
+        .name = graph->nodes[index]->name, .reason = apart ? apart : "", .fused = !apart};
     return sized_struct_fill(__func__, out, &node, sizeof node);
 }

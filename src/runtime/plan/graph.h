@@ -1,17 +1,11 @@
-/* Graphs: recorded work (graph.c), the plan for fusing it (fusion.c), and its form on each device
- * (replay.c). */
+/* Graphs: recorded work (graph.c), and its form on each device (replay.c). */
 #ifndef WEFT_RUNTIME_PLAN_GRAPH_H
 #define WEFT_RUNTIME_PLAN_GRAPH_H
 
 #include "runtime/queue/work.h"
 
-struct node {
-    struct work *work;
-    char *apart; /* why it is not fused with the node before, or NULL if it is */
-};
-
 struct weft_graph {
-    struct node *nodes;
+    struct work **nodes;
     size_t node_count, node_capacity;
 
     /* Set when the recording ends. */
@@ -37,17 +31,14 @@ const char *graph_why_live(const weft_graph *graph);
 bool graph_is_as_recorded(const weft_graph *graph);
 weft_status graph_submit_nodes(weft_queue *queue, weft_graph *graph);
 
-/* Sets every node's `apart`. */
-weft_status fusion_plan(struct node *nodes, size_t count);
-
 /* Finds or makes the graph's instance for this lane, as the work's `prepared`. Its uses must be
  * bound. Needs the lock, and may wait. */
 weft_status graph_prepare(struct work *work, struct lane *lane);
 size_t graph_staging_bytes(const struct work *work);
 weft_status graph_perform(const struct work *work, struct lane *lane);
 
-/* Why the device would not fuse a node that the plan allows, or NULL. */
-const char *instance_declined(const struct instance *instance, size_t node);
+/* Why a node is not fused with the one before, or NULL if it is. */
+const char *instance_why_apart(const struct instance *instance, size_t node);
 
 void instances_destroy(weft_graph *graph);
 

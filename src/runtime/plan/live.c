@@ -20,12 +20,12 @@ static bool walks(const struct work *work)
 const char *graph_why_live(const weft_graph *graph)
 {
     for (size_t n = 0; n < graph->node_count; n++) {
-        const struct work *work = graph->nodes[n].work;
+        const struct work *work = graph->nodes[n];
         if (!walks(work)) continue;
         if (work->launch.kernel->walk->pool_count) return "a kernel's items load pointers";
         if (work->borrows) return "a kernel uses a global or a struct that is not in a buffer";
         for (size_t earlier = 0; earlier < n; earlier++)
-            if (walk_depends_on(&work->launch, graph->nodes[earlier].work))
+            if (walk_depends_on(&work->launch, graph->nodes[earlier]))
                 return "a kernel reads a global or a member that an earlier node writes";
     }
     return NULL;
@@ -44,7 +44,7 @@ static bool is_as_recorded(const struct work *work)
 bool graph_is_as_recorded(const weft_graph *graph)
 {
     for (size_t n = 0; n < graph->node_count && graph->walks && !graph->live; n++)
-        if (walks(graph->nodes[n].work) && !is_as_recorded(graph->nodes[n].work)) return false;
+        if (walks(graph->nodes[n]) && !is_as_recorded(graph->nodes[n])) return false;
     return !graph->live;
 }
 
@@ -69,7 +69,7 @@ static weft_status submit_again(weft_queue *queue, weft_graph *graph, const stru
 weft_status graph_submit_nodes(weft_queue *queue, weft_graph *graph)
 {
     for (size_t n = 0; n < graph->node_count; n++) {
-        const weft_status status = submit_again(queue, graph, graph->nodes[n].work);
+        const weft_status status = submit_again(queue, graph, graph->nodes[n]);
         if (status != WEFT_OK) return fail(status, "weft_graph_launch: %s", weft_error_message());
     }
     return WEFT_OK;

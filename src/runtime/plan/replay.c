@@ -1,6 +1,6 @@
-/* A graph as one device runs it: its nodes bound to memory there, and grouped into prepared steps.
+/* A graph as one device runs it: its nodes bound to memory there, and planned into prepared runs.
  *
- * Where the back end can capture, the steps are performed once, on a lane of the instance's own,
+ * Where the back end can capture, the runs are performed once, on a lane of the instance's own,
  * and each replay is a single call. Otherwise they are performed on every replay. Their scratch is
  * then the replaying queue's, so each queue has its own instance. */
 #include <string.h>
@@ -8,6 +8,7 @@
 #include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
 #include "runtime/plan/graph.h"
+#include "runtime/plan/plan.h"
 #include "runtime/profile/profile.h"
 
 struct instance {
@@ -20,10 +21,7 @@ struct instance {
 
     size_t node_count;
     struct work **works;
-    struct launch *launches; /* side by side, as a fused run must be */
-    char **declined;
-    struct step *steps;
-    size_t step_count;
+    struct plan *plan;
     size_t staging_bytes;
 
     struct lane own_lane;
@@ -36,14 +34,9 @@ static void instance_destroy(struct instance *instance)
     if (instance->captured && !device->inherited)
         device->backend->graph_destroy(device->native, instance->captured);
     if (instance->own_lane.device) lane_close(&instance->own_lane);
-    for (size_t n = 0; n < instance->node_count; n++) {
-        free(instance->works[n]);
-        free(instance->declined[n]);
-    }
+    for (size_t n = 0; n < instance->node_count; n++) free(instance->works[n]);
     free(instance->works);
-    free(instance->launches);
-    free(instance->declined);
-    free(instance->steps);
+    plan_destroy(instance->plan);
     free(instance);
 }
 
@@ -56,9 +49,13 @@ void instances_destroy(weft_graph *graph)
     }
 }
 
-const char *instance_declined(const struct instance *instance, size_t node)
+const char *instance_why_apart(const struct instance *instance, size_t node)
 {
-    return instance->declined[node];
+    const struct plan *plan = instance->plan;
+    size_t low = 0, high = plan->run_count;
+    while (high - low > 1)
+        *(plan->runs[(low + high) / 2].first > node ? &high : &low) = (low + high) / 2;
+    return plan->runs[low].first == node ? plan->runs[low].apart : NULL;
 }
 
 /* Needs the lock. */
@@ -75,65 +72,54 @@ static weft_status bind_node(struct work *work, struct lane *lane)
 
 static weft_status add_nodes(struct instance *instance, const weft_graph *graph, struct lane *lane)
 {
-    const size_t room = graph->node_count + 1;
-    instance->works = calloc(room, sizeof *instance->works);
-    instance->launches = calloc(room, sizeof *instance->launches);
-    instance->declined = calloc(room, sizeof *instance->declined);
-    instance->steps = calloc(room, sizeof *instance->steps);
-    if (!instance->works || !instance->launches || !instance->declined || !instance->steps)
-        return fail_out_of_memory();
-
+    instance->works = calloc(graph->node_count + 1, sizeof *instance->works);
+    if (!instance->works) return fail_out_of_memory();
     for (size_t n = 0; n < graph->node_count; n++) {
-        void *memory = malloc(work_clone_bytes(graph->nodes[n].work));
+        void *memory = malloc(work_clone_bytes(graph->nodes[n]));
         if (!memory) return fail_out_of_memory();
-        struct work *work = work_clone(graph->nodes[n].work, memory);
+        struct work *work = work_clone(graph->nodes[n], memory);
         instance->works[instance->node_count++] = work;
         runtime_lock();
         const weft_status status = bind_node(work, lane);
         runtime_unlock();
         if (status != WEFT_OK) return status;
-        instance->launches[n] = work->launch;
         const size_t staging_bytes = work_staging_bytes(work, lane);
         if (staging_bytes > instance->staging_bytes) instance->staging_bytes = staging_bytes;
     }
     return WEFT_OK;
 }
 
-/* A run that the device declines may only be too long for it, so its halves are offered in turn. */
-static weft_status add_steps(struct instance *instance, struct lane *lane, size_t first,
-                             size_t count)
+static const struct work *const *works_of(const struct instance *instance)
 {
-    const struct work *head = instance->works[first];
-    struct step step = {(const struct work *const *)&instance->works[first],
-                        &instance->launches[first], .count = count};
-    weft_status status = WEFT_OK;
-    if (head->kind == WORK_LAUNCH) {
-        runtime_lock();
-        status = kernel_prepare(head->kernel_state, lane, step.launches, count, &step.prepared);
-        runtime_unlock();
-    }
-    if (status == WEFT_OK) instance->steps[instance->step_count++] = step;
-    if (status == WEFT_OK || count == 1) return status;
-
-    char **reason = &instance->declined[first + count / 2];
-    if (asprintf(reason, "%s declines: %s", lane->device->properties.selector,
-                 weft_error_message()) < 0) {
-        *reason = NULL;
-        return fail_out_of_memory();
-    }
-    TRY(add_steps(instance, lane, first, count / 2));
-    return add_steps(instance, lane, first + count / 2, count - count / 2);
+    return (const struct work *const *)instance->works;
 }
 
+static weft_status add_plan(struct instance *instance, struct lane *lane)
+{
+    TRY(plan_make(lane, works_of(instance), instance->node_count, &instance->plan));
+    TRY(plan_prepare(instance->plan, lane, works_of(instance)));
+    for (size_t r = 0; r < instance->plan->run_count; r++) {
+        const struct plan_run *run = &instance->plan->runs[r];
+        struct work *work = instance->works[run->first + run->count - 1];
+        if (run->live_count > 1 || work->kind != WORK_LAUNCH) continue;
+        runtime_lock();
+        const weft_status status =
+            kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
+        runtime_unlock();
+        TRY(status);
+    }
+    return WEFT_OK;
+}
+
+/* On a device only the runs are prepared, so they cannot be tried launch by launch. */
 static weft_status perform_steps(const struct instance *instance, struct lane *lane,
                                  struct tally *region)
 {
-    for (size_t s = 0; s < instance->step_count; s++) {
-        struct step step = instance->steps[s];
-        step.region = region;
-        TRY(step_perform(&step, lane));
-    }
-    return WEFT_OK;
+    double saved_seconds = 0;
+    for (size_t n = 0; n < instance->node_count && profile_is(PROFILE_TIMES); n++)
+        instance->works[n]->region = region;
+    return plan_perform(instance->plan, lane, works_of(instance), device_is_host(lane->device),
+                        &saved_seconds);
 }
 
 static weft_status capture(struct instance *instance)
@@ -157,7 +143,7 @@ static weft_status capture(struct instance *instance)
 static bool can_capture(const weft_graph *graph, const weft_device *device)
 {
     for (size_t n = 0; n < graph->node_count; n++)
-        if (graph->nodes[n].work->pattern_bytes > SHORT_PATTERN_BYTES) return false;
+        if (graph->nodes[n]->pattern_bytes > SHORT_PATTERN_BYTES) return false;
     if (device->backend->captures && !device->backend->captures(device->native)) return false;
     /* A failed assert is reported by the lane that ran it, and no one waits on the instance's. */
     return device->backend->capture_begin && graph->node_count > 0 && !graph->asserts;
@@ -179,10 +165,7 @@ static weft_status build(struct instance *instance, const weft_graph *graph, str
     }
 
     TRY(add_nodes(instance, graph, lane));
-    for (size_t first = 0, end = 1; first < graph->node_count; first = end++) {
-        while (end < graph->node_count && !graph->nodes[end].apart) end++;
-        TRY(add_steps(instance, lane, first, end - first));
-    }
+    TRY(add_plan(instance, lane));
     return captures ? capture(instance) : WEFT_OK;
 }
 

@@ -8,11 +8,12 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/loops/records.h"
+#include "runtime/plan/backlog.h"
 #include "runtime/queue/queue.h"
 #include "support/clock.h"
 #include "support/text.h"
 
-enum { DEEPEST_REGION = 64 };
+enum { DEEPEST_REGION = 64, RUN_NAME_BYTES = 256 };
 
 atomic_int profile_mode;
 static double origin;
@@ -154,7 +155,7 @@ void profile_transfer(const struct buffer *buffer, weft_device *device, bool to_
     tally_add_puller(tally, site ? site : &own, bytes);
 }
 
-void run_name(const struct launch *launches, size_t count, char name[RUN_NAME_BYTES])
+static void run_name(const struct launch *launches, size_t count, char name[RUN_NAME_BYTES])
 {
     size_t used = 0;
     for (size_t l = 0; l < count && used < RUN_NAME_BYTES; l++)
@@ -197,6 +198,7 @@ weft_status weft_region_begin(const char *name)
                     __func__, DEEPEST_REGION);
     runtime_start();
     if (profile_is(PROFILE_MARKS)) nvtx_push(name);
+    if (profile_is(PROFILE_TIMES)) backlogs_flush_own("a region of the profile begins");
     struct tally *tally = profile_is(PROFILE_TIMES) ? region_tally(name) : NULL;
     regions[region_depth++] = (struct open_region){tally, tally ? profile_now() : 0};
     return WEFT_OK;
@@ -209,6 +211,7 @@ weft_status weft_region_end(void)
     const struct open_region region = regions[--region_depth];
     if (profile_is(PROFILE_MARKS)) nvtx_pop();
     if (!region.tally) return WEFT_OK;
+    backlogs_flush_own("a region of the profile ends");
     runtime_lock();
     tally_add(region.tally, region.start, profile_now() - region.start, 0, gettid());
     runtime_unlock();
@@ -218,6 +221,7 @@ weft_status weft_region_end(void)
 void weft_profile_enable(int32_t on)
 {
     runtime_start();
+    backlogs_flush_own("the profiler is switched");
     if (on) sites_start();
     if (on)
         profile_mode |= PROFILE_TIMES;
@@ -256,6 +260,7 @@ void weft_profile_reset(void)
         tally->figures =
             (weft_profile_entry){.kind = old.kind, .name = old.name, .device = old.device};
         tally->listed = false;
+        tally->saved_bytes = 0;
         tally_reset_pullers(tally);
     }
     trace_clear();

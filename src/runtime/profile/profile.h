@@ -36,6 +36,7 @@ struct tally {
     weft_device *device;
     struct tally *parent;   /* of a region */
     struct puller *pullers; /* of transfers to the host */
+    uint64_t saved_bytes;   /* by fusion */
     bool listed;
 };
 
@@ -58,11 +59,6 @@ void profile_transfer(const struct buffer *buffer, weft_device *device, bool to_
                       size_t bytes, double start);
 void profile_compiled(weft_device *device, const struct launch *launches, size_t count,
                       double start);
-
-enum { RUN_NAME_BYTES = 256 };
-
-/* "copy+scale" for a fused run. */
-void run_name(const struct launch *launches, size_t count, char name[RUN_NAME_BYTES]);
 
 /* ---- The host code that data comes home for (sites.c) ---- */
 

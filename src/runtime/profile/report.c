@@ -50,6 +50,9 @@ static void print_kernels(FILE *out, const struct tally *rows, size_t count)
                 row->calls, 1e3 * row->seconds, 1e6 * row->seconds / (double)row->calls,
                 total > 0 ? 100 * row->seconds / total : 0, rate);
         if (bandwidth > 0) fprintf(out, " %9.0f%%", 1e11 * rate / bandwidth);
+        if (rows[r].saved_bytes)
+            fprintf(out, "  fusion saved %.1f MB of %.1f", 1e-6 * (double)rows[r].saved_bytes,
+                    1e-6 * (double)(rows[r].saved_bytes + row->bytes));
         fputc('\n', out);
     }
 }

@@ -1,6 +1,7 @@
 /* Times work without waiting for it. On the host that takes two looks at the clock. On a device a
  * pair of events goes round the work, and is read once the queue is known to have passed it. */
 #include "runtime/core/lock.h"
+#include "runtime/plan/plan.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
 
@@ -9,40 +10,11 @@ enum { MOST_PENDING = 2048 };
 struct timer {
     struct timer *next;
     struct tally *tally, *region;
-    size_t bytes;
+    size_t bytes, saved_bytes;
     double enqueued;
     uint64_t ticket;
     void *start, *end;
 };
-
-static bool same_array(const struct operand *a, const struct operand *b)
-{
-    return a->touched.low == b->touched.low && a->touched.high == b->touched.high;
-}
-
-/* Within a step, only an array's first read and first write go to memory. */
-static size_t operand_bytes(const struct step *step, size_t index, size_t array)
-{
-    const struct operand *operand = &step->works[index]->operands[array];
-    bool reads = operand->reads, writes = operand->writes;
-    for (size_t w = 0; w <= index; w++)
-        for (size_t a = 0; a < (w < index ? step->works[w]->operand_count : array); a++) {
-            const struct operand *earlier = &step->works[w]->operands[a];
-            if (!same_array(earlier, operand)) continue;
-            reads = reads && !earlier->reads && !(earlier->writes && w < index);
-            writes = writes && !earlier->writes;
-        }
-    return (reads + writes) * step->works[index]->bindings[array].traffic;
-}
-
-static size_t step_bytes(const struct step *step)
-{
-    size_t bytes = 0;
-    for (size_t w = 0; w < step->count; w++)
-        for (size_t a = 0; a < step->works[w]->operand_count; a++)
-            bytes += operand_bytes(step, w, a);
-    return bytes;
-}
 
 /* A device's work is placed in the trace as early as it can have run. Needs the lock. */
 static void book(struct lane *lane, const struct timer *timer, double seconds)
@@ -52,6 +24,7 @@ static void book(struct lane *lane, const struct timer *timer, double seconds)
     tally_add(timer->tally, start, seconds, timer->bytes,
               FIRST_QUEUE_TRACK + (int64_t)lane->number);
     if (timer->tally) timer->tally->figures.device_seconds += seconds;
+    if (timer->tally) timer->tally->saved_bytes += timer->saved_bytes;
     for (struct tally *region = timer->region; region; region = region->parent) {
         region->figures.device_seconds += seconds;
         region->figures.bytes += timer->bytes;
@@ -107,7 +80,9 @@ static weft_status time_on_device(const struct step *step, struct lane *lane, st
 
 static weft_status time_step(const struct step *step, struct lane *lane, const char *name)
 {
-    struct timer timer = {.region = step->region, .bytes = step_bytes(step)};
+    struct timer timer = {.region = step->region,
+                          .bytes = step->run ? step->run->bytes : work_bytes(step->works[0]),
+                          .saved_bytes = step->run ? step->run->saved_bytes : 0};
     runtime_lock();
     timer.tally = tally_get(WEFT_PROFILE_KERNEL, lane->device, name);
     runtime_unlock();
@@ -117,11 +92,10 @@ static weft_status time_step(const struct step *step, struct lane *lane, const c
 weft_status timer_perform(const struct step *step, struct lane *lane)
 {
     const struct work *head = step->works[0];
-    char name[RUN_NAME_BYTES];
-    if (head->kind == WORK_LAUNCH)
-        run_name(step->launches, step->count, name);
-    else
-        snprintf(name, sizeof name, "%s", head->kind == WORK_COPY ? "weft_copy" : "weft_fill");
+    const char *name = step->run                   ? step->run->name
+                       : head->kind == WORK_LAUNCH ? head->name
+                       : head->kind == WORK_COPY   ? "weft_copy"
+                                                   : "weft_fill";
 
     /* A copy that crosses to the host is booked as a transfer. */
     const bool crosses = head->kind == WORK_COPY && head->borrows && !device_is_host(lane->device);

@@ -1,6 +1,7 @@
 /* Each of a program's queues has a lane, and so has each graph that a back end has captured. */
 #include "runtime/queue/lane.h"
 
+#include "runtime/plan/stopwatch.h"
 #include "runtime/profile/profile.h"
 
 static atomic_uint_fast64_t opened;
@@ -21,6 +22,7 @@ void lane_close(struct lane *lane)
 {
     const weft_device *device = lane->device;
     free(lane->snapshots);
+    stopwatches_destroy(lane);
     if (device->inherited) return;
     timers_destroy(lane);
     if (lane->staging) device->backend->free(device->native, lane->staging);

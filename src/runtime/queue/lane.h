@@ -20,6 +20,8 @@ struct lane {
     void *results;
     char *results_on_host;
 
+    struct stopwatch *stopwatches; /* the planner's, or NULL */
+
     /* For the profiler. Timers are under the runtime's lock. */
     bool capturing;
     uint64_t ticket; /* of the work being performed */

@@ -5,6 +5,8 @@
 #include "runtime/core/chores.h"
 #include "runtime/core/lock.h"
 #include "runtime/interpose/interpose.h"
+#include "runtime/memory/shadow.h"
+#include "runtime/plan/backlog.h"
 #include "runtime/plan/graph.h"
 #include "runtime/profile/profile.h"
 #include "support/deferral.h"
@@ -15,6 +17,11 @@ static size_t all_queue_count;
 size_t queue_count(void)
 {
     return all_queue_count;
+}
+
+weft_queue *queue_first(void)
+{
+    return all_queues;
 }
 
 /* A struct with no device is free. Needs the lock. */
@@ -40,6 +47,7 @@ static weft_status take_lane(const struct lane *lane, uint32_t flags, weft_queue
     queue->lane = *lane;
     queue->is_shared = false;
     queue->live = true;
+    backlog_open(queue, flags);
     *out = queue;
     return WEFT_OK;
 }
@@ -123,6 +131,7 @@ static void close_queue(weft_queue *queue)
 {
     struct timeline *timeline = &queue->timeline;
     runtime_lock();
+    backlog_close(queue);
     if (queue->is_shared) timeline_close_marks(queue);
     timeline_await((struct mark){queue, timeline->issued});
     while (timeline->waiters) runtime_sleep();
@@ -169,6 +178,7 @@ weft_device *weft_queue_device(const weft_queue *queue)
 void queues_collect_timers(void)
 {
     for (weft_queue *queue = all_queues; queue; queue = queue->next) {
+        backlog_flush(queue, "the profile is read");
         if (queue->lane.pending_count || (queue->worker && profile_is(PROFILE_TIMES)))
             timeline_await((struct mark){queue, queue->timeline.issued});
         timers_collect(queue);
@@ -192,6 +202,8 @@ void queues_drain_for_exit(void)
 {
     chores_stop();
     runtime_lock();
+    for (weft_queue *queue = all_queues; queue; queue = queue->next) backlog_drain(queue);
+    shadows_forbid();
     queues_collect_timers();
     for (weft_queue *queue = all_queues; queue; queue = queue->next) {
         if (!queue->live) continue;
@@ -207,6 +219,7 @@ void queues_after_fork(void)
     for (weft_queue *queue = all_queues; queue; queue = queue->next) {
         struct timeline *timeline = &queue->timeline;
         pthread_mutex_init(&queue->turn, NULL);
+        backlog_after_fork(queue);
         if (queue->worker) worker_after_fork(queue->worker);
         if (timeline->completed < timeline->issued)
             timeline_fail(queue,

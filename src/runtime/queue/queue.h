@@ -12,6 +12,7 @@ struct weft_queue {
     weft_queue *next; /* of all that were ever made */
     bool live;
     bool blocking;
+    bool is_lazy; /* see plan/backlog.h */
 
     /* Held by the one thread that is putting work on the queue. It comes before the runtime's. */
     pthread_mutex_t turn;
@@ -21,7 +22,8 @@ struct weft_queue {
 
     /* Under the runtime's lock. */
     struct timeline timeline;
-    struct worker *worker; /* for an asynchronous queue on the CPU */
+    struct worker *worker;   /* for an asynchronous queue on the CPU */
+    struct backlog *backlog; /* from when it first has one */
 };
 
 weft_status queue_check_flags(const char *call, uint32_t flags);
@@ -36,8 +38,9 @@ void queue_leave(weft_queue *queue);
 /* Waits for the queue's work so far, and returns its failure. Needs the lock, and may wait. */
 weft_status queue_drain(weft_queue *queue);
 
-/* How many queues a mark may name. Needs the lock. */
+/* How many queues a mark may name, and the head of their list. Both need the lock. */
 size_t queue_count(void);
+weft_queue *queue_first(void);
 
 /* Waits for all work that is being timed, and books it. Needs the lock. */
 void queues_collect_timers(void);

@@ -7,7 +7,9 @@
  * steady loop drops it only to perform the work. */
 #include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
+#include "runtime/plan/backlog.h"
 #include "runtime/plan/graph.h"
+#include "runtime/plan/plan.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
 #include "runtime/queue/work.h"
@@ -24,13 +26,24 @@ static weft_status bind_to_device(weft_queue *queue, struct work *work)
     return work_bind(work, lane);
 }
 
+/* Another thread may be flushing the launches before it. */
+static weft_status prepare_kernel(weft_queue *queue, struct work *work)
+{
+    const bool pauses = queue->backlog && queue->lane.device->backend->prepare;
+    if (pauses) backlog_pause(queue);
+    const weft_status status =
+        kernel_prepare(work->kernel_state, &queue->lane, &work->launch, 1, &work->prepared);
+    if (pauses) backlog_resume(queue);
+    return status;
+}
+
 /* A kernel's code and scratch take the device's memory too. */
-__attribute__((cold)) static weft_status prepare_with_more_room(struct work *work,
-                                                                struct lane *lane)
+__attribute__((cold)) static weft_status prepare_with_more_room(weft_queue *queue,
+                                                                struct work *work)
 {
     weft_status status = WEFT_ERROR_MEMORY;
-    while (status == WEFT_ERROR_MEMORY && device_make_room(lane->device))
-        status = kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
+    while (status == WEFT_ERROR_MEMORY && device_make_room(queue->lane.device))
+        status = prepare_kernel(queue, work);
     return status;
 }
 
@@ -43,9 +56,8 @@ static weft_status prepare(weft_queue *queue, struct work *work)
         if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
     }
     if (work->kind != WORK_LAUNCH) return WEFT_OK;
-    const weft_status status =
-        kernel_prepare(work->kernel_state, lane, &work->launch, 1, &work->prepared);
-    return status == WEFT_ERROR_MEMORY ? prepare_with_more_room(work, lane) : status;
+    const weft_status status = prepare_kernel(queue, work);
+    return status == WEFT_ERROR_MEMORY ? prepare_with_more_room(queue, work) : status;
 }
 
 static weft_status follow_earlier_work(weft_queue *queue, const struct work *work)
@@ -56,7 +68,7 @@ static weft_status follow_earlier_work(weft_queue *queue, const struct work *wor
     return WEFT_OK;
 }
 
-static weft_status settle(weft_queue *queue, const struct work *work)
+static weft_status settle(weft_queue *queue, const struct work *work, bool is_lazy)
 {
     do {
         TRY(timeline_check_sound(queue));
@@ -64,27 +76,37 @@ static weft_status settle(weft_queue *queue, const struct work *work)
         if (work->after && !timeline_can_follow(queue, *work->after)) timeline_await(*work->after);
         TRY(uses_settle(work->uses, work->use_count, queue));
     } while ((work->after && !timeline_can_follow(queue, *work->after)) ||
-             (queue->worker && !worker_has_room(queue, work)));
+             (queue->worker && !worker_has_room(queue, work)) ||
+             (is_lazy && backlog_settle(queue, work)));
     return timeline_check_sound(queue);
 }
 
-/* Gives the work its ticket, and says whether it may write exposed blocks. */
-static weft_status admit(weft_queue *queue, const struct work *work, bool *writes_exposed)
+struct admission {
+    bool is_lazy;        /* it goes through the backlog */
+    const char *urgency; /* why that must then be flushed at once, or NULL */
+    bool writes_exposed;
+};
+
+/* Gives the work its ticket. */
+static weft_status admit(weft_queue *queue, struct work *work, struct admission *admission)
 {
     struct timeline *timeline = &queue->timeline;
     if (profile_is(PROFILE_TIMES)) {
         profile_name_buffers(work);
         timers_throttle(queue);
     }
-    TRY(settle(queue, work));
+    TRY(settle(queue, work, admission->is_lazy));
     if (queue->worker)
         worker_push(queue, work);
     else if (!device_is_host(queue->lane.device))
         TRY(follow_earlier_work(queue, work));
+    if (admission->is_lazy) admission->urgency = backlog_push(queue, work);
 
     const struct mark mark = {queue, ++timeline->issued};
     queue->lane.ticket = mark.ticket;
-    *writes_exposed = uses_commit(work->uses, work->use_count, mark);
+    admission->writes_exposed = uses_commit(work->uses, work->use_count, mark);
+    if (admission->writes_exposed && !admission->urgency)
+        admission->urgency = "it writes bytes that cannot be guarded";
     if (work->after) *work->after = mark;
     if (work->asserts) {
         if (timeline->last_asserting <= timeline->completed)
@@ -126,21 +148,30 @@ static weft_status bring_exposed_home(weft_queue *queue, const struct work *work
     return status;
 }
 
-static weft_status perform_here(weft_queue *queue, const struct work *work, bool writes_exposed)
+static weft_status hand_over(weft_queue *queue, const struct work *work)
 {
     struct timeline *timeline = &queue->timeline;
-    const bool crosses = work->borrows && !device_is_host(queue->lane.device);
-    const double start = crosses ? transfer_clock() : 0;
     runtime_unlock();
-    weft_status status = work_perform(work, &queue->lane);
+    const weft_status status =
+        (work->is_timed ? work_perform_timed : work_perform)(work, &queue->lane);
     runtime_lock();
 
     timeline->submitted = timeline->issued;
     if (device_is_host(queue->lane.device)) timeline->completed = timeline->issued;
     if (status != WEFT_OK) timeline_fail(queue, status, queue->lane.ticket);
     runtime_announce();
+    return status;
+}
+
+static weft_status perform_here(weft_queue *queue, const struct work *work,
+                                const struct admission *admission)
+{
+    const bool crosses = work->borrows && !device_is_host(queue->lane.device);
+    const double start = crosses ? transfer_clock() : 0;
+    if (admission->is_lazy) backlog_flush(queue, admission->urgency);
+    weft_status status = admission->is_lazy ? timeline_check_sound(queue) : hand_over(queue, work);
     const bool has_run = status == WEFT_OK;
-    if (has_run && writes_exposed) status = bring_exposed_home(queue, work);
+    if (has_run && admission->writes_exposed) status = bring_exposed_home(queue, work);
     if (is_waited_for(queue, work))
         status = finish(queue, work);
     else if (status != WEFT_OK)
@@ -150,7 +181,7 @@ static weft_status perform_here(weft_queue *queue, const struct work *work, bool
     return status;
 }
 
-/* Nothing is protected on the CPU, and the program knows nothing of these buffers. */
+/* A worker protects nothing, and the program knows nothing of these buffers. */
 static bool uses_implicit(const struct work *work)
 {
     for (size_t u = 0; u < work->use_count; u++)
@@ -161,11 +192,12 @@ static bool uses_implicit(const struct work *work)
 static weft_status submit(weft_queue *queue, struct work *work)
 {
     if (profile_is(PROFILE_TIMES)) work->region = profile_region();
+    struct admission admission = {.is_lazy = queue->is_lazy && backlog_takes(queue, work)};
     TRY(prepare(queue, work));
-    bool writes_exposed;
-    const weft_status status = admit(queue, work, &writes_exposed);
+    const weft_status status = admit(queue, work, &admission);
     if (status != WEFT_OK) return fail(status, "%s: %s", work->name, weft_error_message());
-    if (!queue->worker) return perform_here(queue, work, writes_exposed);
+    if (admission.is_lazy && !admission.urgency) return WEFT_OK;
+    if (!queue->worker) return perform_here(queue, work, &admission);
     return is_waited_for(queue, work) || uses_implicit(work) ? finish(queue, work) : WEFT_OK;
 }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/memory/buffer.h"
+#include "runtime/plan/backlog.h"
 #include "runtime/queue/queue.h"
 
 bool mark_is_done(struct mark mark)
@@ -175,6 +176,7 @@ void timeline_await(struct mark mark)
 {
     while (!mark_is_done(mark)) {
         const struct timeline *timeline = &mark.queue->timeline;
+        if (backlog_flush_to(mark, "its results or its arrays are wanted")) continue;
         /* A failed assert is reported once, so a second waiter could miss it. */
         const bool taken = timeline->waiters && may_yet_assert(timeline, UINT64_MAX);
         if (device_is_host(mark.queue->lane.device) || timeline->submitted < mark.ticket || taken)

@@ -218,7 +218,8 @@ weft_status work_perform(const struct work *work, struct lane *lane)
     if (work->kind == WORK_GRAPH) return graph_perform(work, lane);
     const bool lends = work->borrows && work->kind == WORK_LAUNCH && !device_is_host(lane->device);
     if (lends) TRY(staging_send(work, lane));
-    TRY(step_perform(&(struct step){&work, &work->launch, 1, work->prepared, work->region}, lane));
+    const struct step step = step_of(&work);
+    TRY(step_perform(&step, lane));
     return lends ? staging_fetch(work, lane) : WEFT_OK;
 }
 

@@ -35,7 +35,8 @@ struct work {
     const char *name; /* of the kernel or the call, for messages */
     bool borrows;     /* memory that is not a buffer, so its caller waits for it */
     bool asserts;
-    double cost; /* roughly, in operations or bytes */
+    bool is_timed; /* for the planner, as it runs by itself */
+    double cost;   /* roughly, in operations or bytes */
 
     struct use *uses; /* no buffer twice */
     size_t use_count;
@@ -68,7 +69,13 @@ struct step {
     size_t count;
     void *prepared;
     struct tally *region;
+    const struct plan_run *run; /* if it stands for several launches */
 };
+
+static inline struct step step_of(const struct work *const *work)
+{
+    return (struct step){work, &(*work)->launch, 1, (*work)->prepared, (*work)->region, NULL};
+}
 
 /* The bytes that the work may write through an operand that `writes`. */
 struct span work_written(const struct work *work, size_t index);

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "runtime/core/lock.h"
-#include "runtime/core/thread.h"
 #include "runtime/queue/queue.h"
 #include "runtime/queue/work.h"
+#include "support/thread.h"
 
 enum { RING_BYTES = 2 << 20, JOB_ALIGNMENT = 64 };
 

@@ -1,5 +1,5 @@
 /* A thread starts with its maker's mask and cores, so those are changed around the call. */
-#include "runtime/core/thread.h"
+#include "support/thread.h"
 
 #include "support/shield.h"
 

@@ -1,6 +1,6 @@
-/* The runtime's own threads. */
-#ifndef WEFT_RUNTIME_CORE_THREAD_H
-#define WEFT_RUNTIME_CORE_THREAD_H
+/* Weft's own threads. */
+#ifndef WEFT_SUPPORT_THREAD_H
+#define WEFT_SUPPORT_THREAD_H
 
 #include <pthread.h>
 

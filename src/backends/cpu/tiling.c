@@ -1,0 +1,364 @@
+/* Chooses a run and its tiles. Any launches can be skewed far enough to be legal, so the only
+ * question is how many pay: each lag deepens the window of rows that must stay in cache, which
+ * narrows the strips, whose borders are then fetched twice. The model counts bytes from memory. */
+#include "backends/cpu/tiling.h"
+
+#include <math.h>
+
+#include "support/range.h"
+
+enum { X, Y, Z };
+
+enum {
+    SHORTEST_OUTER = 8,    /* a shorter dimension holds components, and is not cut */
+    NARROWEST_STRIP = 256, /* in items. Shorter rows spend their time starting and ending */
+    FEWEST_STRIP_ROWS = 4,
+    TASK_ITEMS = 1024,       /* that hide the cost of a call */
+    SMALL_BYTES = 256 << 10, /* of a run that one thread will do */
+    LONG_BYTES = 32 << 20,
+    ENOUGH_GAIN = 24 /* memory no longer matters to a run that moves so many times less */
+};
+
+/* What the run so far does with one object. */
+struct window {
+    double bytes, written_bytes;
+    int64_t back, front; /* of the slices in use, from the skewed position */
+    int large_users;
+};
+
+struct tiler {
+    const struct cpu_device *device;
+    const struct chain *chain;
+    size_t first;
+    int threads;
+    struct tiling *tiling;
+    struct window *windows;
+    int64_t lag[GRID_DIMENSIONS], seam[GRID_DIMENSIONS]; /* the most of any launch */
+    double bytes; /* that the launches would move by themselves */
+    double weight, stray_weight;
+};
+
+static int64_t length_of(const struct box *box, int d)
+{
+    return box->hi[d] - box->lo[d];
+}
+
+static double bytes_of(const struct launch *launch)
+{
+    double bytes = 0;
+    for (size_t a = 0; a < launch->kernel->array_count; a++) {
+        const uint8_t access = launch->kernel->arrays[a].access;
+        bytes += (double)launch->bindings[a].traffic * (access & WEFT_ABI_WRITES ? 2 : 1);
+    }
+    return bytes;
+}
+
+/* Its work, as the bytes that would take as long. */
+static double weight_of(const struct launch *launch)
+{
+    enum { HIDDEN_COST = 1024, COST_OF_BYTE = 4 };
+    const uint32_t cost = launch->kernel->item_cost;
+    return fmax(bytes_of(launch), (double)range_items(&launch->range) *
+                                      (cost == UINT32_MAX ? HIDDEN_COST : cost) / COST_OF_BYTE);
+}
+
+/* ---- Shape ---- */
+
+static int outer_of(const struct box *positions)
+{
+    int d = Z;
+    while (d > X && length_of(positions, d) < SHORTEST_OUTER) d--;
+    return d;
+}
+
+/* Whether bands share its items out evenly. */
+static bool spans(const struct tiling *tiling, const struct box *positions)
+{
+    const int d = tiling->outer;
+    const int64_t slack = length_of(&tiling->extent, d) / 8 + 2;
+    return outer_of(positions) == d && llabs(positions->lo[d] - tiling->extent.lo[d]) <= slack &&
+           llabs(positions->hi[d] - tiling->extent.hi[d]) <= slack;
+}
+
+/* The shape is that of the first launch to outweigh all before it. Others, such as boundary loops,
+ * fall to single threads, so there is room for only so much of them. */
+static bool takes_shape(struct tiler *t, size_t n)
+{
+    const struct box *positions = &t->chain->links[n].positions;
+    const double weight = weight_of(&t->chain->launches[n]);
+    const bool is_stray = n == t->first || !spans(t->tiling, positions);
+    const bool leads = is_stray && weight >= t->weight;
+    if (is_stray) t->stray_weight = leads ? t->weight : t->stray_weight + weight;
+    t->weight += weight;
+    if (leads) {
+        t->tiling->extent = *positions;
+        t->tiling->outer = outer_of(positions);
+    }
+    return t->stray_weight * 4 * t->threads <= t->weight || t->weight < SMALL_BYTES ||
+           t->chain->is_forced;
+}
+
+/* ---- Skews ---- */
+
+/* Returns the dependence that widens the seam most, if any does. */
+static const struct dependence *skew(struct tiler *t, size_t n)
+{
+    const struct chain_link *link = &t->chain->links[n];
+    const weft_range *range = &t->chain->launches[n].range;
+    struct tiled_launch *own = &t->tiling->launches[n - t->first];
+    *own = (struct tiled_launch){.fold = link->fold, .positions = link->positions};
+    memcpy(own->axis, link->axis, sizeof own->axis);
+    memcpy(own->origin, link->origin, sizeof own->origin);
+    memcpy(own->range.lo, range->lo, sizeof own->range.lo);
+    memcpy(own->range.hi, range->hi, sizeof own->range.hi);
+    const struct dependence *widest = NULL;
+    for (size_t k = 0; k < link->dependence_count; k++) {
+        const struct dependence *dependence = &link->dependences[k];
+        if (dependence->earlier < t->first) continue;
+        const struct tiled_launch *earlier = &t->tiling->launches[dependence->earlier - t->first];
+        for (int d = X; d <= Z; d++) {
+            const int64_t lag = earlier->lag[d] - dependence->distances.lo[d];
+            const int64_t lead = earlier->lead[d] + dependence->distances.hi[d] - 1;
+            if (lag > own->lag[d]) own->lag[d] = lag;
+            if (lead > own->lead[d]) own->lead[d] = lead;
+            if (own->lag[d] > t->lag[d]) t->lag[d] = own->lag[d];
+            if (own->lag[d] + own->lead[d] <= t->seam[d]) continue;
+            t->seam[d] = own->lag[d] + own->lead[d];
+            if (d == t->tiling->outer) widest = dependence;
+        }
+    }
+    return widest;
+}
+
+static bool leaves_bands(const struct tiler *t)
+{
+    const int64_t length = length_of(&t->tiling->extent, t->tiling->outer);
+    const int64_t seam = t->seam[t->tiling->outer];
+    for (int d = X; d <= Z; d++)
+        if (t->seam[d] > INT64_MAX / 16) return false;
+    if (t->chain->is_forced) return true;
+    return seam <= length / 2 / (t->weight < SMALL_BYTES ? 1 : t->threads) ||
+           (seam <= SHORTEST_OUTER && t->weight < SMALL_BYTES);
+}
+
+/* ---- The cache ---- */
+
+static void widen(struct window *w, const struct chain_touch *touch, int outer, int64_t lag)
+{
+    if (!touch->is_used) return;
+    const int64_t back = (touch->is_stencil ? touch->offsets.lo[outer] : 0) - lag;
+    const int64_t front = (touch->is_stencil ? touch->offsets.hi[outer] : 1) - lag;
+    const bool is_first = w->back == w->front;
+    if (is_first || back < w->back) w->back = back;
+    if (is_first || front > w->front) w->front = front;
+}
+
+static void add_to_windows(struct tiler *t, size_t n)
+{
+    const struct launch *launch = &t->chain->launches[n];
+    const struct chain_link *link = &t->chain->links[n];
+    const int outer = t->tiling->outer;
+    const int64_t lag = t->tiling->launches[n - t->first].lag[outer];
+    t->bytes += bytes_of(launch);
+    for (size_t a = 0; a < launch->kernel->array_count; a++) {
+        const struct chain_array *array = &link->arrays[a];
+        const double bytes = (double)launch->bindings[a].traffic;
+        struct window *w = &t->windows[array->object];
+        if ((!array->reads.is_used && !array->writes.is_used) || bytes < w->bytes / 16) continue;
+        if (bytes > 16 * w->bytes) *w = (struct window){.large_users = 0};
+        w->bytes = fmax(w->bytes, bytes);
+        if (array->writes.is_used) w->written_bytes = fmax(w->written_bytes, bytes);
+        w->large_users++;
+        widen(w, &array->reads, outer, lag);
+        widen(w, &array->writes, outer, lag);
+    }
+}
+
+/* Of whole slices, for steps of that depth. */
+static double window_bytes(const struct tiler *t, int64_t step)
+{
+    double bytes = 0;
+    for (size_t o = 0; o < t->chain->object_count; o++)
+        bytes +=
+            t->windows[o].bytes * (double)(t->windows[o].front - t->windows[o].back + step - 1);
+    return bytes / (double)length_of(&t->tiling->extent, t->tiling->outer);
+}
+
+static double data_bytes(const struct tiler *t, bool counts_write_backs)
+{
+    double bytes = 0;
+    for (size_t o = 0; o < t->chain->object_count; o++)
+        bytes += t->windows[o].bytes + (counts_write_backs ? t->windows[o].written_bytes : 0);
+    return bytes;
+}
+
+/* Cuts a dimension into even strips that are about that fraction of it. Returns their fraction. */
+static double cut(const struct tiler *t, int d, double fraction, int64_t narrowest, int64_t *tile)
+{
+    const int64_t length = length_of(&t->tiling->extent, d);
+    const double border = d == X ? 0 : 2;
+    const double width =
+        fmax(fraction * (double)length - border, fmax((double)narrowest, (double)t->lag[d] / 2));
+    const int64_t strips =
+        (int64_t)fmin(ceil((double)length / width), floor((double)length / (double)narrowest));
+    if (strips < 2 || t->lag[d] > length / 4) return 1;
+    tile[d] = (length + strips - 1) / strips;
+    return ((double)tile[d] + border) / (double)length;
+}
+
+static int64_t step_for(const struct tiler *t, const int64_t *tile)
+{
+    const int outer = t->tiling->outer;
+    double items = 1;
+    for (int d = X; d <= Z; d++)
+        if (d != outer) items *= (double)(tile[d] ? tile[d] : length_of(&t->tiling->extent, d));
+    return (int64_t)fmax(1, round(TASK_ITEMS / items));
+}
+
+/* Returns the window's bytes. */
+static double choose_tile(const struct tiler *t, int64_t *tile)
+{
+    const int outer = t->tiling->outer;
+    const double room = 0.6 * (double)t->device->core_cache_bytes;
+    double bytes = 0;
+    memset(tile, 0, GRID_DIMENSIONS * sizeof *tile);
+    /* A narrower strip takes deeper steps, so the two are chosen in turn. */
+    for (int round = 0; round < 2; round++) {
+        const int64_t step = step_for(t, tile);
+        memset(tile, 0, GRID_DIMENSIONS * sizeof *tile);
+        bytes = window_bytes(t, step);
+        if (outer == Z) bytes *= cut(t, Y, room / bytes, FEWEST_STRIP_ROWS, tile);
+        if (outer != X) bytes *= cut(t, X, room / bytes, NARROWEST_STRIP, tile);
+        tile[outer] = step;
+    }
+    return bytes;
+}
+
+/* What the run would move, as a share of what its launches would by themselves. */
+static double share_moved(const struct tiler *t, int64_t *tile)
+{
+    enum { LINE_ITEMS = 8 };
+    const double window = choose_tile(t, tile);
+    const int outer = t->tiling->outer;
+    double share = data_bytes(t, true) / fmax(t->bytes, 1);
+    share *= 1 + (double)((t->threads - 1) * t->seam[outer]) /
+                     (double)length_of(&t->tiling->extent, outer);
+    for (int d = X; d < outer; d++)
+        if (tile[d]) share *= 1 + (double)(t->lag[d] + (d == X ? LINE_ITEMS : 2)) / (double)tile[d];
+    if (window <= (double)t->device->core_cache_bytes) return share;
+    return window * 2 * t->threads <= (double)t->device->cache_bytes ? (1 + share) / 2 : 1;
+}
+
+/* ---- Choosing ---- */
+
+/* Only the first launch to touch an array finds it in memory, and stores may bypass the cache only
+ * if no other launch wants their lines. */
+static uint32_t hints_for(const struct tiler *t, size_t n, bool *is_near)
+{
+    const struct launch *launch = &t->chain->launches[n];
+    uint32_t flags = schedule_hints(t->device, launch, data_bytes(t, false));
+    bool fetches = false;
+    for (size_t a = 0; a < launch->kernel->array_count; a++) {
+        const struct chain_array *array = &t->chain->links[n].arrays[a];
+        const struct window *w = &t->windows[array->object];
+        if ((double)launch->bindings[a].traffic < w->bytes / 16) {
+            if (array->writes.is_used) flags &= ~(uint32_t)WEFT_ABI_STREAM;
+            continue;
+        }
+        if (array->writes.is_used && w->large_users > 1) flags &= ~(uint32_t)WEFT_ABI_STREAM;
+        fetches |= array->reads.is_used && !is_near[array->object];
+        is_near[array->object] |= array->reads.is_used || array->writes.is_used;
+    }
+    if (!fetches || (t->tiling->tile[X] && t->tiling->outer != X)) flags &= ~(uint32_t)WEFT_ABI_FAR;
+    return flags;
+}
+
+static void restart(struct tiler *t)
+{
+    memset(t->windows, 0, t->chain->object_count * sizeof *t->windows);
+    *t = (struct tiler){t->device, t->chain,   t->first,  t->threads,
+                        t->tiling, t->windows, .bytes = 0};
+}
+
+/* Returns whether the launch can join, and if not says why. */
+static bool add(struct tiler *t, size_t n, struct fusion *fusion)
+{
+    if (!takes_shape(t, n)) {
+        fusion->reason = "its range has another shape than the run's";
+        return false;
+    }
+    const struct dependence *widest = skew(t, n);
+    if (!leaves_bands(t)) {
+        fusion->reason = "one item may touch what a distant one writes";
+        fusion->culprit = widest;
+        return false;
+    }
+    add_to_windows(t, n);
+    return true;
+}
+
+/* The longest run that is about as good as the best. */
+static void choose_count(struct tiler *t, size_t end, struct fusion *fusion)
+{
+    const double in_cache = (double)t->threads * (double)t->device->core_cache_bytes;
+    double best = 1;
+    int64_t tile[GRID_DIMENSIONS];
+    struct fusion limit = {.count = 1};
+    size_t n = t->first;
+    for (; n < end && add(t, n, &limit); n++) {
+        const double share = share_moved(t, tile);
+        if (share < best) best = share;
+        const bool is_free = t->chain->is_forced || data_bytes(t, false) < in_cache;
+        if (is_free || (share <= 1.15 * best && share < 0.95)) fusion->count = n + 1 - t->first;
+        if (is_free || share * ENOUGH_GAIN > 1 || end - n < fusion->count / 2) continue;
+        fusion->reason = "the run is long enough for memory not to matter";
+        return;
+    }
+    fusion->reason = t->first + fusion->count == n ? limit.reason
+                     : best < 0.95                 ? "a longer run's tiles would not stay in cache"
+                                                   : "too few bytes would be saved";
+    if (t->first + fusion->count == n) fusion->culprit = limit.culprit;
+}
+
+/* For tests: several strips and many steps, however small the arrays. */
+static void shrink_tile(struct tiling *tiling)
+{
+    for (int d = X; d <= tiling->outer; d++) {
+        const int64_t small = length_of(&tiling->extent, d) / (d == tiling->outer ? 11 : 3) + 1;
+        if (!tiling->tile[d] || tiling->tile[d] > small) tiling->tile[d] = small;
+    }
+}
+
+static void finish(struct tiler *t, size_t count, bool *is_near)
+{
+    struct tiling *tiling = t->tiling;
+    restart(t);
+    for (size_t n = t->first; n < t->first + count; n++) add(t, n, &(struct fusion){.count = 1});
+    choose_tile(t, tiling->tile);
+    if (t->chain->is_forced) shrink_tile(tiling);
+    tiling->seam = t->seam[tiling->outer];
+    tiling->is_long = t->weight > LONG_BYTES;
+    for (size_t k = 0; k < count; k++)
+        tiling->launches[k].flags = hints_for(t, t->first + k, is_near);
+}
+
+void tiling_choose(const struct cpu_device *device, const struct chain *chain, size_t first,
+                   size_t end, struct fusion *fusion)
+{
+    struct tiling *tiling = calloc(1, sizeof *tiling + (end - first) * sizeof *tiling->launches);
+    struct window *windows = calloc(chain->object_count + 1, sizeof *windows);
+    bool *is_near = calloc(chain->object_count + 1, sizeof *is_near);
+    struct tiler t = {device, chain, first, device->team_size(), tiling, windows, .bytes = 0};
+    if (tiling && windows && is_near)
+        choose_count(&t, end, fusion);
+    else
+        fusion->reason = "there is no memory to plan it";
+    if (fusion->count > 1) {
+        finish(&t, fusion->count, is_near);
+        fusion->schedule = tiling;
+    } else {
+        free(tiling);
+    }
+    free(windows);
+    free(is_near);
+}
