@@ -1,0 +1,11 @@
+# fusion_chains(DEVICE CHAINS). A device that compiles each fused run gets few.
+function(fusion_chains device count)
+  add_test(NAME fusion.chains.${device}
+           COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/chains.py --devices ${device} --chains ${count})
+  set_tests_properties(fusion.chains.${device} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                       LABELS ${device} ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
+endfunction()
+
+fusion_chains(openmp 400)
+fusion_chains(opencl 4)
+fusion_chains(cuda 40)
