@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.2.0 LANGUAGES C DESCRIPTION "Runs plain C kernels on CPUs and GPUs")
+project(weft VERSION 0.2.0 LANGUAGES C
+        DESCRIPTION "Runs the parallel loops of C and Fortran on CPUs and GPUs")
 # Of every library. It rises with WEFT_ABI_VERSION, so that an old program never loads them.
 set(WEFT_SOVERSION 1)
 

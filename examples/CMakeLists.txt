@@ -1,4 +1,5 @@
-# Each example is a folder whose kernels are in NAME.c. It builds as bin/NAME.
+# Each example is a folder whose kernels are in NAME.c. It builds as bin/NAME. dam_break and spots
+# are plain OpenMP, and have Makefiles for `weft wrap make`.
 foreach(name cg generator heat matmul monte_carlo timestep transpose)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
   list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}/${name}.c)

@@ -16,3 +16,6 @@ endif()
 
 add_test(NAME example_timestep_reads_tables_as_people_save_them
          COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/tables.sh $<TARGET_FILE:timestep>)
+
+add_test(NAME example_wrapped COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/wrapped.sh)
+set_tests_properties(example_wrapped PROPERTIES TIMEOUT 600 ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})

@@ -7,8 +7,8 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
 class Weft(CMakePackage):
-    """Runs kernels written in plain C on CPU vectors and threads or on a GPU, from one binary,
-    with the bits that a plain loop gives."""
+    """Runs the OpenMP and OpenACC loops of unchanged C and Fortran, and kernels in plain C, on CPU
+    vectors and threads or on a GPU, from one binary, with the bits that a plain loop gives."""
 
     # The checkout that holds this recipe.
     git = Path(__file__).resolve().parents[5].as_uri()
@@ -18,7 +18,7 @@ class Weft(CMakePackage):
     version("main", branch="main")
     version("0.1.0", commit="be24222192b6765515bb76d98626e6e554fcc49e")
 
-    variant("fortran", default=True, description="Build the Fortran modules")
+    variant("fortran", default=True, description="Build the Fortran modules and plugin")
     variant("mpi", default=True, description="Build <weft/mpi.h>, and weft-hydro for many ranks")
     variant("level_zero", default=False, description="Build the Level Zero back end")
     variant("tbb", default=False, description="Build the oneTBB back end")
@@ -27,6 +27,8 @@ class Weft(CMakePackage):
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+tbb")
+    depends_on("cxx", type="build", when="+fortran")
+    depends_on("gmp", type="build", when="+fortran")  # GCC's plugin headers include it
     depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.22:", type="build")
     depends_on("pkgconfig", type="build")

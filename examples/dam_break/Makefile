@@ -1,0 +1,4 @@
+CFLAGS = -O3 -march=native -fopenmp
+LDLIBS = -lm
+
+dam_break: dam_break.c

@@ -1,0 +1,5 @@
+FC = gfortran
+FFLAGS = -O3 -march=native -fopenmp
+
+spots: spots.f90
+	$(FC) $(FFLAGS) $< -o $@
