@@ -40,6 +40,11 @@ else()
   set_tests_properties(fortran_ranks PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+if(TARGET weft_plugin)
+  include(../loops/programs.cmake)
+  weft_add_loop_tests(fortran.loops)
+endif()
+
 # These use weftcc and an installed Weft as a user would; see ../driver/harness.sh.
 if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
   foreach(subject module packaging)
