@@ -6,8 +6,8 @@
  * `values`, and returns a constant plan that says what they mean. libweft does the rest.
  *
  * With `values` NULL, the function only returns the plan. Unless `wants_all`, it leaves out what
- * only the sites need. With an `item`, it gives a second plan, for that item alone, in which any
- * arithmetic on the indices is part of the coefficients.
+ * only the sites and accesses need. With an `item`, it gives a second plan, for that item alone, in
+ * which any arithmetic on the indices is part of the coefficients.
  *
  * A loop's kernel may have a second such function, its `proof`. That plan lists the accesses that
  * may be made, and the launch goes ahead only if none of them makes one item depend on another.
@@ -39,8 +39,8 @@ typedef struct weft_abi_plan {
     int64_t axes, value_count, flags;
     int64_t bound_values, bound_guards; /* how many of each, from the first, the bounds need */
     weft_abi_rows arrays, guards, spans, bounds, sites;
+    weft_abi_rows accesses, assumptions; /* outside a proof, all of an array's or none */
     /* Of a proof: */
-    weft_abi_rows accesses, assumptions;
     int64_t outer[WEFT_ABI_INDEX_AXES]; /* a bit for each index whose loop was around this one's */
     int64_t steady;                     /* the weft_abi_array_bit of each that nothing may write */
 } weft_abi_plan;
@@ -112,7 +112,8 @@ enum {
     WEFT_ABI_ACCESS_WRITES = 1,
     WEFT_ABI_ACCESS_ADDS = 2,     /* atomically, and drops the old value, so any order will do */
     WEFT_ABI_ACCESS_ANYWHERE = 4, /* nothing is known of `at` but its array */
-    WEFT_ABI_ACCESS_IN_ROW = 8    /* `at` counts from the stored pointer that `row` numbers */
+    WEFT_ABI_ACCESS_IN_ROW = 8,   /* `at` counts from the stored pointer that `row` numbers */
+    WEFT_ABI_ACCESS_UPDATES = 16  /* it writes, and may read too */
 };
 
 /* A load or store that some points of a domain may make. Part of its offset may be a symbol: a

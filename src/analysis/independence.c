@@ -97,7 +97,7 @@ static const guard *without_symbols(algebra *m, const guard *g)
 {
     if (!g) return NULL;
     const guard *rest = without_symbols(m, g->rest);
-    if (has_symbols(m, g->form)) return rest;
+    if (!g->is_inequality || has_symbols(m, g->form)) return rest;
     const path kept = path_at_least_zero(m, (path){1, {rest}}, g->form);
     return kept.count ? kept.ways[0] : rest;
 }
@@ -200,6 +200,11 @@ static bool only_adds(const traced_access *a)
            (a->stmt->atomic == ATOMIC_ADD || a->stmt->atomic == ATOMIC_SUB);
 }
 
+static bool may_update(const traced_access *a)
+{
+    return a->access.is_written && (a->access.is_atomic || !a->offset);
+}
+
 static void add_access(possible_accesses *all, const traced_access *a)
 {
     trace *t = all->trace;
@@ -210,6 +215,7 @@ static void add_access(possible_accesses *all, const traced_access *a)
                                                     : -1 - a->object->id,
                                     .bytes = a->access.bytes,
                                     .flags = (a->access.is_written ? WEFT_ABI_ACCESS_WRITES : 0) |
+                                             (may_update(a) ? WEFT_ABI_ACCESS_UPDATES : 0) |
                                              (only_adds(a) ? WEFT_ABI_ACCESS_ADDS : 0),
                                     .line = a->line}};
     add_promises(t, &p);

@@ -185,3 +185,18 @@ const guard *uniform_guards(algebra *m, const guard *facts, const test *t, bool 
     const path kept = path_where(m, (path){1, {facts}}, &first, outcome);
     return kept.count ? kept.ways[0] : facts;
 }
+
+const guard *index_guards(algebra *m, const guard *facts, const test *t, bool outcome,
+                          const fit **fits)
+{
+    if (!t) return facts;
+    if (t->kind == TEST_NOT) return index_guards(m, facts, t->a, !outcome, fits);
+    if (t->kind == TEST_AND || t->kind == TEST_OR) {
+        if (outcome != (t->kind == TEST_AND)) return facts;
+        return index_guards(m, index_guards(m, facts, t->a, outcome, fits), t->b, outcome, fits);
+    }
+    if (!poly_axes(t->form) || poly_axes(t->form) >> INDEX_AXES) return facts;
+    *fits = fits_join(m, *fits, t->fits);
+    const path kept = path_where(m, (path){1, {facts}}, &(test){t->kind, .form = t->form}, outcome);
+    return kept.count == 1 ? kept.ways[0] : facts;
+}

@@ -33,6 +33,12 @@ typedef struct test {
     int nodes;
 } test;
 
+/* What a symbol stands for, under TRACE_BOUNDS. */
+typedef struct either {
+    const test *choice;
+    const poly *yes, *no;
+} either;
+
 enum { MAX_WAYS = 8 };
 
 /* The union of some conjunctions. */
@@ -61,5 +67,8 @@ const guard *implied_guards(algebra *m, const guard *facts, const test *t, const
 /* Likewise for either outcome, but only what is the same for all items. In a loop's condition,
  * `axis` is taken at its first iteration. */
 const guard *uniform_guards(algebra *m, const guard *facts, const test *t, bool outcome, int axis);
+/* Likewise, but only conditions on the indices. */
+const guard *index_guards(algebra *m, const guard *facts, const test *t, bool outcome,
+                          const fit **fits);
 
 #endif

@@ -15,12 +15,13 @@ enum { INDEX_AXES = 3, MAX_AXES = 10, NO_AXIS = -1, MAX_FACTORS = 5 };
 typedef struct {
     ir_expr expr;
     int id, nodes;
-    /* Only TRACE_SYMBOLS has symbols, which the host cannot work out, and which have no tree. One
+    /* Only some traces have symbols, which the host cannot work out, and which have no tree. One
      * has the same value at two points that agree on its `axes`, if nothing writes its `arrays`. */
     bool is_symbol;
     unsigned axes;
-    int64_t arrays;            /* see weft_abi_array_bit */
-    const struct origin *slot; /* if it is a stored pointer, where that lies; or NULL */
+    int64_t arrays;              /* see weft_abi_array_bit */
+    const struct origin *slot;   /* if it is a stored pointer, where that lies; or NULL */
+    const struct either *either; /* see path.h; or NULL */
 } uniform;
 
 typedef struct {

@@ -70,8 +70,11 @@ typedef struct {
  *
  * TRACE_SYMBOLS is of all items, and gives an integer that it does not know a symbol (poly.h), so
  * that `start[j] + i` still moves with i. It lists every access to the kernel's local arrays too,
- * and leaves the last axis unused. */
-typedef enum { TRACE_ALL_ITEMS, TRACE_ONE_ITEM, TRACE_SYMBOLS } trace_scope;
+ * and leaves the last axis unused.
+ *
+ * TRACE_BOUNDS is of all items too. Its only symbols are for an integer that is one of two, as an
+ * upwind neighbour's subscript is, and its `needs` include conditions on the indices. */
+typedef enum { TRACE_ALL_ITEMS, TRACE_ONE_ITEM, TRACE_SYMBOLS, TRACE_BOUNDS } trace_scope;
 
 typedef struct {
     trace_scope scope;

@@ -154,6 +154,12 @@ static value trace_builtin(tracer *t, ir_expr *expr)
     value result = operate_uniformly(t, expr, operands, expr->arguments.count);
     if (expr->op >= OP_FMIN && expr->op <= OP_MAX)
         result.origins = join_origins(t, operands[0].origins, operands[1].origins);
+    if ((expr->op == OP_MIN || expr->op == OP_MAX) && t->trace->scope == TRACE_BOUNDS &&
+        expr->type->kind == TYPE_INT && !result.number) {
+        const value first = compare_values(t, expr->op == OP_MIN ? OP_LESS_EQUAL : OP_GREATER_EQUAL,
+                                           operands[0], operands[1], expr->type);
+        return choose_value(t, first, operands[0], operands[1]);
+    }
     return result;
 }
 

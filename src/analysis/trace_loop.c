@@ -288,7 +288,9 @@ void trace_loop(tracer *t, ir_stmt *loop)
     else
         start_loop(&l, loop, &inside);
     t->loop = l.traced;
+    const guard *needs = t->needs;
     trace_iteration(t, l.axis, loop->body, &inside);
+    t->needs = needs;
     t->loop = before.loop;
     if (t->exits & EXIT_CONTINUE) {
         const effects skipped = effects_of_block(t->call->frame, loop->body);

@@ -158,9 +158,10 @@ value choose_value(tracer *t, value choice, value yes, value no)
     /* A uniform choice is 1 or 0, so it can weight the difference. */
     const poly *change = poly_add(m, yes.number, -1, no.number);
     if (change && change->count) change = poly_multiply(m, choice.number, change);
+    const poly *number = poly_add(m, no.number, 1, change);
     return (value){yes.kind,
                    .wraps = yes.wraps || no.wraps,
-                   .number = poly_add(m, no.number, 1, change),
+                   .number = number ? number : name_either(t, choice.test, yes, no),
                    .fits = fits_join(m, yes.fits, no.fits),
                    .test = yes.test == no.test ? yes.test : NULL,
                    .object = yes.object};

@@ -12,21 +12,28 @@ enum { MAX_PAIRS = 4096 };
 
 /* ---- Branches ---- */
 
+static const guard *needs_where(tracer *t, const test *condition, bool outcome)
+{
+    return t->trace->scope == TRACE_BOUNDS
+               ? index_guards(t->m, t->needs, condition, outcome, &t->within_fits)
+               : uniform_guards(t->m, t->needs, condition, outcome, NO_AXIS);
+}
+
 /* When nothing is known of the condition, both ways are traced as if they were certain, and only
  * what they have in common stays so. */
 fork_state trace_fork(tracer *t, value choice, bool first_outcome)
 {
     const test *condition = value_test(t, choice, &ir_bool);
-    const fork_state f = {
-        .before = t->path,
-        .second = condition ? path_where(t->m, t->path, condition, !first_outcome) : t->path,
-        .needs = t->needs,
-        .second_needs = uniform_guards(t->m, t->needs, condition, !first_outcome, NO_AXIS),
-        .exits = t->exits,
-        .first_access = t->trace->accesses.count,
-        .is_blind = !condition};
+    const fork_state f = {.before = t->path,
+                          .second = condition ? path_where(t->m, t->path, condition, !first_outcome)
+                                              : t->path,
+                          .needs = t->needs,
+                          .second_needs = needs_where(t, condition, !first_outcome),
+                          .exits = t->exits,
+                          .first_access = t->trace->accesses.count,
+                          .is_blind = !condition};
     if (condition) t->path = path_where(t->m, t->path, condition, first_outcome);
-    t->needs = uniform_guards(t->m, t->needs, condition, first_outcome, NO_AXIS);
+    t->needs = needs_where(t, condition, first_outcome);
     t->exits = 0;
     return f;
 }

@@ -73,3 +73,13 @@ value name_result(tracer *t, value v, const ir_expr *expr, const value *operands
                  (const void *[KEY_WORDS]){t->trace, &ir_op_rows[expr->op], expr->type, last->type,
                                            a.number, b.number});
 }
+
+const poly *name_either(tracer *t, const test *choice, value yes, value no)
+{
+    if (t->trace->scope != TRACE_BOUNDS || !yes.number || !no.number || yes.wraps || no.wraps)
+        return NULL;
+    const either both = {choice, yes.number, no.number};
+    const uniform model = {.axes = open_axes(t),
+                           .either = arena_copy(t->m->memory, &both, sizeof both)};
+    return poly_uniform(t->m, uniform_symbol(t->m, &ir_i64, model));
+}

@@ -121,6 +121,8 @@ value name_contents(tracer *t, value v, const cell *last, int64_t offset, const 
 value name_load(tracer *t, value v, value at, const ir_type *type);
 /* The result of an operation that polynomials lack. */
 value name_result(tracer *t, value v, const ir_expr *expr, const value *operands, int count);
+/* Under TRACE_BOUNDS, a symbol for `choice ? yes : no`, whose test may be NULL. Otherwise NULL. */
+const poly *name_either(tracer *t, const test *choice, value yes, value no);
 
 /* ---- trace_stmt.c ---- */
 

@@ -1,11 +1,12 @@
 /* Gives each kernel with arrays the footprint function of <weft/abi_footprint.h>. Its plan is a
  * table, so all that a C compiler sees is the few products that the table refers to. */
+#include "analysis/choices.h"
 #include "analysis/dependence.h"
 #include "passes/passes.h"
 #include "passes/plan.h"
 
 /* Past these a launch knows less. */
-enum { MAX_SITES = 256, MAX_ITEM_SITES = 32 };
+enum { MAX_SITES = 256, MAX_ITEM_SITES = 32, MAX_ACCESSES = 256 };
 
 /* ---- Rows ---- */
 
@@ -60,6 +61,32 @@ static void add_site(planner *p, const dependence_site *site)
     LIST_PUSH(p->values.m->memory, p->sites, row);
 }
 
+/* `t` may be another trace of the kernel than the plan's own. */
+static void add_accesses(planner *p, trace *t)
+{
+    const possible_accesses all = find_possible_accesses(t);
+    if (all.accesses.count > MAX_ACCESSES || t->axes != p->plan.axes) return;
+    algebra *own = p->values.m;
+    p->values.m = &t->algebra;
+    FOR_EACH(a, all.accesses)
+        if (a->traced->array && !t->arrays[a->fields.at.array].is_incomplete) add_access(p, a);
+    FOR_EACH(a, all.assumptions)
+        if (a->array >= 0) add_assumption(p, a);
+    p->values.m = own;
+}
+
+/* One trace serves if it can, since then the accesses share their values with the sites. */
+static trace *trace_with_choices(ir_unit *unit, ir_kernel *kernel, trace *all)
+{
+    FOR_EACH(a, all->accesses) {
+        if (a->offset || !a->array || a->array->accumulator) continue;
+        trace *t = trace_kernel(unit, kernel, TRACE_BOUNDS);
+        expand_choices(t);
+        return t;
+    }
+    return all;
+}
+
 /* ---- Plans ---- */
 
 static void add_extents(planner *p)
@@ -74,7 +101,7 @@ static void add_extents(planner *p)
 }
 
 static void add_footprints(planner *p, const footprints *found, dependence_sites sites,
-                           ir_var *wants_all)
+                           trace *possible, ir_var *wants_all)
 {
     value_writer *w = &p->values;
     FOR_EACH(b, found->bounds)
@@ -94,6 +121,7 @@ static void add_footprints(planner *p, const footprints *found, dependence_sites
 
     ir_block code = take_block(&w->code);
     FOR_EACH(site, sites) add_site(p, site);
+    if (possible) add_accesses(p, possible);
     if (w->code.first) {
         values_note_loss(w, WEFT_ABI_LOST_ANY);
         ir_append(&code, ir_if(w->unit, ir_use(w->unit, wants_all), w->code));
@@ -120,7 +148,7 @@ static void plan_one_item(planner *all, const footprints *found, value_writer va
     const footprints own = find_item_footprints(t, all->trace);
     if (own.bounds.count) {
         planner one = start_plan(values, t);
-        add_footprints(&one, &own, find_dependence_sites(t, MAX_ITEM_SITES), wants_all);
+        add_footprints(&one, &own, find_dependence_sites(t, MAX_ITEM_SITES), NULL, wants_all);
         mark_contests(all, found, &one);
         all->plan.flags |= WEFT_ABI_ITEM_PLAN;
         ir_append(out, ir_if(values.unit, is_given(values.unit, values.item), finish_plan(&one)));
@@ -138,9 +166,11 @@ void build_footprints(ir_unit *unit, ir_kernel *kernel)
     const footprints found = find_footprints(t);
     planner all = start_plan(values, t);
     add_extents(&all);
-    add_footprints(&all, &found, find_dependence_sites(t, MAX_SITES), wants_all);
+    trace *possible = trace_with_choices(unit, kernel, t);
+    add_footprints(&all, &found, find_dependence_sites(t, MAX_SITES), possible, wants_all);
     mark_contests(&all, &found, &all);
     if (has_doubtful_accesses(t)) plan_one_item(&all, &found, values, wants_all, &entry->body);
     append_block(&entry->body, finish_plan(&all));
+    if (possible != t) trace_destroy(possible);
     trace_destroy(t);
 }

@@ -24,30 +24,6 @@ static void build_range(ir_unit *unit, const ir_kernel *kernel)
     }
 }
 
-/* A domain that finds no room becomes the whole launch, which claims less. */
-static int64_t domain_or_all(planner *p, const guard *g)
-{
-    const int64_t domain = add_domain(p, g);
-    return domain < 0 ? 0 : domain;
-}
-
-static void add_access(planner *p, const possible_access *access)
-{
-    weft_abi_access row = access->fields;
-    row.domain = domain_or_all(p, access->domain);
-    if (access->offset) add_address(p, access->offset, &row.at);
-    if (access->offset && access->row) add_address(p, access->row, &row.row);
-    LIST_PUSH(p->values.m->memory, p->accesses, row);
-}
-
-static void add_assumption(planner *p, const assumption *a)
-{
-    weft_abi_assumption row = {
-        {.array = a->array}, domain_or_all(p, a->domain), a->fit->least, a->fit->greatest};
-    add_address(p, a->fit->form, &row.value);
-    LIST_PUSH(p->values.m->memory, p->assumptions, row);
-}
-
 static void add_accesses(planner *p, const possible_accesses *all)
 {
     const ir_kernel *kernel = p->values.kernel;

@@ -59,6 +59,30 @@ void add_address(planner *p, const poly *offset, weft_abi_address *at)
     at->base = add_base(p, form);
 }
 
+/* A domain that finds no room becomes the whole launch, which claims less. */
+static int64_t domain_or_all(planner *p, const guard *g)
+{
+    const int64_t domain = add_domain(p, g);
+    return domain < 0 ? 0 : domain;
+}
+
+void add_access(planner *p, const possible_access *access)
+{
+    weft_abi_access row = access->fields;
+    row.domain = domain_or_all(p, access->domain);
+    if (access->offset) add_address(p, access->offset, &row.at);
+    if (access->offset && access->row) add_address(p, access->row, &row.row);
+    LIST_PUSH(p->values.m->memory, p->accesses, row);
+}
+
+void add_assumption(planner *p, const assumption *a)
+{
+    weft_abi_assumption row = {
+        {.array = a->array}, domain_or_all(p, a->domain), a->fit->least, a->fit->greatest};
+    add_address(p, a->fit->form, &row.value);
+    LIST_PUSH(p->values.m->memory, p->assumptions, row);
+}
+
 planner start_plan(value_writer values, trace *t)
 {
     values.m = &t->algebra;

@@ -4,7 +4,7 @@
 
 #include <weft/abi_footprint.h>
 
-#include "analysis/trace.h"
+#include "analysis/independence.h"
 #include "passes/footprint_values.h"
 
 typedef struct {
@@ -45,5 +45,7 @@ int64_t take_scale(planner *p, const poly **form);
 /* Returns its number, or -1 if there is no room. */
 int64_t add_domain(planner *p, const guard *g);
 void add_address(planner *p, const poly *offset, weft_abi_address *at);
+void add_access(planner *p, const possible_access *access);
+void add_assumption(planner *p, const assumption *a);
 
 #endif

@@ -76,7 +76,44 @@ static void add_certain_stores(struct lister *l)
     }
 }
 
-static bool add_listed(struct lister *l, uint32_t array)
+static bool assumptions_hold(const struct lister *l, uint32_t array)
+{
+    const weft_abi_assumption *a = PLAN_ROWS(l->plan, assumptions, weft_abi_assumption);
+    for (int64_t k = 0; k < l->plan->assumptions.count; k++, a++) {
+        const struct domain *domain = &l->domains[a->domain];
+        if (a->value.array != array || domain->is_empty) continue;
+        struct space space = {(int)l->plan->axes, false};
+        const struct interval span = box_bounds(&space, &domain->box, l->values + a->value.slopes);
+        const wide start = (wide)a->value.scale * l->values[a->value.base] + a->value.constant;
+        if (space.lost || start + a->value.scale * span.low < a->least ||
+            start + a->value.scale * span.high > a->greatest)
+            return false;
+    }
+    return true;
+}
+
+/* Each of these two returns whether it has said all about the array. */
+static bool add_one_by_one(struct lister *l, uint32_t array)
+{
+    bool is_listed = false;
+    const weft_abi_access *a = PLAN_ROWS(l->plan, accesses, weft_abi_access);
+    for (int64_t k = 0; k < l->plan->accesses.count; k++, a++) {
+        if (a->at.array != array) continue;
+        const struct domain *domain = &l->domains[a->domain];
+        const bool writes = a->flags & WEFT_ABI_ACCESS_WRITES;
+        is_listed = true;
+        if (domain->is_empty) continue;
+        for (enum access_kind kind = MAY_READ; kind <= (writes ? MAY_WRITE : MAY_READ); kind++) {
+            if (kind == MAY_READ && writes && !(a->flags & WEFT_ABI_ACCESS_UPDATES)) continue;
+            if (a->flags & WEFT_ABI_ACCESS_ANYWHERE ||
+                !add_affine(l, &a->at, &domain->box, a->bytes, kind))
+                return false;
+        }
+    }
+    return is_listed && assumptions_hold(l, array);
+}
+
+static bool add_as_window(struct lister *l, uint32_t array)
 {
     const weft_abi_footprint *f = &l->work->launch.footprint[array];
     const struct operand *operand = &l->work->operands[array];
@@ -115,8 +152,10 @@ access_list accesses_of(arena *memory, const struct work *work)
     for (uint32_t a = 0; a < work->operand_count; a++) {
         if (!is_touched(work, a)) continue;
         const int before = l.found.count;
-        if (is_known && !work->launch.kernel->arrays[a].reduction && add_listed(&l, a)) continue;
+        const bool is_planned = is_known && !work->launch.kernel->arrays[a].reduction;
+        if (is_planned && add_one_by_one(&l, a)) continue;
         l.found.count = before;
+        if (is_planned && add_as_window(&l, a)) continue;
         if (work->operands[a].reads) add_anywhere(&l, a, MAY_READ);
         if (work->operands[a].writes) add_anywhere(&l, a, MAY_WRITE);
     }
