@@ -24,6 +24,7 @@ typedef struct {
     const char *tag;
     shared_statics statics;
     /* Under -fweft-loops: */
+    preprocessed read;
     ir_unit helpers, loops;
     offers offers;
     host_code host;
@@ -82,9 +83,8 @@ static bool lower_file(amender *a)
 {
     words flags = {0};
     words_join(a->given->memory, &flags, a->flags);
-    preprocessed text;
-    if (!preprocess(&text, a->given, a->space, a->own->file->input, &flags) || !text.text ||
-        !parse(a, &text))
+    if (!preprocess(&a->read, a->given, a->space, a->own->file->input, &flags) || !a->read.text ||
+        !parse(a, &a->read))
         return false;
     a->helpers = open_unit(a);
     a->offers = lower_offers(&a->helpers, a->source);
@@ -138,10 +138,11 @@ static bool wants_marks(const options *given)
 static bool write_texts(amender *a)
 {
     const own_code *own = a->own;
-    preprocessed text;
-    if (!preprocess_as_compiled(&text, a->given, a->space, own->file->input, a->flags) ||
-        !text.text)
+    preprocessed text = a->read;
+    const bool is_known = text.text && is_as_compiled(&text, a->given, a->clang.is_fortified);
+    if (!is_known && !preprocess_as_compiled(&text, a->given, a->space, own->file->input, a->flags))
         return false;
+    if (!text.text) return false;
     /* Clang preprocesses such a file again for each device, and a text ends at a zero byte. */
     if ((!a->clang.flags.is_gcc && offload_is_wanted(a->given) &&
          (strstr(text.text, "omp target") || strstr(text.text, "declare target"))) ||

@@ -89,15 +89,31 @@ bool preprocess(preprocessed *result, const options *given, workspace *space, co
 }
 
 /* Only -g3 needs more in the text than there is without -g. */
+static bool keeps_macros(const options *given)
+{
+    FOR_EACH(flag, given->arguments)
+        if (!strcmp(flag->name, "-g") && ends_with(flag->value, "3")) return true;
+    return false;
+}
+
+/* The line markers name each file that was read. */
+bool is_as_compiled(const preprocessed *read, const options *given, bool is_fortified)
+{
+    for (const char *at = read->text; (at = strstr(at, "weft/")); at++) {
+        const char *name = at + strlen("weft/");
+        if (starts_with(name, "kernel.h") || starts_with(name, "detail/reader/") ||
+            starts_with(name, "detail/complex.h"))
+            return false;
+    }
+    return !is_fortified && !keeps_macros(given) && !strstr(read->text, ".weft.h");
+}
+
 bool preprocess_as_compiled(preprocessed *result, const options *given, workspace *space,
                             const argument *input, words more)
 {
     words command = options_command(given, TO_SCAN);
-    bool keeps_macros = false;
-    FOR_EACH(flag, given->arguments)
-        keeps_macros |= !strcmp(flag->name, "-g") && ends_with(flag->value, "3");
     words_join(given->memory, &command, more);
-    WORDS_ADD(given->memory, &command, "-w", "-E", keeps_macros ? NULL : "-g0");
+    WORDS_ADD(given->memory, &command, "-w", "-E", keeps_macros(given) ? NULL : "-g0");
     return run_preprocessor(result, given, space, input, command);
 }
 

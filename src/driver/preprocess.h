@@ -22,6 +22,9 @@ bool preprocess(preprocessed *result, const options *given, workspace *space, co
 bool preprocess_as_compiled(preprocessed *result, const options *given, workspace *space,
                             const argument *input, words more);
 
+/* Whether a text from the first would be the same from the second. */
+bool is_as_compiled(const preprocessed *read, const options *given, bool is_fortified);
+
 /* Whether the text may have #pragma GCC optimize, or the attribute, ask for -fwrapv. */
 bool asks_to_wrap(const char *text);
 /* Whether the text may define a kernel. */

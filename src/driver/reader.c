@@ -116,6 +116,7 @@ bool reader_open(reader *clang, const options *given, workspace *space)
     if (probe.status || !macros || !report) return explain_failure(space, probe);
 
     clang->flags = meaning_of_flags(given, macros, report);
+    clang->is_fortified = strstr(macros, "#define _FORTIFY_SOURCE ");
     clang->reading = (c_reading){.is_gcc = clang->flags.is_gcc,
                                  .has_unsigned_bit_fields = clang->flags.has_unsigned_bit_fields,
                                  .zeroes_variables = clang->flags.zeroes_variables,

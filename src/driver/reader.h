@@ -9,7 +9,7 @@
 typedef struct {
     c_reading reading;
     meaning flags;
-    bool has_64_bit_pointers, is_x86_64;
+    bool has_64_bit_pointers, is_x86_64, is_fortified;
 } reader;
 
 /* Asks the user's compiler for its macros and include folders. False after a message. */
