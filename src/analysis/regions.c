@@ -30,6 +30,7 @@ struct regions {
         loop_state *value;
     } *loops;
     bool has_obstacles;
+    bool knows_sizes; /* the program asks or says how many threads a team has */
 };
 
 typedef struct {
@@ -144,7 +145,7 @@ static void survey_inner(survey *s, const fact *scope, unsigned who)
 
 static survey survey_region(regions *r, const fact *region)
 {
-    survey s = {.program = r};
+    survey s = {.program = r, .is_sized = r->knows_sizes};
     survey_inner(&s, region, ALL_THREADS);
     hmfree(s.seen);
     return s;
@@ -172,6 +173,8 @@ static void add_fact(regions *r, const fact *f)
         const bool is_second = shgeti(r->functions, f->name) >= 0;
         shput(r->functions, f->name, is_second ? NULL : f);
     }
+    r->knows_sizes |=
+        f->kind == FACT_CALL && is_among(f->name, "omp_get_max_threads* omp_set_num_threads* ");
     if (f->kind == FACT_REGION) LIST_PUSH(r->memory, r->all, f);
     FOR_EACH(each, f->inner) add_fact(r, *each);
 }
@@ -211,7 +214,7 @@ const char *regions_obstacle(regions *r, const char *hook)
     return loop && !loop->is_free ? loop->obstacle : NULL;
 }
 
-/* A region that names its team's size, and combines what the threads give, may be counting them. */
+/* A region whose team's size is known, and combines what the threads give, may be counting them. */
 static unsigned flags_of(const survey *s)
 {
     if (s->obstacle || !(s->loops.count || s->calls_unknown)) return 0;

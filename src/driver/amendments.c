@@ -103,7 +103,7 @@ static const char *unit_text(ir_unit *unit)
     return arena_close_text(unit->memory, &text);
 }
 
-static bool write_note(amender *a)
+static bool write_note(amender *a, const char *path)
 {
     arena *memory = a->given->memory;
     if (!a->offers.count && !a->loops.kernels.count && !*a->host.sketch) return true;
@@ -117,7 +117,7 @@ static bool write_note(amender *a)
     FOR_EACH(each, a->met)
         if (strstr(stored.text, each->alias) || (stored.loops && strstr(stored.loops, each->alias)))
             LIST_PUSH(memory, a->statics, *each);
-    return write_bytes(a->own->note, stored_ir_encode(memory, &stored));
+    return write_bytes(path, stored_ir_encode(memory, &stored));
 }
 
 static void do_without_hooks(amender *a, const char *reason)
@@ -126,6 +126,15 @@ static void do_without_hooks(amender *a, const char *reason)
     ir_error(&a->loops, (ir_place){0}, "%s", reason);
     refuse_loops(&a->loops, a->loops.errors.count - 1);
     a->host.plan = NULL;
+}
+
+static bool write_bare_note(amender *a)
+{
+    static const char reason[] = "the compiler does not accept what Weft adds to the file";
+    do_without_hooks(a, reason);
+    ir_error(&a->helpers, (ir_place){0}, "%s", reason);
+    refuse_offers(&a->helpers, a->offers, a->helpers.errors.count - 1);
+    return write_note(a, a->own->bare_note);
 }
 
 /* A profile must fit the user's own compile too. Freestanding code has no library to call. */
@@ -148,18 +157,19 @@ static bool write_texts(amender *a)
          (strstr(text.text, "omp target") || strstr(text.text, "declare target"))) ||
         read_bytes(a->given->memory, text.path).count != strlen(text.text)) {
         do_without_hooks(a, "the file cannot be compiled from its preprocessed text");
-        return (!a->given->has_loops || write_note(a)) && !a->statics.count;
+        return (!a->given->has_loops || write_note(a, own->note)) && !a->statics.count;
     }
     if (!parse(a, &text)) return false;
     if (a->host.plan && !source_takes_plan(a->source, a->host.plan))
         do_without_hooks(a, "the file's directives change when Weft reads it");
-    if (a->given->has_loops && !write_note(a)) return false;
+    if (a->given->has_loops && !write_note(a, own->note)) return false;
     const host_plan *plan = a->host.plan;
     const char *aliased = source_amended(a->source, a->statics, plan, false);
     const char *marked =
         wants_marks(a->given) ? source_amended(a->source, a->statics, plan, true) : NULL;
     return write_text(own->plain, text.text) && (!aliased || write_text(own->aliased, aliased)) &&
-           (!marked || write_text(own->marked, marked));
+           (!marked || write_text(own->marked, marked)) &&
+           (!a->given->has_loops || write_bare_note(a));
 }
 
 static bool amend(amender *a)

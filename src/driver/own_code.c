@@ -88,8 +88,14 @@ static bool append_text(const char *path, const char *text)
     return fclose(out) == 0 && is_written;
 }
 
-/* There is one memory, so the file's own target regions stay on the host. GCC may offload unasked,
- * and is known by its line markers. The other compiler's flags are left for this one to reject. */
+/* GCC may do so unasked, and is known by its line markers. */
+static bool gcc_may_offload(const char *text)
+{
+    return strstr(text, "\"<command-line>\"") && has_offload_directive(text);
+}
+
+/* There is one memory, so the file's own target regions stay on the host. The other compiler's
+ * flags are left for this one to reject. */
 static void settle_offloading(compiling *c, const char *text)
 {
     if (c->own.file->unit.kernels.count) return;
@@ -98,17 +104,18 @@ static void settle_offloading(compiling *c, const char *text)
     const bool is_clang = strstr(text, "\"<command line>\"");
     if (flags.count && !(starts_with(flags.items[0], "-foffload") ? is_gcc : is_clang))
         words_join(c->memory, &c->flags, flags);
-    if (is_gcc && (strstr(text, "target") || strstr(text, "pragma acc")))
-        WORDS_ADD(c->memory, &c->flags, "-foffload=disable");
+    if (gcc_may_offload(text)) WORDS_ADD(c->memory, &c->flags, "-foffload=disable");
 }
 
 /* An object with kernels or relays cannot be part machine code and part link-time code. One for the
- * link to compile must carry the note in its text, since the rest of it is dropped. */
+ * link to compile must carry the note in its text, since the rest of it is dropped; and GCC loses
+ * even that from a file with code to offload. */
 static void settle_lto(compiling *c, const char *text, int status)
 {
     const options *given = c->own.given;
     if (!options_is_on(given, "-flto", "-fno-lto")) return;
     if (c->own.file->unit.kernels.count || status == AMENDED_IN_ASSEMBLY ||
+        (given->has_loops && gcc_may_offload(text)) ||
         (given->has_loops && math_is_rounded(given) && text_calls_math(c->memory, text))) {
         WORDS_ADD(c->memory, &c->flags, "-fno-lto");
         return;
@@ -127,6 +134,7 @@ static void amend(compiling *c)
     own->aliased = workspace_file(c->space, "aliased.i");
     own->marked = workspace_file(c->space, "marked.i");
     own->note = workspace_file(c->space, "note");
+    own->bare_note = workspace_file(c->space, "bare_note");
     job work = {
         .task = write_amendments, .context = own, .errors = "/dev/null", .status = NOT_AMENDED};
     if ((own->given->has_loops || own->file->statics.count) && !is_special_file(own->object))
@@ -185,7 +193,7 @@ static bool replace_object(compiling *c)
                         "declare those without `static`, at file scope",
                         file->input->path, file->statics.items[0].name);
     }
-    if (is_regular_file(c->own.aliased)) c->note.count = 0;
+    if (is_regular_file(c->own.aliased)) c->note = read_bytes(c->memory, c->own.bare_note);
     return !c->texts.count || runs_in_silence(c, users_command(c, "-c")) ||
            complain("%s compiled once, but not again", file->input->path);
 }

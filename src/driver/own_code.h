@@ -13,6 +13,7 @@ typedef struct own_code {
     words offload_flags; /* the user's, if `given` lacks them */
     /* What write_amendments may write: preprocessed texts, and the note with the file's IR. */
     const char *plain, *aliased, *marked, *note;
+    const char *bare_note; /* for an object that has nothing added */
 } own_code;
 
 /* Adds the job that compiles the file, and makes its object the file's first. Only a file with

@@ -31,6 +31,9 @@ typedef struct {
  * limit on nesting, and returns whether it is worth parsing. NULL is. */
 bool chains_are_short(ir_unit *unit, const char *text);
 
+/* pragmas.c: whether a preprocessed text has OpenACC, or OpenMP's `target`. */
+bool has_offload_directive(const char *text);
+
 /* ---- source.c ---- */
 
 /* The source may hold errors. Without `path`, the file as written is not read, so columns are those

@@ -17,6 +17,18 @@ pragma read_pragma(const char *line)
     return p;
 }
 
+bool has_offload_directive(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "\n#pragma ")); at++) {
+        const pragma p = read_pragma(at + 1);
+        const size_t length = strcspn(at + 1, "\n") + 1;
+        if (!strcmp(p.words[0], "acc") ||
+            (!strcmp(p.words[0], "omp") && memmem(at, length, " target", strlen(" target"))))
+            return true;
+    }
+    return false;
+}
+
 static bool has_weak_attribute(lowering *l, CXCursor declaration)
 {
     if (!clang_isDeclaration(declaration.kind) || !clang_Cursor_hasAttrs(declaration)) return false;

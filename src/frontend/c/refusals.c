@@ -5,7 +5,7 @@
 
 #include <stb_ds.h>
 
-#include "frontend/c/lower.h"
+#include "frontend/c/linkage.h"
 
 struct handler {
     jmp_buf refused;
@@ -63,6 +63,12 @@ void check_readable(lowering *l, CXCursor definition)
 void report_refusal(lowering *l, ir_place place, const char *message)
 {
     l->refusal_count++;
+    /* The C library's inline functions are not the user's business. */
+    for (const frame *f = l->frame; l->directives && f && f->call; f = f->caller) {
+        if (!is_standard_function(l->memory, f->source->cursor)) break;
+        place = cursor_place(l, f->call->cursor);
+        message = refusal_of_call(l, cursor_name(l->memory, f->source->cursor), true);
+    }
     const char *key = arena_format(l->memory, "%s:%d %s", place.file, place.line, message);
     if (!l->unit->keeps_errors && shgeti(l->reported, key) >= 0) return;
     shput(l->reported, key, true);

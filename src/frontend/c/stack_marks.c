@@ -251,18 +251,6 @@ static void mark_function(marker *m, CXCursor function)
     mark_within(m, &(enclosing){m->body, NULL});
 }
 
-static bool has_offload_directive(const char *text)
-{
-    for (const char *at = text; (at = strstr(at, "\n#pragma ")); at++) {
-        const pragma p = read_pragma(at + 1);
-        const size_t length = strcspn(at + 1, "\n") + 1;
-        if (!strcmp(p.words[0], "acc") ||
-            (!strcmp(p.words[0], "omp") && memmem(at, length, " target", strlen(" target"))))
-            return true;
-    }
-    return false;
-}
-
 void add_stack_marks(amendment *a)
 {
     const cursors all =

@@ -58,7 +58,8 @@ typedef struct directive {
     unsigned leaves;
     LIST(clause) clauses;
     int line;
-    const char *file; /* as its line marker quotes it */
+    const char *file;  /* as its line marker quotes it */
+    unsigned function; /* where the one that holds it starts, if it is placed */
     unsigned start, line_end;
     unsigned statement, end; /* without a statement, it ends with its line */
     bool is_placed;          /* its statement was found */

@@ -315,6 +315,9 @@ void add_hooks(amendment *a, const host_plan *plan)
     for (int k = 0; k < ds->all.count; k++) {
         const directive_plan *p = &plan->plans[k];
         const directive *d = ds->all.items[k];
+        /* GCC fails on a routine's loop that it has inlined into a dissolved region. */
+        if (d->leaves == ACC_LOOP && d->is_placed && !directive_around(d, ACC_COMPUTE))
+            amend_at(a, d->function, "__attribute__((__noinline__)) ");
         if (*p->before) amend_at(a, d->start, "%s\n# %d\n", p->before, d->line);
         if (p->is_rewritten)
             replace_text(a, d->start, d->line_end, directive_text(a->memory, &p->shown));

@@ -40,6 +40,7 @@ static const char *clause_obstacle(lowering *l, const clause *c)
         "pcopyin pcopyout pcreate present_or_copy present_or_copyin present_or_copyout "
         "present_or_create device_type dtype";
     const bool is_openacc = l->frame->loop->leaves & ACC_LOOP;
+    if (!strcmp(c->name, "ordered")) return "the loop is ordered";
     if (!is_one_of(c->name, known) || (!is_openacc && !strcmp(c->name, "copyin")))
         return arena_format(l->memory, "the loop has the clause '%s'", c->name);
     if (!strcmp(c->name, "num_threads") && is_constant(c, 1)) return "the loop asks for one thread";

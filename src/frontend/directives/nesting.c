@@ -49,6 +49,7 @@ typedef struct {
     const char *text;
     directives *ds;
     LIST(directive *) implied;
+    unsigned function;
 } placing;
 
 /* Where libclang's extent leaves out the semicolon, this does not. 0 if there is none. */
@@ -128,6 +129,7 @@ static void place(const placing *p, directive *d, CXCursor statement)
     const unsigned end = statement_end(p, statement);
     if (!end || d->is_placed || d->leaves & (ANY_STANDALONE | ANY_DECLARATIVE)) return;
     d->is_placed = true;
+    d->function = p->function;
     d->end = end;
     d->core = cursor_start(core_of(p, statement));
     if (d->leaves & (OMP_LOOPS | OMP_SIMD | ACC_LOOP))
@@ -190,6 +192,7 @@ static void place_within(placing *p, CXCursor parent, const directive *kernels)
     const cursors children = cursor_children(p->memory, parent);
     FOR_EACH(child, children) {
         const unsigned start = cursor_start(*child), end = cursor_end(*child);
+        if (parent.kind == CXCursor_TranslationUnit) p->function = start;
         const directive *around = kernels;
         const int next = directive_from(p->ds, start);
         for (int k = next - 1; k >= 0 && p->ds->all.items[k]->statement == start; k--) {
