@@ -212,6 +212,9 @@ typedef struct weft_abi_kernel {
     uint32_t given_dimensions;
     weft_abi_range_function *finish_range;
     weft_abi_footprint_function *proof; /* or NULL */
+    /* Its IR, if each launch must prove that no value passes through its scratch; or NULL. */
+    const char *inspected;
+    uint64_t inspected_checksum;
 } weft_abi_kernel;
 
 struct weft_queue;

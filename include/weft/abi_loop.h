@@ -39,6 +39,15 @@ int weft_abi_omp_level(void) __asm__("omp_get_level") __attribute__((weak));
 int weft_abi_omp_thread_num(void) __asm__("omp_get_thread_num") __attribute__((weak));
 int weft_abi_omp_num_threads(void) __asm__("omp_get_num_threads") __attribute__((weak));
 
+int weft_abi_omp_max_threads(void) __asm__("omp_get_max_threads") __attribute__((weak));
+
+/* For a launcher: how many threads the host would share a loop among. */
+static inline int64_t weft_abi_loop_threads(void)
+{
+    const int here = weft_abi_omp_num_threads ? weft_abi_omp_num_threads() : 1;
+    return here > 1 || !weft_abi_omp_max_threads ? here : weft_abi_omp_max_threads();
+}
+
 /* The linker defines these. */
 extern const struct weft_abi_loop *const __start_weft_loop_list[]
     __attribute__((weak, visibility("hidden")));
@@ -152,6 +161,12 @@ static inline int weft_abi_loop_run(const weft_abi_loop *loop, void *captures)
  * there when it returns. */
 __attribute__((visibility("default"))) int
 weft_abi_loop_launch(weft_abi_attempt *attempt, const weft_range *range, const void *arguments);
+
+/* For a launcher: the launch is to be refused if its kernel may touch these bytes. */
+__attribute__((visibility("default"))) void weft_abi_loop_keep_apart(weft_abi_attempt *attempt,
+                                                                     const void *start,
+                                                                     int64_t bytes,
+                                                                     const char *name);
 
 /* Room for the result of an array's reduction, which lasts until the launcher returns; or NULL. */
 #define WEFT_ABI_LOOP_FREES __attribute__((cleanup(weft_abi_loop_free)))

@@ -46,17 +46,6 @@ typedef struct {
 
 /* ---- What the C and Fortran libraries do ---- */
 
-/* `names` end with a space each. One that ends with `*` stands for all that start so. */
-static bool is_among(const char *name, const char *names)
-{
-    for (size_t length; *names; names += length + 1) {
-        length = strcspn(names, " ");
-        const bool is_start = names[length - 1] == '*';
-        if (!strncmp(name, names, length - is_start) && (is_start || !name[length])) return true;
-    }
-    return false;
-}
-
 static const char harmless[] =
     "sqrt* cbrt* hypot* exp exp2* expm1* expf expl log logf logl log2* log10* log1p* pow powf powl "
     "sin sinf sinh* sincos* cos cosf cosh* tan tanf tanh* asin* acos* atan* erf* fabs* fmin* fmax* "
@@ -89,11 +78,11 @@ static void survey_call(survey *s, const char *name, unsigned who)
         const unsigned before = hmget(s->seen, callee);
         hmput(s->seen, callee, before | who);
         if (!(before & who)) survey_inner(s, callee, who);
-    } else if (is_among(name, waiters)) {
+    } else if (matches_one_of(name, waiters)) {
         if (who != HOST_LOOP) obstruct(s, arena_format(s->program->memory, "calls %s", name));
-    } else if (is_among(name, allocators)) {
+    } else if (matches_one_of(name, allocators)) {
         s->may_differ |= who == ALL_THREADS;
-    } else if (!is_among(name, harmless)) {
+    } else if (!matches_one_of(name, harmless)) {
         s->needs_team |= who != ONE_THREAD || starts_with(name, "omp_");
         s->calls_unknown |= who == ALL_THREADS && !starts_with(name, "omp_");
     }
@@ -103,11 +92,11 @@ static void survey_call(survey *s, const char *name, unsigned who)
 static void survey_directive(survey *s, const char *directive)
 {
     const char *name = directive + (starts_with(directive, "omp ") ? strlen("omp ") : 0);
-    if (is_among(name, "flush* task* cancel* ") || !strcmp(name, "atomic read"))
+    if (matches_one_of(name, "flush* task* cancel* ") || !strcmp(name, "atomic read"))
         obstruct(s, arena_format(s->program->memory, "has '%s'", directive));
-    else if (is_among(name, "critical* atomic* "))
+    else if (matches_one_of(name, "critical* atomic* "))
         s->combines = s->may_differ = true;
-    else if (!is_among(name, "barrier single* master masked simd threadprivate declare* "))
+    else if (!matches_one_of(name, "barrier single* master masked simd threadprivate declare* "))
         s->needs_team = true;
 }
 

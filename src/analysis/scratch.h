@@ -3,7 +3,10 @@
  *
  * A local with the attribute `scratch`, whose text names it, asks for this proof: after its
  * declaration, no byte of it is read before it is written. With the attribute `kept` too, all items
- * must write the same bytes, so that the last one leaves what the loop would. */
+ * must write the same bytes, so that the last one leaves what the loop would. With `filled`,
+ * each item starts with the same contents, and may read the bytes that no item writes.
+ *
+ * The proof passes over a STMT_IF with the attribute `keeps_scratch`, which fills or saves it. */
 #ifndef WEFT_ANALYSIS_SCRATCH_H
 #define WEFT_ANALYSIS_SCRATCH_H
 

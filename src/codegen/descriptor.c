@@ -1,6 +1,7 @@
 /* Writes each kernel's weft_abi_kernel: all that the runtime knows of it. */
 #include "codegen/c/print.h"
 #include "codegen/emit.h"
+#include "codegen/kernel_text.h"
 #include "codegen/loop.h"
 #include "codegen/walk.h"
 #include "ir/loops.h"
@@ -157,6 +158,7 @@ static void print_descriptor(printer *p, const ir_kernel *kernel, variant_range 
     if (has_proof) fprintf(out, "    .proof = %s_proof,\n", symbol);
     fprintf(out, "    .helpers = %s,\n", helpers);
     if (walks) fprintf(out, "    .walk = &%s_walk,\n", symbol);
+    if (ir_attribute_of(kernel->attributes, "inspected")) print_kernel_text(p, kernel, "inspected");
     fprintf(out, "    .gpu = &%s_gpu,\n", symbol);
     fprintf(out, "    .check = &%s_check,\n", symbol);
     if (has_target) fprintf(out, "    .target = &%s_target,\n", symbol);

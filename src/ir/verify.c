@@ -243,7 +243,8 @@ static bool is_proper_atomic(const ir_stmt *stmt)
     ir_expr *const *x = stmt->arguments.items;
     return stmt->arguments.count == 2 + (stmt->atomic == ATOMIC_COMPARE_EXCHANGE) &&
            is_pointer(x[0]) && takes(TAKES_INTEGERS | TAKES_FLOATS, x[1]->type) &&
-           x[1]->type->bytes >= 4 &&
+           (x[1]->type->bytes >= 4 ||
+            (stmt->atomic == ATOMIC_COMPARE_EXCHANGE && !x[1]->type->is_signed)) &&
            (!stmt->target || ir_type_equal(stmt->target->type, x[1]->type));
 }
 

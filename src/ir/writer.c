@@ -141,6 +141,14 @@ void write_set(stmt_writer w, ir_expr *target, ir_expr *value)
     write_stmt(w, ir_assign(w.unit, target, ir_convert(w.unit, value, target->type)));
 }
 
+void write_move(stmt_writer w, ir_expr *to, ir_expr *from, ir_expr *bytes)
+{
+    ir_stmt *copy = write_stmt(w, ir_new_stmt(w.unit, STMT_COPY, w.place));
+    LIST_PUSH(w.unit->memory, copy->arguments, to);
+    LIST_PUSH(w.unit->memory, copy->arguments, from);
+    LIST_PUSH(w.unit->memory, copy->arguments, ir_convert(w.unit, bytes, &ir_u64));
+}
+
 void write_return(stmt_writer w, ir_expr *value)
 {
     write_stmt(w, ir_new_stmt(w.unit, STMT_RETURN, w.place))->value = value;

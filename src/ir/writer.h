@@ -35,6 +35,8 @@ ir_stmt *write_stmt(stmt_writer w, ir_stmt *stmt);
 ir_var *write_let(stmt_writer w, const char *name, ir_expr *value);
 ir_var *write_unset(stmt_writer w, const char *name, const ir_type *type);
 void write_set(stmt_writer w, ir_expr *target, ir_expr *value);
+/* memmove */
+void write_move(stmt_writer w, ir_expr *to, ir_expr *from, ir_expr *bytes);
 void write_return(stmt_writer w, ir_expr *value);
 void write_support(stmt_writer w, const char *name, ir_expr *const *arguments);
 

@@ -1,5 +1,6 @@
 /* Notes in a kernel what it needs of a device, and roughly what one item costs. */
 #include "analysis/cost.h"
+#include "analysis/scratch.h"
 #include "passes/passes.h"
 
 void measure_kernel(ir_unit *unit, ir_kernel *kernel)
@@ -15,4 +16,5 @@ void measure_kernel(ir_unit *unit, ir_kernel *kernel)
     kernel->uses_fp64 = cost.uses_fp64;
     FOR_EACH(accumulator, kernel->accumulators)
         kernel->uses_fp64 |= ir_is_exact(*accumulator) && (*accumulator)->type != &ir_f32;
+    if (has_scratch(unit, kernel)) ir_set_integer(unit, &kernel->attributes, "inspected", 1);
 }

@@ -69,7 +69,7 @@ void share_group_code(ir_unit *unit, ir_kernel *kernel);
 void place_barriers(ir_unit *unit, ir_kernel *kernel);
 void sink_barriers(ir_unit *unit, ir_kernel *kernel);
 
-/* Sets item_cost, and what the kernel needs of a device. */
+/* Sets item_cost, what the kernel needs of a device, and whether its scratch is `inspected`. */
 void measure_kernel(ir_unit *unit, ir_kernel *kernel);
 
 /* For all kernels at once, since they share helpers, whose reductions it would disguise. */

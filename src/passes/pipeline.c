@@ -14,9 +14,17 @@
 /* From a program's loops to kernels. */
 static const pass loops[] = {
     {"open-loop", .on_loop = open_loop, .flags = PASS_GOES_ON},
-    {"refuse-host-code", .on_loop = refuse_host_code, .flags = PASS_GOES_ON},
+    {"gather-sections", .on_loop = gather_sections, .flags = PASS_GOES_ON},
+    {"answer-queries", .on_loop = answer_queries, .flags = PASS_GOES_ON},
     {"copy-own-scalars", .on_loop = copy_own_scalars, .flags = PASS_GOES_ON},
+    {"reduce-by-hand", .on_loop = reduce_by_hand, .flags = PASS_GOES_ON},
     {"count-loops", .on_loop = count_loops, .flags = PASS_GOES_ON},
+    {"defer-stops", .on_loop = defer_stops, .flags = PASS_GOES_ON},
+    {"defer-sections", .on_loop = defer_sections, .flags = PASS_GOES_ON},
+    {"make-atomics", .on_loop = make_atomics, .flags = PASS_GOES_ON},
+    {"find-scratch", .on_loop = find_scratch, .flags = PASS_GOES_ON},
+    {"drop-unused", .on_loop = drop_unused, .flags = PASS_GOES_ON},
+    {"refuse-host-code", .on_loop = refuse_host_code, .flags = PASS_GOES_ON},
     {"separate-reductions", .on_loop = separate_reductions, .flags = PASS_GOES_ON},
     {"privatise", .on_loop = privatise, .flags = PASS_GOES_ON},
     {"outline-loop", .on_loop = outline_loop},

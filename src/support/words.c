@@ -92,6 +92,16 @@ const char *text_hash(arena *memory, const char *text)
     return arena_format(memory, "%08" PRIx32, (uint32_t)XXH3_64bits(text, strlen(text)));
 }
 
+bool matches_one_of(const char *name, const char *patterns)
+{
+    for (size_t length; (length = strcspn(patterns += strspn(patterns, " "), " "));
+         patterns += length) {
+        const bool is_start = patterns[length - 1] == '*';
+        if (!strncmp(name, patterns, length - is_start) && (is_start || !name[length])) return true;
+    }
+    return false;
+}
+
 bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;

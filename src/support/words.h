@@ -27,6 +27,9 @@ const char *words_quote(arena *memory, words list);
 /* Eight hex digits. */
 const char *text_hash(arena *memory, const char *text);
 
+/* `patterns` has spaces between them. One that ends with `*` stands for all that start so. */
+bool matches_one_of(const char *name, const char *patterns);
+
 bool starts_with(const char *text, const char *start);
 bool ends_with(const char *text, const char *end);
 

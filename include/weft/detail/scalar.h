@@ -58,15 +58,18 @@
         return __atomic_fetch_##name(p, x, __ATOMIC_RELAXED); \
     }
 
-#define WEFT_COMMON_ATOMICS(T, t)                                                               \
-    WEFT_ATOMIC_LOOP(T, min_##t, weft_min_##t(old, x))                                          \
-    WEFT_ATOMIC_LOOP(T, max_##t, weft_max_##t(old, x))                                          \
-    WEFT_INLINE T weft_atomic_load_##t(T *p, T x)                                               \
-    {                                                                                           \
-        __atomic_load(p, &x, __ATOMIC_RELAXED);                                                 \
-        return x;                                                                               \
-    }                                                                                           \
-    WEFT_ATOMIC_LOOP(T, exchange_##t, x)                                                        \
+#define WEFT_COMMON_ATOMICS(T, t)                      \
+    WEFT_ATOMIC_LOOP(T, min_##t, weft_min_##t(old, x)) \
+    WEFT_ATOMIC_LOOP(T, max_##t, weft_max_##t(old, x)) \
+    WEFT_INLINE T weft_atomic_load_##t(T *p, T x)      \
+    {                                                  \
+        __atomic_load(p, &x, __ATOMIC_RELAXED);        \
+        return x;                                      \
+    }                                                  \
+    WEFT_ATOMIC_LOOP(T, exchange_##t, x)               \
+    WEFT_COMPARE_EXCHANGE(T, t)
+
+#define WEFT_COMPARE_EXCHANGE(T, t)                                                             \
     WEFT_INLINE T weft_atomic_compare_exchange_##t(T *p, T x, T expected)                       \
     {                                                                                           \
         __atomic_compare_exchange(p, &expected, &x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
@@ -129,6 +132,8 @@ WEFT_BITS(float, f32, uint32_t)
 WEFT_BITS(uint32_t, u32, float)
 WEFT_BITS(double, f64, uint64_t)
 WEFT_BITS(uint64_t, u64, double)
+WEFT_COMPARE_EXCHANGE(uint8_t, u8)
+WEFT_COMPARE_EXCHANGE(uint16_t, u16)
 WEFT_INTEGER_SCALARS(int32_t, i32)
 WEFT_INTEGER_SCALARS(uint32_t, u32)
 WEFT_INTEGER_SCALARS(int64_t, i64)

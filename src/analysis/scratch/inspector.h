@@ -47,7 +47,7 @@ struct storage {
     unsigned char *written; /* a WRITTEN_ flag for each byte */
 };
 
-enum { WRITTEN_PERHAPS = 1, WRITTEN_SURELY = 2, WRITTEN_BY_OTHER = 4 };
+enum { WRITTEN_PERHAPS = 1, WRITTEN_SURELY = 2, WRITTEN_BY_OTHER = 4, READ_UNWRITTEN = 8 };
 
 /* Bytes of scratch that became WRITTEN_SURELY. */
 typedef struct {
@@ -105,7 +105,7 @@ known address_of_var(inspector *in, const ir_var *var);
 known address_in(storage *s);
 /* `elements` is for an array of run-time length. */
 void declare_storage(inspector *in, const ir_var *var, known elements);
-/* Checks what is `kept`. */
+/* Checks what is `kept` or `filled`. */
 void end_storage(inspector *in);
 
 known known_load(inspector *in, known pointer, const ir_type *type);

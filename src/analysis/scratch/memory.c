@@ -18,6 +18,11 @@ void inspector_fail(inspector *in, const char *format, ...)
     in->failure = arena_format(in->unit->memory, "on line %d, %s", in->place.line, text);
 }
 
+static void fail_to_prove(inspector *in, const storage *s)
+{
+    inspector_fail(in, "'%s' may hold a value from before this iteration", s->name);
+}
+
 /* ---- Storage ---- */
 
 storage *new_storage(inspector *in)
@@ -74,11 +79,16 @@ void end_storage(inspector *in)
 {
     FOR_EACH(each, in->all) {
         const storage *s = *each;
-        if (!s->written || !ir_attribute_integer(s->var->attributes, "kept")) continue;
+        if (!s->written) continue;
+        const bool is_kept = ir_attribute_of(s->var->attributes, "kept");
         in->place = s->var->place;
-        if (memchr(s->written, WRITTEN_PERHAPS, (size_t)s->bytes))
-            inspector_fail(in, "iterations may write different parts of '%s', which outlives them",
-                           s->name);
+        for (const unsigned char *byte = s->written; byte < s->written + s->bytes; byte++) {
+            if (*byte & READ_UNWRITTEN && *byte & WRITTEN_PERHAPS) fail_to_prove(in, s);
+            if (is_kept && *byte == WRITTEN_PERHAPS)
+                inspector_fail(in,
+                               "iterations may write different parts of '%s', which outlives them",
+                               s->name);
+        }
     }
 }
 
@@ -97,9 +107,11 @@ static void note_read(inspector *in, known pointer, int64_t bytes)
     in->decisive |= pointer.sources;
     if (!is_inside(s, pointer, bytes)) pointer.number = 0, bytes = s->bytes;
     in->steps_left -= bytes / 16;
-    unsigned all = WRITTEN_SURELY;
-    for (int64_t k = 0; k < bytes; k++) all &= s->written[pointer.number + k];
-    if (!all) inspector_fail(in, "'%s' may hold a value from before this iteration", s->name);
+    for (unsigned char *byte = s->written + pointer.number; bytes-- && !in->failure; byte++) {
+        if (*byte & WRITTEN_SURELY) continue;
+        if (!ir_attribute_of(s->var->attributes, "filled")) fail_to_prove(in, s);
+        *byte |= READ_UNWRITTEN;
+    }
 }
 
 static void write_surely(inspector *in, storage *s, int64_t offset, int64_t end)
@@ -107,7 +119,7 @@ static void write_surely(inspector *in, storage *s, int64_t offset, int64_t end)
     while (offset < end) {
         const int64_t first = offset;
         while (offset < end && !(s->written[offset] & WRITTEN_SURELY))
-            s->written[offset++] = WRITTEN_PERHAPS | WRITTEN_SURELY;
+            s->written[offset++] |= WRITTEN_PERHAPS | WRITTEN_SURELY;
         if (offset > first)
             LIST_PUSH(in->unit->memory, in->writes,
                       (first_write){s, first, offset - first, ++in->now});

@@ -185,6 +185,22 @@ void print_function(printer *p, const ir_function *function)
     print_blank(p);
 }
 
+/* A function of the program's libraries, which a launcher calls. */
+static void declare_import(printer *p, const ir_function *function)
+{
+    const ir_attribute *fixed = ir_attribute_of(function->attributes, "variadic");
+    const char *parameters = "";
+    for (int k = 0; k < function->parameters.count && !(fixed && k == fixed->integer); k++) {
+        const ir_type *type = function->parameters.items[k]->type;
+        parameters =
+            print_format(p, "%s%s%s", parameters, k ? ", " : "",
+                         type->kind == TYPE_POINTER ? "const void *" : print_type(p, type));
+    }
+    print_line(p, "%s(%s%s) __asm__(%s);", print_declarator(p, function->result, function->name),
+               *parameters ? parameters : "void", fixed ? ", ..." : "",
+               print_string(p, ir_attribute_text(function->attributes, "symbol")));
+}
+
 static bool meet_expr(ir_expr *expr, void *context)
 {
     printer *p = context;
@@ -195,6 +211,10 @@ static bool meet_expr(ir_expr *expr, void *context)
     if (expr->kind == EXPR_VAR && expr->var->storage == VAR_GLOBAL &&
         add_new(&p->state->defined, expr->var))
         print_needs_of_global(p, expr->var->attributes);
+    if (expr->kind == EXPR_CALL && expr->function->linkage == LINKAGE_EXTERNAL &&
+        ir_attribute_of(expr->function->attributes, "symbol") &&
+        add_new(&p->state->defined, expr->function))
+        declare_import(p, expr->function);
     if (expr->kind == EXPR_CALL && expr->function->linkage != LINKAGE_EXTERNAL &&
         add_new(&p->state->defined, expr->function)) {
         print_needs_of_function(p, expr->function);

@@ -4,41 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "codegen/c/print.h"
 #include "codegen/emit.h"
+#include "codegen/kernel_text.h"
 #include "ir/build.h"
-#include "ir/text.h"
 #include "support/words.h"
-
-/* The kernel alone, and without the file's tag, so that a change to another leaves it cached. */
-static const char *ir_of(const ir_unit *unit, ir_kernel *kernel)
-{
-    ir_kernel bare = *kernel, *only = &bare;
-    ir_unit alone = *unit;
-    alone.kernels.items = &only;
-    alone.kernels.count = 1;
-    alone.entries.count = 0;
-    alone.tag = NULL;
-    ir_unset(&alone, &bare.attributes, "count");
-    arena_text text;
-    ir_print(&alone, true, arena_open_text(&text));
-    return arena_close_text(unit->memory, &text);
-}
-
-static void print_ir(printer *p, const char *text)
-{
-    print_line(p, ".ir_checksum = %" PRIu64 "UL,", (uint64_t)XXH3_64bits(text, strlen(text)));
-    print_line(p, ".ir =");
-    while (*text) {
-        const size_t line = strcspn(text, "\n"), bytes = line + (text[line] == '\n');
-        print_line(p, "    %s%s", print_string(p, print_format(p, "%.*s", (int)bytes, text)),
-                   text[bytes] ? "" : ",");
-        text += bytes;
-    }
-}
 
 /* The rows of one of the descriptor's tables. */
 typedef struct {
@@ -140,7 +110,7 @@ static void print_descriptor(printer *p, ir_kernel *kernel)
     print_begin(
         p, "__attribute__((visibility(\"hidden\"))) const weft_abi_gpu_kernel weft_%s_%s_gpu =",
         p->unit->tag, kernel->function->name);
-    print_ir(p, ir_of(p->unit, kernel));
+    print_kernel_text(p, kernel, "ir");
     print_line(p, ".entry = %s,", print_string(p, ir_attribute_text(list, "entry")));
     for (size_t k = 0; k < sizeof members / sizeof *members; k++)
         print_line(p, ".%s = %" PRId64 ",", members[k][0],

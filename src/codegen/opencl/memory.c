@@ -64,6 +64,7 @@ void opencl_print_fill(printer *p, const ir_stmt *stmt)
 static const char *number_name(const ir_type *type)
 {
     if (type->kind == TYPE_FLOAT) return type->bytes == 4 ? "float" : "double";
+    if (type->bytes < 4) return type->bytes == 1 ? "uchar" : "ushort";
     if (type->bytes == 4) return type->is_signed ? "int" : "uint";
     return type->is_signed ? "long" : "ulong";
 }
@@ -99,6 +100,9 @@ static void print_update(printer *p, const ir_stmt *stmt, const ir_type *type)
     if (pointer->type->space == SPACE_PRIVATE) {
         print_line(p, "weft_old = *weft_p;");
         print_line(p, "*weft_p = %s;", updated(p, stmt, type));
+    } else if (type->bytes < 4) {
+        print_line(p, "weft_atomic_swap_part_if(%s, %s, %s)", space_of(pointer), number_name(type),
+                   print_expr(p, stmt->arguments.items[2]));
     } else if (stmt->atomic == ATOMIC_EXCHANGE) {
         print_line(p, "weft_old = weft_atomic_swap(%s, weft_p, weft_x);", kinds);
     } else if (stmt->atomic == ATOMIC_COMPARE_EXCHANGE) {

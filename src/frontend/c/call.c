@@ -109,8 +109,6 @@ static value lower_import(lowering *l, const call_site *call, const char *refusa
     ir_set_text(l->unit, attributes, "symbol", linker_name(l->memory, call->callee));
     if (refusal) ir_set_text(l->unit, attributes, "refusal", refusal);
     if (is_variadic) ir_set_integer(l->unit, attributes, "variadic", fixed);
-    if (refusal && is_one_of(call->name, ENDING_CALLS))
-        ir_set_integer(l->unit, attributes, "noreturn", 1);
     for (int k = 0; k < call->count; k++) {
         const c_type *taken =
             k < fixed ? c_type_of(l, clang_getArgType(type, (unsigned)k), at) : arguments[k].type;

@@ -1,6 +1,8 @@
 /* A task's entry: the function that a CPU thread calls to run a box of items or groups. */
 #include <string.h>
 
+#include <string.h>
+
 #include "ir/writer.h"
 #include "passes/host/host.h"
 
@@ -18,7 +20,9 @@ const ir_type *argument_block_type(ir_unit *unit, const ir_kernel *kernel)
     for (int k = kernel->dimensions; k < function->parameters.count; k++) {
         const ir_var *var = function->parameters.items[k];
         if (ir_attribute_of(var->attributes, "threaded")) break;
-        const char *name = *var->name ? var->name : arena_format(unit->memory, "%d", k);
+        bool is_new = *var->name;
+        FOR_EACH(field, record->fields) is_new &= strcmp(field->name, var->name) != 0;
+        const char *name = is_new ? var->name : arena_format(unit->memory, "%s %d", var->name, k);
         LIST_PUSH(unit->memory, record->fields, (ir_field){name, var->type, var->offset});
         if (var->type->alignment > record->alignment) record->alignment = var->type->alignment;
     }

@@ -2,7 +2,7 @@
  * Later passes then treat them as they treat what is firstprivate and lastprivate. The thread that
  * launches is left with the values that it would have if it had been dealt every iteration. */
 #include "analysis/exposure.h"
-#include "passes/loops/loops.h"
+#include "passes/loops/uses.h"
 #include "passes/thread_parameter.h"
 
 /* The capture or the global that stands for an own scalar or struct; or NULL. */
@@ -31,16 +31,29 @@ static ir_block until_the_end_of_the_launch(const loop_view *l)
     return block;
 }
 
-static exposures find_written(const loop_view *l, const effects *all)
+/* Where no team shares the loop, an atomic shows that its iterations are to share the variable. */
+static bool is_guarded(const launch_uses *uses, const object *o)
+{
+    FOR_EACH(use, uses->list)
+        if (use->section && use->is_written && uses_of(&use->where, o) &&
+            is_atomic_on(uses->l->unit, use->section, use->lvalue))
+            return true;
+    return false;
+}
+
+static exposures find_written(loop_view *l, const effects *all)
 {
     exposures list = {0};
+    launch_uses uses =
+        loop_has(l, "excludes") && !loop_has(l, "shares") ? find_uses(l) : (launch_uses){0};
     FOR_EACH(r, all->regions) {
-        bool is_new = r->uses & USE_WRITE && own_scalar(r->object);
+        bool is_new = r->uses & USE_WRITE && own_scalar(r->object) && !is_guarded(&uses, r->object);
         FOR_EACH(known, list) is_new &= known->object != r->object;
         if (is_new)
             LIST_PUSH(l->unit->memory, list,
                       (exposure){.object = r->object, .type = r->object->host->element});
     }
+    forget_uses(&uses);
     return list;
 }
 
@@ -87,6 +100,7 @@ static void copy_scalar(loop_view *l, const exposure *x, bool is_read)
                  "reduction",
                  var->name);
     ir_var *local = ir_new_var(unit, var->name, x->type, var->place);
+    ir_set_integer(unit, &local->attributes, "own", 1);
     if (is_global) {
         replace_var(unit, *body, var, local);
         refuse_other_names(l, x->object);
@@ -95,6 +109,9 @@ static void copy_scalar(loop_view *l, const exposure *x, bool is_read)
         if (!x->is_exposed) ir_set_integer(unit, &var->attributes, "overwritten", 1);
     }
     prepend_stmt(body, ir_declare(unit, local, is_kept ? original(unit, var) : NULL));
+    if (!var_has(var, "dead"))
+        write_apart(l, is_global ? ir_address(unit, ir_use(unit, var)) : ir_use(unit, var),
+                    ir_integer(unit, &ir_i64, x->type->bytes), var->name);
     if (!is_kept) return;
     ir_append(body, ir_assign(unit, original(unit, var), ir_use(unit, local)));
     ir_set_integer(unit, &l->kernel->attributes, "leaves_own", 1);

@@ -91,8 +91,7 @@ void add_to_item_end(const loop_view *l, ir_block ending)
     append_block(body, ending);
 }
 
-/* The launcher frees it on every way out. */
-static ir_var *allocate_results(loop_view *l, const char *name, const ir_type *type, ir_expr *count)
+ir_var *allocate_array(loop_view *l, const char *name, const ir_type *type, ir_expr *count)
 {
     ir_unit *unit = l->unit;
     ir_var *result = write_let(l->before, name, ir_integer(unit, ir_pointer_type(unit, type), 0));
@@ -104,7 +103,7 @@ static ir_var *allocate_results(loop_view *l, const char *name, const ir_type *t
                                               ir_integer(unit, &ir_i64, type->bytes)))));
     write_decline(
         l, ir_binary(unit, OP_EQUAL, ir_use(unit, result), ir_integer(unit, result->type, 0)),
-        arena_format(unit->memory, "there is no memory for a copy of '%s'", name));
+        arena_format(unit->memory, "there is no memory for '%s'", name));
     return result;
 }
 
@@ -120,7 +119,7 @@ launch_result add_result(loop_view *l, const char *name, const ir_type *type, ir
         ir_var *room = write_unset(l->before, name, ir_array_type(unit, type, count->integer));
         result = write_let(l->before, name, ir_address(unit, ir_use(unit, room)));
     } else {
-        result = allocate_results(l, name, type, count);
+        result = allocate_array(l, name, type, count);
     }
     ir_expr *use = ir_use(unit, result);
     ir_var *pointer = write_let(l->before, name, count ? use : ir_address(unit, use));

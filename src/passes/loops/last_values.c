@@ -28,22 +28,26 @@ static ir_expr *reinterpreted(ir_unit *unit, ir_expr *value, const ir_type *type
     return bits;
 }
 
-static ir_expr *bits_of(ir_unit *unit, const ir_expr *part)
+ir_expr *to_bits(ir_unit *unit, ir_expr *number)
 {
-    const ir_type *type = part->type, *same = ir_integer_type(type->bytes, false);
-    ir_expr *value = ir_copy_expr(unit, part);
-    return ir_convert(unit,
-                      type->kind == TYPE_FLOAT ? reinterpreted(unit, value, same)
-                                               : ir_convert(unit, value, same),
-                      &ir_u64);
+    const ir_type *word = ir_integer_type(number->type->bytes, false);
+    return number->type->kind == TYPE_FLOAT ? reinterpreted(unit, number, word)
+                                            : ir_convert(unit, number, word);
 }
 
-static void set_bits(stmt_writer w, ir_expr *part, ir_expr *bits)
+ir_expr *from_bits(ir_unit *unit, ir_expr *bits, const ir_type *type)
 {
-    const ir_type *type = part->type;
-    bits = ir_convert(w.unit, bits, ir_integer_type(type->bytes, false));
-    write_set(w, part, type->kind == TYPE_FLOAT ? reinterpreted(w.unit, bits, type) : bits);
+    bits = ir_convert(unit, bits, ir_integer_type(type->bytes, false));
+    return type->kind == TYPE_FLOAT ? reinterpreted(unit, bits, type)
+                                    : ir_convert(unit, bits, type);
 }
+
+static ir_expr *wide_bits(ir_unit *unit, const ir_expr *number)
+{
+    return ir_convert(unit, to_bits(unit, ir_copy_expr(unit, number)), &ir_u64);
+}
+
+/* ---- Ranked values ---- */
 
 static ir_expr *shifted(ir_unit *unit, ir_op op, ir_expr *bits)
 {
@@ -55,36 +59,40 @@ static ir_expr *low_half(ir_unit *unit, ir_expr *bits)
     return ir_binary(unit, OP_BIT_AND, bits, ir_integer(unit, &ir_u64, UINT32_MAX));
 }
 
-/* Returns the result, for the epilogue. */
-static ir_expr *reduce_bits(loop_view *l, stmt_writer w, const ir_var *var, ir_reduction kind,
-                            ir_expr *bits)
+static ir_expr *rank_half(ranked_values *values, stmt_writer w, int number, ir_expr *half)
 {
-    const launch_result r = add_result(l, var->name, &ir_u64, kind, NULL);
-    write_update(w, ir_deref(l->unit, ir_use(l->unit, r.pointer)), kind, bits);
-    return ir_use(l->unit, r.result);
+    loop_view *l = values->l;
+    ir_unit *unit = l->unit;
+    if (!values->halves.count)
+        write_decline(l,
+                      ir_binary(unit, OP_GREATER_EQUAL, iteration_count(l),
+                                ir_integer(unit, &ir_i64, UINT32_MAX)),
+                      "it has too many iterations to tell which is to hand back a value");
+    while (values->halves.count <= number)
+        LIST_PUSH(unit->memory, values->halves, (launch_result){0});
+    launch_result *r = &values->halves.items[number];
+    if (!r->result) *r = add_result(l, values->name, &ir_u64, REDUCE_MAX, NULL);
+    ir_expr *rank =
+        values->wants_first
+            ? ir_binary(unit, OP_SUBTRACT, iteration_count(l), iteration_number(l))
+            : ir_binary(unit, OP_ADD, iteration_number(l), ir_integer(unit, &ir_i64, 1));
+    rank = shifted(unit, OP_SHIFT_LEFT, ir_convert(unit, rank, &ir_u64));
+    write_update(w, ir_deref(unit, ir_use(unit, r->pointer)), REDUCE_MAX,
+                 ir_binary(unit, OP_BIT_OR, rank, half));
+    return ir_use(unit, r->result);
 }
 
-static ir_expr *reduce_latest(loop_view *l, stmt_writer w, const ir_var *var, ir_expr *half)
+ir_expr *rank_value(ranked_values *values, stmt_writer item, int slot, ir_expr *number)
 {
-    ir_unit *unit = l->unit;
-    ir_expr *rank = ir_binary(unit, OP_ADD, ir_convert(unit, iteration_number(l), &ir_u64),
-                              ir_integer(unit, &ir_u64, 1));
-    return reduce_bits(l, w, var, REDUCE_MAX,
-                       ir_binary(unit, OP_BIT_OR, shifted(unit, OP_SHIFT_LEFT, rank), half));
-}
-
-static void keep_latest(loop_view *l, stmt_writer w, const ir_var *var, ir_expr *part,
-                        const ir_expr *own)
-{
-    ir_unit *unit = l->unit;
-    ir_expr *low = reduce_latest(l, w, var, low_half(unit, bits_of(unit, own)));
-    ir_expr *bits = low_half(unit, ir_copy_expr(unit, low));
-    if (part->type->bytes == 8) {
-        ir_expr *high = reduce_latest(l, w, var, shifted(unit, OP_SHIFT_RIGHT, bits_of(unit, own)));
+    ir_unit *unit = item.unit;
+    ir_expr *bits =
+        low_half(unit, rank_half(values, item, 2 * slot, low_half(unit, wide_bits(unit, number))));
+    if (number->type->bytes == 8) {
+        ir_expr *high = rank_half(values, item, 2 * slot + 1,
+                                  shifted(unit, OP_SHIFT_RIGHT, wide_bits(unit, number)));
         bits = ir_binary(unit, OP_BIT_OR, shifted(unit, OP_SHIFT_LEFT, high), bits);
     }
-    set_bits(write_if(l->after, ir_binary(unit, OP_NOT_EQUAL, low, ir_integer(unit, &ir_u64, 0))),
-             part, bits);
+    return from_bits(unit, bits, number->type);
 }
 
 /* ---- Whether an iteration has assigned it ---- */
@@ -134,27 +142,32 @@ static ir_expr *was_assigned(loop_view *l, const ir_var *twin)
     ir_var *flag = ir_new_var(unit, "assigned", &ir_bool, twin->place);
     mark_assignments(unit, item_body(l), twin, flag);
     prepend_stmt(item_body(l), ir_declare(unit, flag, ir_integer(unit, &ir_bool, false)));
-    write_decline(l,
-                  ir_binary(unit, OP_GREATER_EQUAL, iteration_count(l),
-                            ir_integer(unit, &ir_i64, UINT32_MAX)),
-                  arena_format(unit->memory,
-                               "it has too many iterations to tell which assigned '%s' last",
-                               twin->name));
     return ir_use(unit, flag);
 }
 
-/* ---- Arrays, and large structs ---- */
+/* ---- Handing it back ---- */
+
+static void keep_last(loop_view *l, stmt_writer w, ir_expr *part, const ir_expr *own)
+{
+    ir_unit *unit = l->unit;
+    const launch_result r = add_result(l, root_var(part)->name, &ir_u64, REDUCE_OR, NULL);
+    write_update(w, ir_deref(unit, ir_use(unit, r.pointer)), REDUCE_OR, wide_bits(unit, own));
+    write_set(l->after, part, from_bits(unit, ir_use(unit, r.result), part->type));
+}
+
+static void keep_latest(ranked_values *latest, stmt_writer w, int slot, ir_expr *part, ir_expr *own)
+{
+    ir_unit *unit = w.unit;
+    ir_expr *value = rank_value(latest, w, slot, own);
+    ir_expr *was_offered = ir_convert(unit, ir_use(unit, latest->halves.items[0].result), &ir_bool);
+    write_set(write_if(latest->l->after, was_offered), part, value);
+}
 
 static void copy_whole(stmt_writer w, ir_var *var, ir_var *twin)
 {
     ir_unit *unit = w.unit;
-    const int64_t each = var->length ? var->type->element->bytes : var->type->bytes;
-    ir_expr *bytes = ir_integer(unit, &ir_i64, each);
-    if (var->length) bytes = ir_binary(unit, OP_MULTIPLY, bytes, ir_copy_expr(unit, var->length));
-    ir_stmt *copy = write_stmt(w, ir_new_stmt(unit, STMT_COPY, w.place));
-    LIST_PUSH(unit->memory, copy->arguments, ir_address(unit, ir_use(unit, var)));
-    LIST_PUSH(unit->memory, copy->arguments, ir_address(unit, ir_use(unit, twin)));
-    LIST_PUSH(unit->memory, copy->arguments, ir_convert(unit, bytes, &ir_u64));
+    write_move(w, ir_address(unit, ir_use(unit, var)), ir_address(unit, ir_use(unit, twin)),
+               bytes_of_var(unit, var));
     ir_set_integer(unit, &var->attributes, "result", 1);
 }
 
@@ -180,12 +193,12 @@ void keep_last_value(loop_view *l, ir_var *var, ir_var *twin, bool is_definite)
     const stmt_writer w = write_if((stmt_writer){unit, &ending, l->launch->place},
                                    is_tracked ? was_assigned(l, twin) : is_last_iteration(l));
     if (!is_small) copy_whole(w, var, twin);
+    ranked_values latest = {.l = l, .name = var->name};
     for (int k = 0; is_small && k < parts.count; k++) {
         if (is_tracked)
-            keep_latest(l, w, var, parts.items[k], own.items[k]);
+            keep_latest(&latest, w, k, parts.items[k], own.items[k]);
         else
-            set_bits(l->after, parts.items[k],
-                     reduce_bits(l, w, var, REDUCE_OR, bits_of(unit, own.items[k])));
+            keep_last(l, w, parts.items[k], own.items[k]);
     }
     add_to_item_end(l, ending);
     note_mapping(l, "last value of %s", var->name);

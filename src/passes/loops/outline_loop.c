@@ -82,7 +82,7 @@ static ir_var *parameter_for(outliner *o, ir_var *var)
     parameter->extents = model.extents;
     parameter->reduction = var->reduction;
     parameter->identity = var->identity;
-    if (var->identity || var_has(var, "apart")) parameter->attributes = var->attributes;
+    if (var->identity) parameter->attributes = var->attributes;
     if (is_unvouched(o, var)) ir_set_integer(unit, &parameter->attributes, "unvouched", 1);
     place_last_parameter(unit, &o->made);
     LIST_PUSH(unit->memory, o->arguments, argument);
@@ -137,8 +137,6 @@ static void make_kernel(outliner *o)
     o->made.dimensions = o->made.function->parameters.count;
     ir_walk_block(o->made.function->body, &(ir_visitor){NULL, pass_variables, o});
     ir_walk_block(o->made.function->body, &(ir_visitor){end_item, NULL, NULL});
-    FOR_PROLOGUE(stmt, l)
-    if (stmt->kind == STMT_DECLARE && var_has(stmt->var, "apart")) parameter_for(o, stmt->var);
     FOR_EACH(parameter, o->made.function->parameters) (*parameter)->storage = VAR_PARAMETER;
 }
 
@@ -232,18 +230,32 @@ static bool agree_on_global(ir_expr *expr, void *context)
     return true;
 }
 
+static bool needs_agreement(ir_block launcher, const ir_var *capture)
+{
+    FOR_STATEMENTS(stmt, launcher)
+        if (!ir_attribute_of(stmt->attributes, "unagreed") && stmt_mentions(stmt, capture))
+            return true;
+    return false;
+}
+
+static bool is_agreed(ir_stmt *stmt, void *context)
+{
+    (void)context;
+    return !ir_attribute_of(stmt->attributes, "unagreed");
+}
+
 static void list_owns(outliner *o)
 {
     const ir_kernel *kernel = o->l->kernel;
     FOR_EACH(capture, kernel->launcher->parameters)
         if (var_has(*capture, "own") && !var_has(*capture, "overwritten") &&
-            is_mentioned(kernel->launcher->body, *capture))
+            needs_agreement(kernel->launcher->body, *capture))
             agree_on_capture(o->unit, *capture);
     for (int k = 0; k < 2; k++) {
         const function_list functions =
             ir_functions_from(o->unit, k ? kernel->launcher : kernel->function);
         FOR_EACH(function, functions)
-            ir_walk_block((*function)->body, &(ir_visitor){NULL, agree_on_global, o});
+            ir_walk_block((*function)->body, &(ir_visitor){is_agreed, agree_on_global, o});
     }
 }
 

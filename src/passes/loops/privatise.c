@@ -46,7 +46,7 @@ static void refuse_own_arrays(const privatiser *p)
 {
     FOR_EACH(r, p->all.regions) {
         const host_object *host = r->object->host;
-        if (!host || host->kind == HOST_STORED || !is_own_object(host) ||
+        if (!host || host->kind == HOST_STORED || !is_own_object(host) || r->uses & USE_ATOMIC ||
             !is_first_write(&p->all, r))
             continue;
         const ir_var *var = host_origin(host);
@@ -56,10 +56,17 @@ static void refuse_own_arrays(const privatiser *p)
     }
 }
 
-static bool carries_value(const loop_view *l, const ir_var *var, const exposure *x)
+/* What a launch can prove of an array is left to it. */
+static bool carries_value(const loop_view *l, ir_var *var, const exposure *x)
 {
-    if (is_promised_private(l, var)) return false;
-    if (var->type->kind == TYPE_ARRAY)
+    if (is_promised_private(l, var) || var_has(var, "scratch")) return false;
+    const bool is_array = var->type->kind == TYPE_ARRAY;
+    if (is_array && !epilogue_mentions(l, var) && !ir_holds_pointers(var->type)) {
+        ir_set_text(l->unit, &var->attributes, "scratch", var->name);
+        if (is_set_in_prologue(l, var)) ir_set_integer(l->unit, &var->attributes, "filled", 1);
+        return false;
+    }
+    if (is_array)
         refuse_array(l, var->name);
     else if (x->is_exposed)
         ir_error(
@@ -67,7 +74,7 @@ static bool carries_value(const loop_view *l, const ir_var *var, const exposure 
             "an iteration may read the value that an earlier one left in '%s'; assign it first "
             "in every iteration, or name it in the loop's private or reduction clause",
             var->name);
-    return var->type->kind == TYPE_ARRAY || x->is_exposed;
+    return is_array || x->is_exposed;
 }
 
 /* ---- Copies ---- */
@@ -88,6 +95,7 @@ static exposures find_written(const privatiser *p)
 static void add_copy(privatiser *p, ir_var *var, const exposure *written)
 {
     ir_var *twin = twin_of(p->l->unit, var);
+    if (var_has(var, "scratch")) note_mapping(p->l, "scratch %s, tested at launch", var->name);
     twin->attributes = var->storage == VAR_LOCAL ? var->attributes : NULL;
     LIST_PUSH(p->l->unit->memory, p->copies, (private_copy){var, twin, written});
 }
@@ -150,6 +158,20 @@ static void declare_copies(const privatiser *p)
     FOR_EACH(copy, p->copies) replace_var(unit, *body, copy->var, copy->twin);
 }
 
+static void fill_copy(const privatiser *p, const private_copy *copy)
+{
+    ir_unit *unit = p->l->unit;
+    ir_stmt *declaration = item_body(p->l)->first;
+    while (declaration->var != copy->twin) declaration = declaration->next;
+    ir_block filling = {0};
+    write_move(around_scratch((stmt_writer){unit, &filling, declaration->place},
+                              ir_integer(unit, &ir_bool, true)),
+               ir_address(unit, ir_use(unit, copy->twin)),
+               ir_address(unit, ir_use(unit, copy->var)), bytes_of_var(unit, copy->var));
+    filling.last->next = declaration->next;
+    declaration->next = filling.first;
+}
+
 void privatise(loop_view *l)
 {
     if (l->launch->kind != STMT_ITEMS) return;
@@ -161,6 +183,8 @@ void privatise(loop_view *l)
         if (!carries_value(l, x->object->var, x)) add_copy(&p, x->object->var, x);
     add_pointers_to_copies(&p);
     declare_copies(&p);
+    FOR_EACH(copy, p.copies)
+        if (var_has(copy->var, "filled")) fill_copy(&p, copy);
     FOR_EACH(copy, p.copies)
         if (copy->written && epilogue_mentions(l, copy->var))
             keep_last_value(l, copy->var, copy->twin, copy->written->is_definite);

@@ -159,9 +159,7 @@ static void keep_sign_of_zero(const reduction *r, stmt_writer w, ir_var *copy)
     const ir_type *type = copy->type;
     const ir_reduction kind = r->form.takes_ties ? REDUCE_MAX : REDUCE_MIN;
     const launch_result zero = add_result(r->l, "zero", &ir_i64, kind, NULL);
-    ir_expr *bits = ir_new_expr(unit, EXPR_BUILTIN, ir_integer_type(type->bytes, false), w.place);
-    bits->op = OP_BITS;
-    LIST_PUSH(unit->memory, bits->arguments, use(r, copy));
+    ir_expr *bits = to_bits(unit, use(r, copy));
     ir_expr *key = ir_binary(
         unit, OP_ADD,
         ir_binary(unit, OP_MULTIPLY, iteration_number(r->l), ir_integer(unit, &ir_i64, 2)),
@@ -236,13 +234,36 @@ static void use_private_copy(const reduction *r)
 
 /* ---- The epilogue ---- */
 
+static bool is_by_hand(const reduction *r, const char *how)
+{
+    const char *own = ir_attribute_text(r->var->attributes, "by_hand");
+    return own && !strcmp(own, how);
+}
+
+static ir_expr *original_of(const reduction *r)
+{
+    if (!var_has(r->var, "by_hand")) return use(r, r->var);
+    return ir_copy_expr(r->unit, declaration_in_prologue(r->l, r->var)->value);
+}
+
+static void keep_apart(const reduction *r)
+{
+    ir_unit *unit = r->unit;
+    ir_expr *bytes = ir_integer(unit, &ir_i64, r->element->bytes);
+    if (r->count) bytes = ir_binary(unit, OP_MULTIPLY, bytes, ir_copy_expr(unit, r->count));
+    write_decline(r->l,
+                  ir_binary(unit, OP_EQUAL, iteration_count(r->l), ir_integer(unit, &ir_i64, 0)),
+                  "it has no iterations");
+    write_apart(r->l, original_of(r), bytes, r->var->name);
+}
+
 static bool join_atomically(const reduction *r, stmt_writer w, ir_expr *target, ir_expr *result)
 {
     static const ir_atomic atomics[REDUCE_KINDS] = {
         [REDUCE_SUM] = ATOMIC_ADD, [REDUCE_MIN] = ATOMIC_MIN, [REDUCE_MAX] = ATOMIC_MAX,
         [REDUCE_AND] = ATOMIC_AND, [REDUCE_OR] = ATOMIC_OR,   [REDUCE_XOR] = ATOMIC_XOR};
-    if (!var_has(r->var, "atomic") || r->element->bytes < 4 || r->kind == REDUCE_PRODUCT ||
-        (r->element->kind == TYPE_FLOAT && r->kind != REDUCE_SUM))
+    if (!is_by_hand(r, BY_HAND_SHARED) || r->is_truth || r->element->bytes < 4 ||
+        r->kind == REDUCE_PRODUCT || (r->element->kind == TYPE_FLOAT && r->kind != REDUCE_SUM))
         return false;
     ir_stmt *stmt = write_stmt(w, ir_new_stmt(r->unit, STMT_ATOMIC, w.place));
     stmt->atomic = atomics[r->kind];
@@ -256,12 +277,15 @@ static void join_result(const reduction *r)
 {
     ir_unit *unit = r->unit;
     ir_expr *k;
-    stmt_writer w = for_each_element(r, r->l->after, &k);
+    const bool is_own = is_by_hand(r, BY_HAND_OWN);
+    stmt_writer w = is_own ? write_unagreed(r->l->after) : r->l->after;
+    if (is_own) keep_apart(r);
+    w = for_each_element(r, w, &k);
     ir_expr *result = k ? element_of(r, use(r, r->into.result), k) : use(r, r->into.result);
-    ir_expr *target = own_element(r, use(r, r->var), k);
-    if (var_has(r->var, "by_hand") && !r->is_truth)
+    ir_expr *target = own_element(r, original_of(r), k);
+    if (var_has(r->var, "by_hand"))
         w = write_if(w, ir_binary(unit, OP_NOT_EQUAL, ir_copy_expr(unit, result),
-                                  identity_of(r, r->element)));
+                                  identity_of(r, result->type)));
     if (!join_atomically(r, w, target, result)) write_joined(r, w, target, result);
 }
 
@@ -348,5 +372,5 @@ void separate_reductions(loop_view *l)
     FOR_EACH(capture, l->kernel->function->parameters)
         if ((*capture)->reduction) separate(l, *capture);
     FOR_PROLOGUE(stmt, l)
-    if (stmt->kind == STMT_DECLARE && stmt->var->reduction) separate(l, stmt->var);
+    if (stmt->kind == STMT_DECLARE && var_has(stmt->var, "by_hand")) separate(l, stmt->var);
 }

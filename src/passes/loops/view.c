@@ -86,6 +86,32 @@ bool var_has(const ir_var *var, const char *attribute)
     return ir_attribute_of(var->attributes, attribute);
 }
 
+bool is_section(const ir_stmt *stmt)
+{
+    return ir_attribute_of(stmt->attributes, "atomic") ||
+           ir_attribute_of(stmt->attributes, "critical");
+}
+
+typedef struct {
+    bool *is_passed; /* by label */
+    bool found;
+} jump_search;
+
+static bool find_backward_jump(ir_stmt *stmt, void *context)
+{
+    jump_search *s = context;
+    if (stmt->kind == STMT_LABEL) s->is_passed[stmt->label] = true;
+    s->found |= stmt->kind == STMT_GOTO && s->is_passed[stmt->label];
+    return true;
+}
+
+bool jumps_backwards(ir_unit *unit, ir_block block)
+{
+    jump_search s = {ARENA_ARRAY(unit->memory, bool, unit->label_count + 1), false};
+    ir_walk_block(block, &(ir_visitor){find_backward_jump, NULL, &s});
+    return s.found;
+}
+
 ir_stmt *declaration_in_prologue(const loop_view *l, const ir_var *var)
 {
     FOR_PROLOGUE(stmt, l)
@@ -100,19 +126,23 @@ bool epilogue_mentions(const loop_view *l, const ir_var *var)
     return false;
 }
 
-bool is_promised_private(const loop_view *l, const ir_var *var)
+bool is_set_in_prologue(const loop_view *l, const ir_var *var)
 {
     const ir_stmt *declaration = declaration_in_prologue(l, var);
-    if (!declaration || declaration->value || declaration->zeroed || loop_has(l, "chunked"))
-        return false;
+    if (!declaration || declaration->value || declaration->zeroed) return true;
     FOR_PROLOGUE(stmt, l)
     {
         const bool only_points = stmt->kind != STMT_CALL && stmt->value &&
                                  stmt->value->type->kind == TYPE_POINTER &&
                                  !(stmt->target && expr_mentions(stmt->target, var));
-        if (!only_points && stmt_mentions(stmt, var)) return false;
+        if (!only_points && stmt_mentions(stmt, var)) return true;
     }
-    return true;
+    return false;
+}
+
+bool is_promised_private(const loop_view *l, const ir_var *var)
+{
+    return !loop_has(l, "chunked") && !is_set_in_prologue(l, var);
 }
 
 bool is_own_object(const host_object *host)
@@ -122,6 +152,27 @@ bool is_own_object(const host_object *host)
 }
 
 /* ---- Edits ---- */
+
+ir_expr *bytes_of_var(ir_unit *unit, const ir_var *var)
+{
+    if (!var->length) return ir_integer(unit, &ir_i64, var->type->bytes);
+    return ir_binary(unit, OP_MULTIPLY, ir_copy_expr(unit, var->length),
+                     ir_integer(unit, &ir_i64, var->type->element->bytes));
+}
+
+stmt_writer around_scratch(stmt_writer w, ir_expr *condition)
+{
+    const stmt_writer inner = write_if(w, condition);
+    ir_set_integer(w.unit, &w.block->last->attributes, "keeps_scratch", 1);
+    return inner;
+}
+
+stmt_writer write_unagreed(stmt_writer w)
+{
+    const stmt_writer inner = write_block(w);
+    ir_set_integer(w.unit, &w.block->last->attributes, "unagreed", 1);
+    return inner;
+}
 
 ir_var *twin_of(ir_unit *unit, const ir_var *var)
 {
@@ -167,14 +218,23 @@ void replace_target(ir_unit *unit, ir_block block, const ir_var *pointer, ir_var
     ir_walk_block(block, &(ir_visitor){NULL, retarget, &(replacement){unit, pointer, local}});
 }
 
+static ir_expr *the_attempt(ir_unit *unit)
+{
+    return ir_external_value(unit, "weft_attempt", ir_pointer_type(unit, &ir_void));
+}
+
 void write_decline(loop_view *l, ir_expr *condition, const char *reason)
 {
-    ir_unit *unit = l->unit;
     const stmt_writer w = write_if(l->before, condition);
     write_support(w, "weft_abi_loop_decline",
-                  IR_LIST(ir_external_value(unit, "weft_attempt", ir_pointer_type(unit, &ir_void)),
-                          ir_string(unit, reason)));
+                  IR_LIST(the_attempt(l->unit), ir_string(l->unit, reason)));
     write_return(w, NULL);
+}
+
+void write_apart(loop_view *l, ir_expr *start, ir_expr *bytes, const char *name)
+{
+    write_support(write_unagreed(l->before), "weft_abi_loop_keep_apart",
+                  IR_LIST(the_attempt(l->unit), start, bytes, ir_string(l->unit, name)));
 }
 
 void note_mapping(loop_view *l, const char *format, ...)

@@ -22,6 +22,7 @@ struct kernel_state {
     struct footprint_cache *footprints; /* or NULL */
     struct answers *answers;            /* of its proof; or NULL */
     struct pools *pools;                /* the latest first */
+    struct scratch_answers *scratch;    /* or NULL */
     bool is_preparing;                  /* a thread is using the cache with the lock dropped */
     bool is_foreseen;
     atomic_bool has_run;

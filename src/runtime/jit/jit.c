@@ -8,10 +8,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "analysis/scratch.h"
 #include "backends/backend.h"
 #include "codegen/emit.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
+#include "runtime/jit/inspect.h"
 #include "runtime/jit/settings.h"
 #include "support/conventions.h"
 #include "support/stack.h"
@@ -23,45 +25,27 @@ static const struct {
     void (*emit)(ir_unit *unit, FILE *out);
 } dialects[] = {[GPU_CUDA] = {STAGE_CUDA, emit_cuda}, [GPU_OPENCL] = {STAGE_OPENCL, emit_opencl}};
 
-typedef struct {
-    const struct gpu_variant *variant;
-    char *source;
+typedef struct job {
+    weft_status (*perform)(arena *memory, struct job *j);
     weft_status status;
 } job;
 
 /* The parser says more about what it refuses, but only the checksum sees a changed number. */
-static weft_status add_kernel(ir_unit *unit, const weft_abi_kernel *kernel)
+static weft_status add_kernel(ir_unit *unit, const weft_abi_kernel *kernel, const char *text,
+                              uint64_t checksum)
 {
-    const char *text = kernel->gpu->ir, *fault = ir_parse(unit, text);
-    if (!fault && XXH3_64bits(text, strlen(text)) != kernel->gpu->ir_checksum)
+    const char *fault = ir_parse(unit, text);
+    if (!fault && XXH3_64bits(text, strlen(text)) != checksum)
         fault = "it is not what weftcc wrote";
     if (!fault) return WEFT_OK;
     return fail(WEFT_ERROR_COMPILE, "%s: the IR in its object cannot be used (%s); rebuild %s",
                 kernel->name, fault, kernel->file);
 }
 
-static weft_status make_source(arena *memory, const struct gpu_variant *variant, char **source)
-{
-    const char *name = variant->parts[0]->name;
-    pass_options options = {0};
-    const char *fault = pass_options_from_environment(memory, &options);
-    if (fault) return fail(WEFT_ERROR_INVALID, "%s: %s", name, fault);
-    ir_unit unit = {.memory = memory, .hides_warnings = true};
-    for (uint32_t part = 0; part < variant->part_count; part++)
-        TRY(add_kernel(&unit, variant->parts[part]));
-    jit_apply_variant(&unit, variant);
-    if (!run_stage(&unit, dialects[variant->dialect].stage, &options))
-        return fail(WEFT_ERROR_COMPILE, "%s: Weft's own passes failed on it", name);
-    arena_text text;
-    dialects[variant->dialect].emit(&unit, arena_open_text(&text));
-    *source = strdup(arena_close_text(memory, &text));
-    return *source ? WEFT_OK : fail_out_of_memory();
-}
-
 static void work(arena *memory, void *context)
 {
     job *j = context;
-    j->status = make_source(memory, j->variant, &j->source);
+    j->status = j->perform(memory, j);
 }
 
 static void attempt(void *context)
@@ -89,14 +73,74 @@ static size_t levels_of(const char *text)
     return levels;
 }
 
+static weft_status perform(job *j, size_t levels)
+{
+    const bool has_run = stack_call(LEAST_STACK_BYTES + levels * STACK_BYTES_A_LEVEL, attempt, j);
+    return has_run ? j->status : fail_out_of_memory();
+}
+
+/* ---- A device program's source ---- */
+
+typedef struct {
+    job job;
+    const struct gpu_variant *variant;
+    char **source;
+} source_job;
+
+static weft_status make_source(arena *memory, job *j)
+{
+    const struct gpu_variant *variant = ((source_job *)j)->variant;
+    char **source = ((source_job *)j)->source;
+    const char *name = variant->parts[0]->name;
+    pass_options options = {0};
+    const char *fault = pass_options_from_environment(memory, &options);
+    if (fault) return fail(WEFT_ERROR_INVALID, "%s: %s", name, fault);
+    ir_unit unit = {.memory = memory, .hides_warnings = true};
+    for (uint32_t part = 0; part < variant->part_count; part++) {
+        const weft_abi_kernel *kernel = variant->parts[part];
+        TRY(add_kernel(&unit, kernel, kernel->gpu->ir, kernel->gpu->ir_checksum));
+    }
+    jit_apply_variant(&unit, variant);
+    if (!run_stage(&unit, dialects[variant->dialect].stage, &options))
+        return fail(WEFT_ERROR_COMPILE, "%s: Weft's own passes failed on it", name);
+    arena_text text;
+    dialects[variant->dialect].emit(&unit, arena_open_text(&text));
+    *source = strdup(arena_close_text(memory, &text));
+    return *source ? WEFT_OK : fail_out_of_memory();
+}
+
 weft_status jit_source(const struct gpu_variant *variant, char **source)
 {
     size_t levels = 0;
     for (uint32_t part = 0; part < variant->part_count; part++)
         levels += levels_of(variant->parts[part]->gpu->ir);
-    job j = {.variant = variant};
-    if (!stack_call(LEAST_STACK_BYTES + levels * STACK_BYTES_A_LEVEL, attempt, &j))
-        return fail_out_of_memory();
-    *source = j.source;
-    return j.status;
+    *source = NULL;
+    return perform(&(source_job){{.perform = make_source}, variant, source}.job, levels);
+}
+
+/* ---- The proof about scratch ---- */
+
+typedef struct {
+    job job;
+    const weft_abi_kernel *kernel;
+    const void *arguments;
+    bool *matters;
+    struct text *reason;
+} inspection;
+
+static weft_status inspect(arena *memory, job *j)
+{
+    const inspection *in = (inspection *)j;
+    ir_unit unit = {.memory = memory, .hides_warnings = true};
+    TRY(add_kernel(&unit, in->kernel, in->kernel->inspected, in->kernel->inspected_checksum));
+    const char *reason = inspect_scratch(&unit, unit.kernels.items[0], in->arguments, in->matters);
+    if (reason) text_add(in->reason, "%s", reason);
+    return WEFT_OK;
+}
+
+weft_status jit_inspect(const weft_abi_kernel *kernel, const void *arguments, bool *matters,
+                        struct text *reason)
+{
+    return perform(&(inspection){{.perform = inspect}, kernel, arguments, matters, reason}.job,
+                   levels_of(kernel->inspected));
 }

@@ -49,6 +49,7 @@ static bool owns_are_shared(const weft_abi_attempt *attempt, const struct work *
 static weft_status review(struct reviewer *reviewer, struct work *work)
 {
     weft_abi_attempt *attempt = (weft_abi_attempt *)reviewer;
+    TRY(aparts_check(&attempt->aparts, work));
     work->launch.owns_are_shared = owns_are_shared(attempt, work);
     struct placer *placer = attempt->placer;
     return placer && placer->review ? placer->review(placer, work) : WEFT_OK;
@@ -103,6 +104,12 @@ int attempt_refuse(weft_abi_attempt *attempt, const char *reason)
 int weft_abi_loop_decline(weft_abi_attempt *attempt, const char *reason)
 {
     return attempt_refuse(attempt, reason);
+}
+
+void weft_abi_loop_keep_apart(weft_abi_attempt *attempt, const void *start, int64_t bytes,
+                              const char *name)
+{
+    aparts_add(&attempt->aparts, span_at(start, (size_t)bytes), name);
 }
 
 int weft_abi_loop_launch(weft_abi_attempt *attempt, const weft_range *range, const void *arguments)

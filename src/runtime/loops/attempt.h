@@ -2,6 +2,7 @@
 #ifndef WEFT_RUNTIME_LOOPS_ATTEMPT_H
 #define WEFT_RUNTIME_LOOPS_ATTEMPT_H
 
+#include "runtime/loops/apart.h"
 #include "runtime/loops/thread.h"
 #include "runtime/queue/work.h"
 
@@ -21,6 +22,7 @@ struct weft_abi_attempt {
     bool is_refused;   /* it could not be a launch, as against being better off on the host */
     bool may_rest;     /* it would be better off there next time too */
     struct placer *placer;
+    struct aparts aparts;
 };
 
 /* Launches on the thread's queue for that side, whose device is NULL for the CPU. The placer may be

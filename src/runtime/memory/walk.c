@@ -180,13 +180,17 @@ weft_status walk_check_writes(const struct work *work)
     return WEFT_OK;
 }
 
-bool walk_depends_on(const struct launch *launch, const struct work *writer)
+bool walk_reads(const struct launch *launch, struct span span)
 {
     const weft_abi_walk *walk = launch->kernel->walk;
     for (const weft_abi_load *load = walk->loads; load < walk->loads + walk->load_count; load++)
-        for (size_t o = 0; o < writer->operand_count; o++)
-            if (writer->operands[o].writes &&
-                spans_overlap(work_written(writer, o), loaded_span(load, launch->arguments)))
-                return true;
+        if (spans_overlap(span, loaded_span(load, launch->arguments))) return true;
+    return false;
+}
+
+bool walk_depends_on(const struct launch *launch, const struct work *writer)
+{
+    for (size_t o = 0; o < writer->operand_count; o++)
+        if (writer->operands[o].writes && walk_reads(launch, work_written(writer, o))) return true;
     return false;
 }

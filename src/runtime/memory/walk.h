@@ -15,6 +15,9 @@ weft_status walk_check_writes(const struct work *work);
 /* Whether one piece of work may write what the host has loaded for a launch. */
 bool walk_depends_on(const struct launch *launch, const struct work *writer);
 
+/* Whether the host has loaded any of these bytes for a launch. */
+bool walk_reads(const struct launch *launch, struct span span);
+
 /* Returns once the host may read these bytes, which lie in `buffer` if that is not NULL. May wait.
  */
 weft_status walk_await(struct buffer *buffer, const void *start, size_t bytes);

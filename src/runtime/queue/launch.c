@@ -18,6 +18,7 @@
 #include "runtime/queue/footprint.h"
 #include "runtime/queue/independence.h"
 #include "runtime/queue/queue.h"
+#include "runtime/queue/scratch.h"
 #include "support/range.h"
 #include "support/reduction.h"
 
@@ -158,6 +159,7 @@ static weft_status submit_resolved(weft_queue *queue, struct work *work, bool is
         TRY(pools_add_uses(work, work->reviewer && device_is_host(queue->lane.device)));
     if (work->reviewer) TRY(work->reviewer->review(work->reviewer, work));
     if (launch->kernel->proof) TRY(launch_prove(work));
+    if (launch->kernel->inspected) TRY(launch_check_scratch(&work->kernel_state->scratch, launch));
     /* The check device runs a racy launch, since it finds every race and has its own report. */
     if (is_contested && !queue->lane.device->backend->dry_run)
         TRY(launch_check_dependences(launch));

@@ -116,6 +116,23 @@ template <int bytes> WEFT_INLINE void weft_copy_few(void *to, const void *from)
     WEFT_ATOMIC_LOOP(T, W, max_##t, weft_bits_##u, weft_bits_##t, weft_max_##t(old, x)) \
     WEFT_EXCHANGES(T, t, W, weft_bits_##u, weft_bits_##t)
 
+/* A byte or a short is exchanged within the word around it. */
+#define WEFT_NARROW_EXCHANGE(T, t)                                                         \
+    WEFT_INLINE T weft_atomic_compare_exchange_##t(T *p, T x, T expected)                  \
+    {                                                                                      \
+        WEFT_UNLESS_PRIVATE(T, old == expected ? x : old)                                  \
+        const unsigned byte = (unsigned long long)p & 3;                                   \
+        unsigned *word = (unsigned *)((char *)p - byte);                                   \
+        for (unsigned seen = *(volatile unsigned *)word;;) {                               \
+            const unsigned before = seen;                                                  \
+            if ((T)(seen >> 8 * byte) != expected) return (T)(seen >> 8 * byte);           \
+            seen = atomicCAS(word, before, before ^ (unsigned)(x ^ expected) << 8 * byte); \
+            if (seen == before) return expected;                                           \
+        }                                                                                  \
+    }
+
+WEFT_NARROW_EXCHANGE(uint8_t, u8)
+WEFT_NARROW_EXCHANGE(uint16_t, u16)
 WEFT_INTEGER_ATOMICS(int32_t, i32, unsigned, int)
 WEFT_INTEGER_ATOMICS(uint32_t, u32, unsigned, unsigned)
 WEFT_INTEGER_ATOMICS(int64_t, i64, unsigned long long, long long)

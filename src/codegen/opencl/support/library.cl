@@ -172,6 +172,18 @@ WEFT_FUNCTION float weft_sqrt_f32(float x)
         if (as_##U(weft_old) == weft_guess) break;                             \
     }
 
+/* The same for a byte or a short, which is exchanged within the word around it. */
+#define weft_atomic_swap_part_if(space, T, expected) \
+    for (uint weft_guess = 0;;) { \
+        const uint weft_byte = (size_t)weft_p & 3, weft_shift = 8 * weft_byte; \
+        const uint weft_rest = weft_guess & ~((uint)(T)~0 << weft_shift); \
+        const uint weft_wanted = weft_rest | (uint)(expected) << weft_shift; \
+        weft_guess = atomic_cmpxchg((volatile space uint *)((space uchar *)weft_p - weft_byte), \
+                                    weft_wanted, weft_rest | (uint)weft_x << weft_shift); \
+        weft_old = (T)(weft_guess >> weft_shift); \
+        if (weft_guess == weft_wanted || weft_old != (expected)) break; \
+    }
+
 /* ---- printf ---- */
 
 /* A kernel's printf only records what it was given, and libweft formats it: drivers' own printfs

@@ -1,0 +1,91 @@
+/* What each thread adds up for itself, and the run-time calls. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { N = 400, MOST_THREADS = 64, BINS = 6 };
+
+static double values[N], tally[BINS];
+#pragma omp threadprivate(tally)
+
+static int thread_number(void)
+{
+    return omp_get_thread_num();
+}
+
+static void partial_results(void)
+{
+    double part[MOST_THREADS] = {0}, sum = 0;
+    long rows[MOST_THREADS][BINS] = {{0}}, first = 0;
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) { /* kernel: sum into part */
+        const int me = thread_number();
+        part[omp_get_thread_num()] += values[i];
+        rows[me][i % BINS] += i;
+    }
+#pragma omp parallel
+    {
+        const int me = omp_get_thread_num();
+#pragma omp for
+        for (int i = 0; i < N; i++) /* kernel: sum into part */
+            part[me] -= 2 * values[i];
+    }
+    for (int t = 0; t < MOST_THREADS; t++) sum += part[t], first += rows[t][1];
+    printf("%a %ld\n", sum, first);
+}
+
+static void private_sums(void)
+{
+    double sum = 1, most = 0, all[BINS] = {0};
+#pragma omp parallel
+    {
+        double own_sum = 0, own_most = 0, squares[2] = {0, 0};
+#pragma omp for nowait
+        for (int i = 0; i < N; i++) { /* kernel: maximum into own_most */
+            own_sum += values[i];
+            own_most = values[i] > own_most ? values[i] : own_most;
+            for (int m = 0; m < 2; m++) squares[m] = squares[m] + values[i] * m;
+            tally[i % BINS] += 1;
+        }
+#pragma omp critical
+        {
+            sum += own_sum + squares[1];
+            if (own_most > most) most = own_most;
+            for (int k = 0; k < BINS; k++) all[k] += tally[k];
+        }
+    }
+    printf("%a %a %a\n", sum, most, all[3]);
+}
+
+/* The sum is also an element that the loop reads. */
+static void add_up(double *sum, const double *terms, int count)
+{
+#pragma omp for
+    for (int i = 0; i < count; i++) /* declined */
+        *sum += terms[i];
+}
+
+static void queries(void)
+{
+    int answers[N], owners[N], valid = 0;
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) /* kernel */
+        answers[i] = omp_is_initial_device() + (omp_get_num_procs() > 0) + omp_get_team_num() +
+                     (omp_get_num_threads() > 0);
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) /* host: its thread's number */
+        owners[i] = omp_get_thread_num();
+    for (int i = 0; i < N; i++) valid += answers[i] + (owners[i] < omp_get_max_threads());
+    printf("%d\n", valid);
+}
+
+int main(void)
+{
+    for (int i = 0; i < N; i++) values[i] = i * 37 % 101 * 0.25;
+    partial_results();
+    private_sums();
+    add_up(&values[5], values, N);
+    printf("%a\n", values[5]);
+    queries();
+    return 0;
+}
