@@ -50,7 +50,8 @@ static const char harmless[] =
     "sqrt* cbrt* hypot* exp exp2* expm1* expf expl log logf logl log2* log10* log1p* pow powf powl "
     "sin sinf sinh* sincos* cos cosf cosh* tan tanf tanh* asin* acos* atan* erf* fabs* fmin* fmax* "
     "fmod* fma fmaf floor* ceil* trunc truncf round roundf lround* rint* copysign* abs labs llabs "
-    "cabs* cexp* creal* cimag* conj conjf memcpy memmove memset memcmp strlen strcmp strncmp "
+    "cabs* cexp* creal* cimag* conj conjf memcpy memmove memset memcmp rand_r strlen strcmp "
+    "strncmp "
     "strcpy "
     "printf fprintf sprintf snprintf puts fputs putchar fflush perror exit abort __assert_fail "
     "__builtin_* __*_chk gettimeofday clock_gettime clock time omp_get_wti* omp_get_max_threads* "
@@ -162,8 +163,8 @@ static void add_fact(regions *r, const fact *f)
         const bool is_second = shgeti(r->functions, f->name) >= 0;
         shput(r->functions, f->name, is_second ? NULL : f);
     }
-    r->knows_sizes |=
-        f->kind == FACT_CALL && is_among(f->name, "omp_get_max_threads* omp_set_num_threads* ");
+    r->knows_sizes |= f->kind == FACT_CALL &&
+                      matches_one_of(f->name, "omp_get_max_threads* omp_set_num_threads* ");
     if (f->kind == FACT_REGION) LIST_PUSH(r->memory, r->all, f);
     FOR_EACH(each, f->inner) add_fact(r, *each);
 }
