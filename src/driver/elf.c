@@ -231,6 +231,7 @@ static bool is_large_array(const elf_file *file, const Elf64_Shdr *section)
 {
     const char *name = name_of(file, section);
     return section->sh_type == SHT_NOBITS && section->sh_size > PAGE_BYTES &&
+           !(section->sh_flags & SHF_TLS) &&
            (starts_with(name, ".bss.") || starts_with(name, ".lbss."));
 }
 

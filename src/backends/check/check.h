@@ -102,6 +102,12 @@ struct level {
     int64_t lo, count;
 };
 
+/* A program's loop is named by its place, and its author knows nothing of items or parameters. */
+static inline bool is_programs_loop(const struct launch *launch)
+{
+    return strchr(launch->kernel->name, ':');
+}
+
 struct check_run {
     weft_check check;
     uint32_t group_start, loop_start; /* a flat kernel is one item loop of one group */

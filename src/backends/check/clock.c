@@ -124,7 +124,7 @@ static void add_loop_item(const struct check_run *run, int64_t ordinal, struct t
 void clock_name(const struct check_run *run, uint32_t time, struct text *text)
 {
     if (!run->groups) {
-        text_add(text, "item ");
+        text_add(text, is_programs_loop(run->launch) ? "iteration " : "item ");
         add_indices(run, tick_of(run, time) - run->launch_tick, text);
         return;
     }

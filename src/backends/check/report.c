@@ -29,7 +29,9 @@ static _Noreturn void finish(struct check_run *run, const struct text *text)
 
 static void add_title(const struct check_run *run, const struct object *object, struct text *text)
 {
-    if (object->array)
+    if (object->array && is_programs_loop(run->launch))
+        text_add(text, "\"%s\"", object->array->name);
+    else if (object->array)
         text_add(text, "%s \"%s\"", array_noun(object->array), object->array->name);
     else
         text_add(text, "%s", site_text(run, object->site->name));
@@ -127,8 +129,10 @@ void report_race(struct check_run *run, const weft_check_site *site, const struc
              was_written   ? "wrote"
              : has_atomics ? "read or updated atomically"
                            : "read",
-             is_same_group ? "Use an atomic, or split the item loop in two"
-                           : "Use an atomic, a reduction or a second array");
+             is_programs_loop(run->launch)
+                 ? "Make it private, or use a reduction, an atomic or a second array"
+             : is_same_group ? "Use an atomic, or split the item loop in two"
+                             : "Use an atomic, a reduction or a second array");
     finish(run, &text);
 }
 

@@ -140,8 +140,9 @@ static void write_loop(const writer *w, const host_loop *loop)
     fputs(") { ", out);
     FOR_LOOP_DIRECTIVES(d, loop) write_dependences(out, d);
     write_launch(out, loop);
-    fputs("} if (!weft_done) ", out);
-    wrap(w, plan_of(w, loop->outermost), &text, " }");
+    fputs("} if (!weft_done) { ", out);
+    wrap(w, plan_of(w, loop->outermost), &text,
+         arena_format(w->memory, " if (%1$s) %1$s((void *)1); } }", loop->hook));
 }
 
 /* Its hook only lets the profile count it, so any place outside a region for a device will do. */

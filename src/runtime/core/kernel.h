@@ -10,6 +10,7 @@
 struct pace {
     _Atomic float item_seconds; /* 0 if it is not known */
     _Atomic int tries;
+    atomic_bool is_fused; /* they were, when they were last in a run */
 };
 
 enum { PACES = 40 };

@@ -8,14 +8,14 @@
 
 /* As a reviewer, for placement. */
 struct placer {
-    weft_status (*review)(struct placer *placer, const struct work *work); /* or NULL */
+    weft_status (*review)(struct placer *placer, struct work *work); /* or NULL */
 };
 
 struct weft_abi_attempt {
     struct reviewer reviewer; /* first, so that it leads here */
     const weft_abi_module *module;
     const weft_abi_loop *loop;
-    struct record *record;
+    struct loop_record *record;
     struct host_thread *thread;
     struct history *history;
     struct seat *seat; /* in the team that shares it, or NULL */

@@ -176,7 +176,7 @@ static const char *team_obstacle(const struct seat *seat, const weft_abi_loop *l
 static void leave_to_host(const weft_abi_module *module, const weft_abi_loop *loop,
                           const char *reason)
 {
-    struct record *record = __atomic_load_n(loop->state, __ATOMIC_ACQUIRE);
+    struct loop_record *record = __atomic_load_n(loop->state, __ATOMIC_ACQUIRE);
     if (record && record->causes && !profile_is(PROFILE_TIMES)) return;
     if (loop->flags & WEFT_ABI_LOOP_SHARES && module->thread_num && module->thread_num() != 0)
         return;

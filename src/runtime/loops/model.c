@@ -30,6 +30,11 @@ static double estimate_cpu(const struct machine *machine, const struct demand *d
                                operations / (core_operations * threads));
 }
 
+bool model_finds_slow(const struct machine *machine, double bytes, double seconds)
+{
+    return seconds > 3 * bytes / (core_rate * sqrt(machine->cpu_threads));
+}
+
 /* A GPU needs many items, since each of its lanes is far slower than a core. */
 struct times model_times(const struct machine *machine, const struct demand *demand)
 {

@@ -39,6 +39,9 @@ struct times {
 
 struct times model_times(const struct machine *machine, const struct demand *demand);
 
+/* Whether a time on the CPU is so far from what memory allows that other code might beat it. */
+bool model_finds_slow(const struct machine *machine, double bytes, double seconds);
+
 /* For a program that is on the GPU. A loop that gains there goes wherever its data is now. */
 bool model_prefers_gpu(struct times times, const struct residence *residence);
 

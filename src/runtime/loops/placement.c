@@ -2,12 +2,17 @@
  * likely to go to, and its review may send it elsewhere before anything is done. */
 #include "runtime/loops/placement.h"
 
+#include <math.h>
+
+#include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
 #include "runtime/loops/attempt.h"
 #include "runtime/loops/demand.h"
 #include "runtime/loops/failure.h"
 #include "runtime/loops/foresight.h"
 #include "runtime/loops/hooks.h"
+#include "runtime/plan/backlog.h"
+#include "runtime/plan/plan.h"
 #include "support/clock.h"
 
 /* What a review may return, beside WEFT_OK. */
@@ -23,7 +28,9 @@ struct course {
     const weft_device *device;
     struct machine machine;
     enum side side;
-    bool is_settled; /* its side is not to be changed */
+    bool is_settled;         /* its side is not to be changed */
+    bool has_shadows;        /* these two are from its review */
+    const struct pace *pace; /* or NULL */
 };
 
 static const char is_faster[] = "it is faster as written";
@@ -70,6 +77,34 @@ static weft_status launch_on(struct course *course, enum side side)
                           course->range, course->arguments, &course->placer);
 }
 
+static void measure(struct course *course, const struct work *work)
+{
+    demand_measure(&course->size->demand, work);
+    course->pace = pace_of(work);
+    for (size_t u = 0; u < work->use_count; u++)
+        course->has_shadows |= work->uses[u].buffer->shadow != NULL;
+}
+
+static weft_status launch_on_cpu(struct course *course, struct outlay *outlay)
+{
+    const bool follows_chain = backlogs_unflushed;
+    const unsigned shadows = shadows_made;
+    const int64_t start = clock_nanoseconds();
+    TRY(launch_on(course, ON_CPU));
+    const struct demand *demand = &course->size->demand;
+    const double call = seconds_since(start);
+    const double paced = course->pace ? course->pace->item_seconds * demand->items : 0;
+    const bool is_chained = follows_chain || backlogs_unflushed;
+    *outlay = (struct outlay){.seconds = is_chained ? paced : call,
+                              .call_seconds = call,
+                              .heavy_bytes = paced > 0 ? demand->bytes : 0,
+                              .heavy_seconds = paced,
+                              .is_unknown = is_chained && paced <= 0,
+                              .is_guarded = course->has_shadows || shadows != shadows_made,
+                              .is_fused = is_chained && paced > 0 && course->pace->is_fused};
+    return WEFT_OK;
+}
+
 static int conclude(const struct course *course, weft_status status)
 {
     if (status == WEFT_OK) return 1;
@@ -89,13 +124,13 @@ static weft_status launch_on_device(struct course *course)
         attempt->history->has_met_device = true;
     }
     const weft_status status = launch_on(course, ON_DEVICE);
-    if (status == WEFT_ERROR_COMPILE) attempt->history->refused_era = 1 + placement_era();
+    if (status == WEFT_ERROR_COMPILE) attempt->history->refused_era = 1 + gpu_era;
     return status;
 }
 
 static bool device_has_refused(const struct history *history)
 {
-    return history->refused_era == 1 + placement_era();
+    return history->refused_era == 1 + gpu_era;
 }
 
 /* ---- With a device named ---- */
@@ -143,7 +178,7 @@ bool placement_checks(void)
     return device && device->backend->dry_run;
 }
 
-static weft_status review_optional(struct placer *placer, const struct work *work)
+static weft_status review_optional(struct placer *placer, struct work *work)
 {
     const struct course *course = (struct course *)placer;
     struct demand demand;
@@ -166,11 +201,13 @@ static int launch_as_named(struct course *course)
 
 /* ---- While the program is on the GPU ---- */
 
-static weft_status review_beside_gpu(struct placer *placer, const struct work *work)
+static weft_status review_beside_gpu(struct placer *placer, struct work *work)
 {
     struct course *course = (struct course *)placer;
     struct size *size = course->size;
-    demand_measure(&size->demand, work);
+    measure(course, work);
+    if (course->side == ON_DEVICE)
+        size->demand.gpu_seconds = course->pace->item_seconds * size->demand.items;
     const struct times times = model_times(&course->machine, &size->demand);
     if (!course->is_settled) {
         const bool is_plain = !work->borrows && times.gpu < times.cpu;
@@ -181,6 +218,7 @@ static weft_status review_beside_gpu(struct placer *placer, const struct work *w
         size->shuns_gpu = !model_prefers_gpu(times, &residence);
         if (size->shuns_gpu != (course->side == ON_CPU)) return TO_OTHER_SIDE;
     }
+    if (course->side == ON_DEVICE) work->is_timed = work_needs_timing(work);
     gpu_book(course->side == ON_DEVICE ? times.cpu - times.gpu : 0);
     return WEFT_OK;
 }
@@ -189,10 +227,10 @@ static weft_status review_beside_gpu(struct placer *placer, const struct work *w
 static weft_status launch_beside_gpu(struct course *course)
 {
     struct demand *demand = &course->size->demand;
-    const int64_t start = clock_nanoseconds();
-    TRY(launch_on(course, ON_CPU));
-    const float seconds = (float)seconds_since(start);
-    if (demand->cpu_seconds <= 0 || seconds < demand->cpu_seconds) demand->cpu_seconds = seconds;
+    struct outlay outlay;
+    TRY(launch_on_cpu(course, &outlay));
+    if (!outlay.is_unknown && (demand->cpu_seconds <= 0 || outlay.seconds < demand->cpu_seconds))
+        demand->cpu_seconds = (float)outlay.seconds;
     return WEFT_OK;
 }
 
@@ -214,20 +252,21 @@ static int launch_with_gpu(struct course *course)
                  weft_error_message());
     course->is_settled = true;
     const weft_status second = launch_beside_gpu(course);
-    if (second == WEFT_OK && status != TO_OTHER_SIDE) history->refused_era = 1 + placement_era();
+    if (second == WEFT_OK && status != TO_OTHER_SIDE) history->refused_era = 1 + gpu_era;
     return conclude(course, second);
 }
 
 /* ---- While the program is on the CPU ---- */
 
-enum { SMALL_SAMPLE = 256, LARGE_SAMPLE = 64, LEAST_SAMPLED_ITEMS = 1 << 16 };
+enum { SMALL_SAMPLE = 256, LARGE_SAMPLE = 64, LEAST_SAMPLED_ITEMS = 1 << 16, FIRST_RUNS = 2 };
 
-static weft_status review_on_cpu(struct placer *placer, const struct work *work)
+static weft_status review_on_cpu(struct placer *placer, struct work *work)
 {
     struct course *course = (struct course *)placer;
     struct demand *demand = &course->size->demand;
-    demand_measure(demand, work);
-    if (is_optional(course->attempt->loop) && !model_launches_optional(demand, NULL))
+    measure(course, work);
+    if (is_optional(course->attempt->loop) && !course->has_shadows &&
+        !model_launches_optional(demand, NULL))
         return TO_HOST;
     if (course->is_settled || demand->cpu_seconds > 0 || demand->items < LEAST_SAMPLED_ITEMS)
         return WEFT_OK;
@@ -281,7 +320,7 @@ static bool has_rival(const weft_abi_attempt *attempt)
 /* A trial on one thread may cost a run for each of the others. */
 static enum entrant next_entrant(const weft_abi_attempt *attempt, struct contest *contest)
 {
-    enum { FIRST_RUNS = 2, SERIAL_RUNS = 16 };
+    enum { SERIAL_RUNS = 16 };
     if (!contest->interval)
         contest_open(contest,
                      attempt->loop->flags & WEFT_ABI_LOOP_SERIAL
@@ -290,6 +329,56 @@ static enum entrant next_entrant(const weft_abi_attempt *attempt, struct contest
     return contest_next(contest);
 }
 
+/* A trial must not be charged for the loops before it. */
+static int64_t start_as_written(const struct contest *contest)
+{
+    if (!contest->wait) backlogs_flush_own("a loop is tried as it was written");
+    return clock_nanoseconds();
+}
+
+/* Whether arrays have been guarded since the last call. They may be this loop's, and only a launch
+ * can tell. */
+static bool notices_shadows(unsigned *seen)
+{
+    const unsigned before = *seen;
+    return (*seen = shadows_made) != before;
+}
+
+/* To leave a chain costs the other loops in it too. So a loop that is in one stays a kernel, unless
+ * it is both heavy and slow, and if it is fused its rival must win by far. */
+static void book_kernel(struct contest *contest, const struct outlay *outlay, double seconds)
+{
+    const double fused_share = 0.67;
+    if (outlay->is_guarded) {
+        const struct machine machine = gpu_machine();
+        if (!model_finds_slow(&machine, outlay->heavy_bytes, outlay->heavy_seconds)) {
+            contest_open(contest, FIRST_RUNS);
+            return;
+        }
+    } else if (outlay->is_unknown) {
+        return;
+    }
+    contest_book(contest, AS_KERNEL, outlay->is_fused ? fused_share * seconds : seconds);
+}
+
+/* What a team pays for a launch and not for its own loop: a meeting before, and one after. */
+static double meeting_seconds(const struct seat *seat)
+{
+    return seat && seat->crew.size > 1 ? 0.5e-6 * (1 + log2(seat->crew.size)) : 0;
+}
+
+static void add_outlay(struct outlay *sum, const struct outlay *more)
+{
+    sum->seconds += more->seconds;
+    sum->call_seconds += more->call_seconds;
+    sum->heavy_bytes += more->heavy_bytes;
+    sum->heavy_seconds += more->heavy_seconds;
+    sum->is_unknown |= more->is_unknown;
+    sum->is_guarded |= more->is_guarded;
+    sum->is_fused |= more->is_fused;
+}
+
+/* A loop whose end is not seen, as when it holds another, loses its trial. */
 static int run_as_written(const struct course *course)
 {
     weft_abi_attempt *attempt = course->attempt;
@@ -298,7 +387,9 @@ static int run_as_written(const struct course *course)
     attempt->history->resting = course->size;
     attempt->may_rest = contest->holder == AS_WRITTEN && contest->wait;
     attempt_forgo(attempt, is_faster);
-    attempt->thread->timing = (struct timing){attempt->loop, course->size, clock_nanoseconds()};
+    struct timing *timing = &attempt->thread->timing;
+    if (timing->loop) contest_book(&timing->size->contest, AS_WRITTEN, 1);
+    *timing = (struct timing){attempt->loop, course->size, start_as_written(contest)};
     return 0;
 }
 
@@ -310,22 +401,25 @@ static int launch_without_gpu(struct course *course)
     if (!course->is_settled && size->demand.cpu_seconds > 1 &&
         model_repays_start(times_of(size), size->demand.bytes) && moves_now(course))
         return launch_with_gpu(course);
-    if (has_rival(attempt) && next_entrant(attempt, &size->contest) == AS_WRITTEN)
+    if (has_rival(attempt) && next_entrant(attempt, &size->contest) == AS_WRITTEN &&
+        !notices_shadows(&size->shadows_seen))
         return run_as_written(course);
 
     course->placer.review = review_on_cpu;
-    int64_t start = clock_nanoseconds();
-    weft_status status = launch_on(course, ON_CPU);
+    struct outlay outlay;
+    weft_status status = launch_on_cpu(course, &outlay);
     if (status == TO_OTHER_SIDE || status == TO_SAMPLE) {
         if (first_run_repays_start(course, status) && moves_now(course))
             return launch_with_gpu(course);
         course->is_settled = true;
-        start = clock_nanoseconds();
-        status = launch_on(course, ON_CPU);
+        status = launch_on_cpu(course, &outlay);
     }
     if (status != WEFT_OK || size->demand.items <= 0) return conclude(course, status);
-    size->demand.cpu_seconds = (float)seconds_since(start);
-    if (has_rival(attempt)) contest_book(&size->contest, AS_KERNEL, size->demand.cpu_seconds);
+    if (!outlay.is_unknown) size->demand.cpu_seconds = (float)outlay.seconds;
+    if (attempt->seat && attempt->seat->team->opened)
+        add_outlay(attempt->seat->team->outlay, &outlay);
+    if (has_rival(attempt))
+        book_kernel(&size->contest, &outlay, outlay.seconds + meeting_seconds(attempt->seat));
     book_run(attempt->module, size);
     return 1;
 }
@@ -351,23 +445,28 @@ void placement_count_rest(const weft_abi_module *module, const struct history *h
 
 void placement_begin_region(struct region_history *history, struct team *team)
 {
-    enum { FIRST_RUNS = 2 };
     if (device_is_named() || gpu_in_use() || process_is_child() ||
         atomic_flag_test_and_set(&history->is_taken))
         return;
     struct contest *contest = &history->sizes[history->main].contest;
     if (!contest->interval) contest_open(contest, FIRST_RUNS);
-    team->is_as_written = contest_next(contest) == AS_WRITTEN;
-    team->opened = clock_nanoseconds();
+    team->is_as_written =
+        contest_next(contest) == AS_WRITTEN && !notices_shadows(&history->shadows_seen);
+    history->outlay = (struct outlay){0};
+    team->outlay = &history->outlay;
+    team->opened = team->is_as_written ? start_as_written(contest) : clock_nanoseconds();
 }
 
 void placement_end_region(struct region_history *history, const struct team *team)
 {
-    const int size = size_of(team->iterations);
-    const double seconds = seconds_since(team->opened);
-    if (size == history->main)
-        contest_book(&history->sizes[size].contest, team->is_as_written ? AS_WRITTEN : AS_KERNEL,
-                     seconds);
+    const struct outlay *outlay = team->outlay;
+    const int size = size_of(outlay->iterations);
+    const double seconds = seconds_since(team->opened) - outlay->call_seconds + outlay->seconds;
+    struct contest *contest = &history->sizes[history->main].contest;
+    if (!team->is_as_written && (size == history->main || outlay->is_guarded))
+        book_kernel(contest, outlay, seconds);
+    else if (size == history->main)
+        contest_book(contest, AS_WRITTEN, seconds);
     history->sizes[size].seconds += seconds;
     if (history->sizes[size].seconds > history->sizes[history->main].seconds) history->main = size;
     atomic_flag_clear(&history->is_taken);
@@ -384,7 +483,8 @@ int placement_launch(weft_abi_attempt *attempt, const weft_range *range, const v
     struct team *team = attempt->seat ? attempt->seat->team : NULL;
     course.size = &attempt->history->sizes[size_of(iterations)];
     attempt->history->resting = NULL;
-    if (team && team->opened) team->iterations += iterations < INT32_MAX ? iterations : INT32_MAX;
+    if (team && team->opened)
+        team->outlay->iterations += iterations < INT32_MAX ? iterations : INT32_MAX;
     if (team && team->is_as_written) {
         book_run(attempt->module, course.size);
         return attempt_forgo(attempt, "its region is faster as written");

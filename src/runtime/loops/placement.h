@@ -5,6 +5,7 @@
 #include "runtime/loops/contest.h"
 #include "runtime/loops/gpu.h"
 #include "runtime/loops/team.h"
+#include "runtime/memory/shadow.h"
 #include "runtime/queue/queue.h"
 
 /* The device is the one that was named, or else the GPU. */
@@ -17,7 +18,7 @@ enum { SIZES = 32 };
 struct size {
     struct demand demand;
     struct contest contest;
-    uint32_t gpu_runs;
+    unsigned shadows_seen;
     bool shuns_gpu; /* when it was last placed */
 };
 
@@ -30,8 +31,19 @@ struct history {
     const char *reason;   /* its constant text, or NULL */
     struct size *resting; /* that of the last run, if the program's own code won it */
     bool has_met_device;
-    unsigned refused_era; /* 1 + the era in which only the device refused it; or 0 */
+    unsigned refused_era; /* 1 + the GPU's era in which only the device refused it; or 0 */
     struct size sizes[SIZES];
+};
+
+/* What some launches on the CPU took. One that is deferred, or that ends a chain of others, takes
+ * another time than its call does. */
+struct outlay {
+    double seconds, call_seconds;
+    double heavy_bytes, heavy_seconds; /* of those that the planner has timed */
+    int64_t iterations;
+    bool is_unknown; /* a call's time has nothing to stand in for it */
+    bool is_guarded; /* to run one as written would take its arrays from a chain */
+    bool is_fused;
 };
 
 /* The same for a region that one thread may run. The size that has taken longest decides for all,
@@ -39,6 +51,8 @@ struct history {
 struct region_history {
     atomic_flag is_taken;
     int main;
+    unsigned shadows_seen;
+    struct outlay outlay; /* of the run that has taken it */
     struct {
         struct contest contest;
         double seconds;
@@ -73,7 +87,8 @@ bool placement_checks(void);
 /* What was decided in an earlier one no longer holds. */
 static inline unsigned placement_era(void)
 {
-    return atomic_load_explicit(&gpu_era, memory_order_relaxed);
+    return atomic_load_explicit(&gpu_era, memory_order_relaxed) +
+           atomic_load_explicit(&shadows_made, memory_order_relaxed);
 }
 
 #endif

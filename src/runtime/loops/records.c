@@ -10,14 +10,14 @@
 
 enum { MOST_CAUSES = 8, NAME_WIDTH = 36 };
 
-static struct record *_Atomic newest;
+static struct loop_record *_Atomic newest;
 
-struct record *record_create(const weft_abi_loop *loop)
+struct loop_record *record_create(const weft_abi_loop *loop)
 {
     const size_t name_bytes = strlen(loop->file) + sizeof ":4294967295";
     runtime_start();
     runtime_lock();
-    struct record *record = *loop->state;
+    struct loop_record *record = *loop->state;
     if (!record && (record = calloc(1, sizeof *record + name_bytes))) {
         snprintf(record->name, name_bytes, "%s:%" PRIu32, loop->file, loop->line);
         record->is_optional = loop->flags & WEFT_ABI_LOOP_OPTIONAL;
@@ -46,7 +46,7 @@ static bool are_alike(const char *a, const char *b)
 }
 
 /* The last cause that there is room for stands for all later ones. */
-static struct cause *_Atomic *link_to(struct record *record, const char *reason)
+static struct cause *_Atomic *link_to(struct loop_record *record, const char *reason)
 {
     struct cause *_Atomic *link = &record->causes;
     for (int count = 1; *link && count < MOST_CAUSES && !are_alike((*link)->reason, reason);
@@ -56,7 +56,7 @@ static struct cause *_Atomic *link_to(struct record *record, const char *reason)
 }
 
 /* A launch's messages start with the name, and some then give a place that is the same. */
-static const char *past_name(const struct record *record, const char *reason)
+static const char *past_name(const struct loop_record *record, const char *reason)
 {
     const size_t length = strlen(record->name);
     while (strncmp(reason, record->name, length) == 0 && strncmp(reason + length, ": ", 2) == 0)
@@ -64,7 +64,7 @@ static const char *past_name(const struct record *record, const char *reason)
     return reason;
 }
 
-struct cause *record_cause(struct record *record, const char *reason)
+struct cause *record_cause(struct loop_record *record, const char *reason)
 {
     reason = past_name(record, reason);
     struct cause *cause = *link_to(record, reason);
@@ -81,7 +81,7 @@ struct cause *record_cause(struct record *record, const char *reason)
     return *link;
 }
 
-void record_count_kernel(struct record *record)
+void record_count_kernel(struct loop_record *record)
 {
     if (profile_is(PROFILE_TIMES)) record->kernel_runs++;
 }
@@ -93,7 +93,7 @@ void record_count_host(struct cause *cause)
 
 void records_reset(void)
 {
-    for (struct record *record = newest; record; record = record->next) {
+    for (struct loop_record *record = newest; record; record = record->next) {
         record->kernel_runs = 0;
         for (struct cause *cause = record->causes; cause; cause = cause->next) cause->runs = 0;
     }
@@ -101,7 +101,7 @@ void records_reset(void)
 
 /* ---- The profile ---- */
 
-static uint64_t host_runs(const struct record *record)
+static uint64_t host_runs(const struct loop_record *record)
 {
     uint64_t runs = 0;
     for (const struct cause *cause = record->causes; cause; cause = cause->next)
@@ -111,13 +111,13 @@ static uint64_t host_runs(const struct record *record)
 
 bool records_have_runs(void)
 {
-    const struct record *record = newest;
+    const struct loop_record *record = newest;
     while (record && !record->kernel_runs && !host_runs(record)) record = record->next;
     return record != NULL;
 }
 
 /* A reason has a line for each obstacle. */
-static void print_cause(FILE *out, const struct record *record, const struct cause *cause)
+static void print_cause(FILE *out, const struct loop_record *record, const struct cause *cause)
 {
     fprintf(out, "  %-*s %9" PRIu64 "  ", NAME_WIDTH, record->name, (uint64_t)cause->runs);
     for (const char *rest = cause->reason; *rest;) {
@@ -130,19 +130,20 @@ static void print_cause(FILE *out, const struct record *record, const struct cau
 
 static int by_falling_runs(const void *left, const void *right)
 {
-    const struct record *a = *(struct record *const *)left, *b = *(struct record *const *)right;
+    const struct loop_record *a = *(struct loop_record *const *)left,
+                             *b = *(struct loop_record *const *)right;
     const uint64_t x = host_runs(a), y = host_runs(b);
     return x != y ? (x < y) - (x > y) : strverscmp(a->name, b->name);
 }
 
-static void print_host_loops(FILE *out, const struct record *first)
+static void print_host_loops(FILE *out, const struct loop_record *first)
 {
-    const struct record **rows = malloc((first->number + 1) * sizeof(struct record *));
+    const struct loop_record **rows = malloc((first->number + 1) * sizeof(struct loop_record *));
     size_t count = 0;
-    for (const struct record *record = first; rows && record; record = record->next)
+    for (const struct loop_record *record = first; rows && record; record = record->next)
         if (host_runs(record)) rows[count++] = record;
     if (count) {
-        qsort(rows, count, sizeof(struct record *), by_falling_runs);
+        qsort(rows, count, sizeof(struct loop_record *), by_falling_runs);
         fprintf(out, "\nLoops on the host\n  %-*s %9s  %s\n", NAME_WIDTH, "loop", "calls",
                 "reason");
     }
@@ -152,10 +153,11 @@ static void print_host_loops(FILE *out, const struct record *first)
     free(rows);
 }
 
-static void print_share(FILE *out, const struct record *first, bool of_optional, const char *title)
+static void print_share(FILE *out, const struct loop_record *first, bool of_optional,
+                        const char *title)
 {
     uint64_t loops = 0, kernels = 0, runs = 0, kernel_runs = 0;
-    for (const struct record *record = first; record; record = record->next) {
+    for (const struct loop_record *record = first; record; record = record->next) {
         if (record->is_optional != of_optional) continue;
         const uint64_t launched = record->kernel_runs, all = launched + host_runs(record);
         loops += all > 0;
@@ -174,7 +176,7 @@ static void print_share(FILE *out, const struct record *first, bool of_optional,
 void records_print(FILE *out)
 {
     if (!records_have_runs()) return;
-    const struct record *first = newest;
+    const struct loop_record *first = newest;
     print_host_loops(out, first);
     fputc('\n', out);
     print_share(out, first, false, "Loops");

@@ -16,8 +16,8 @@ struct cause {
     char reason[];
 };
 
-struct record {
-    struct record *next;
+struct loop_record {
+    struct loop_record *next;
     size_t number; /* from 0 */
     bool is_optional;
     _Atomic uint64_t kernel_runs; /* while the profiler was on */
@@ -26,19 +26,19 @@ struct record {
 };
 
 /* NULL if there is no memory. */
-struct record *record_create(const weft_abi_loop *loop);
+struct loop_record *record_create(const weft_abi_loop *loop);
 
-static inline struct record *record_of(const weft_abi_loop *loop)
+static inline struct loop_record *record_of(const weft_abi_loop *loop)
 {
-    struct record *record = __atomic_load_n(loop->state, __ATOMIC_ACQUIRE);
+    struct loop_record *record = __atomic_load_n(loop->state, __ATOMIC_ACQUIRE);
     return record ? record : record_create(loop);
 }
 
 /* Logs a reason that is new. Reasons that differ only in their numbers are one. May give NULL. */
-struct cause *record_cause(struct record *record, const char *reason);
+struct cause *record_cause(struct loop_record *record, const char *reason);
 
 /* These count one run, if the profiler is on. The cause may be NULL. */
-void record_count_kernel(struct record *record);
+void record_count_kernel(struct loop_record *record);
 void record_count_host(struct cause *cause);
 
 bool records_have_runs(void);

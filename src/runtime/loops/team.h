@@ -27,6 +27,7 @@ struct rests {
 };
 
 struct arrival;
+struct outlay;
 struct desk;
 
 /* It lies in the words that the region's opener provides. Each part has a cache line. */
@@ -35,10 +36,10 @@ struct team {
     uintptr_t frame;     /* the opener's stack pointer */
     struct rests *rests; /* or NULL */
     uint64_t loops_passed;
-    bool is_alone;      /* it has one thread, for Weft's sake */
-    bool is_as_written; /* the host runs its loops, because that is faster */
-    int64_t opened;     /* in nanoseconds, if it is being timed; or 0 */
-    int64_t iterations; /* of its loops so far */
+    bool is_alone;         /* it has one thread, for Weft's sake */
+    bool is_as_written;    /* the host runs its loops, because that is faster */
+    int64_t opened;        /* in nanoseconds, if it is being timed; or 0 */
+    struct outlay *outlay; /* then, its opener's */
 
     alignas(64) struct beacon arrivals; /* at a meeting, or at the end of a share */
     const struct arrival *_Atomic last;

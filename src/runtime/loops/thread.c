@@ -52,7 +52,7 @@ struct desk *thread_take_desk(struct host_thread *thread)
     return thread->desk;
 }
 
-struct history *desk_add_history(struct desk *desk, const struct record *record)
+struct history *desk_add_history(struct desk *desk, const struct loop_record *record)
 {
     if (record->number >= desk->history_count) {
         const size_t count = 2 * record->number + 16, each = sizeof(struct history *);

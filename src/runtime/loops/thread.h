@@ -37,7 +37,7 @@ extern atomic_bool threads_have_launched;
 
 /* These three give NULL on failure. */
 struct desk *thread_take_desk(struct host_thread *thread);
-struct history *desk_add_history(struct desk *desk, const struct record *record);
+struct history *desk_add_history(struct desk *desk, const struct loop_record *record);
 weft_queue *desk_queue(struct desk *desk, enum side side, const weft_device *device);
 
 static inline struct desk *thread_desk(struct host_thread *thread)
@@ -45,7 +45,7 @@ static inline struct desk *thread_desk(struct host_thread *thread)
     return thread->desk ? thread->desk : thread_take_desk(thread);
 }
 
-static inline struct history *desk_history(struct desk *desk, const struct record *record)
+static inline struct history *desk_history(struct desk *desk, const struct loop_record *record)
 {
     struct history *known =
         record->number < desk->history_count ? desk->histories[record->number] : NULL;

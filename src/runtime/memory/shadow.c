@@ -28,6 +28,7 @@ struct shadow {
 
 static double balance, rest_end;
 static int forbidders;
+atomic_uint shadows_made;
 
 /* ---- The account ---- */
 
@@ -171,6 +172,7 @@ static bool watch(struct buffer *buffer, enum rights rights)
     *shadow = (struct shadow){.pages = pages};
     buffer->shadow = shadow;
     buffer_changes++;
+    shadows_made++;
     return true;
 }
 

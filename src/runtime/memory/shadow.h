@@ -14,6 +14,9 @@
 
 #include "runtime/memory/buffer.h"
 
+/* Rises whenever a buffer is guarded. It needs no lock. */
+extern atomic_uint shadows_made;
+
 /* Why a launch that writes these bytes cannot be deferred, or NULL. */
 const char *shadow_why_not(struct buffer *buffer, struct span written);
 

@@ -17,7 +17,7 @@
 
 enum { MOST_TRIES = 3, FEW_FAULTS = 64 };
 
-static struct pace *pace_of(const struct work *work)
+struct pace *pace_of(const struct work *work)
 {
     const int bits = 63 - __builtin_clzll((uint64_t)range_items(&work->launch.range));
     return &work->kernel_state->paces[bits < PACES ? bits : PACES - 1];
@@ -115,6 +115,8 @@ static weft_status perform_checked(struct plan *plan, struct plan_run *run, stru
     const double seconds = stopwatch_stop(lane, stopwatch);
     const double apart = record->apart_seconds ? record->apart_seconds : expected;
     record->fused_calls += fuses;
+    for (size_t n = run->first; n < run->first + run->count; n++)
+        pace_of(works[n])->is_fused = fuses;
     if (fuses && seconds && apart) *saved_seconds += apart - seconds;
     return WEFT_OK;
 }

@@ -65,6 +65,8 @@ struct step plan_step(struct plan *plan, const struct plan_run *run,
 weft_status plan_perform(struct plan *plan, struct lane *lane, const struct work *const *works,
                          bool checks, double *saved_seconds);
 
+struct pace *pace_of(const struct work *work);
+
 /* Whether a heavy launch should run by itself for now, so that there is a time to beat. */
 bool work_needs_timing(const struct work *work);
 

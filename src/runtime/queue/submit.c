@@ -10,6 +10,7 @@
 #include "runtime/plan/backlog.h"
 #include "runtime/plan/graph.h"
 #include "runtime/plan/plan.h"
+#include "runtime/plan/stopwatch.h"
 #include "runtime/profile/profile.h"
 #include "runtime/queue/queue.h"
 #include "runtime/queue/work.h"
@@ -151,7 +152,9 @@ static weft_status bring_exposed_home(weft_queue *queue, const struct work *work
 static weft_status hand_over(weft_queue *queue, const struct work *work)
 {
     struct timeline *timeline = &queue->timeline;
+    const uint64_t completed = timeline->completed;
     runtime_unlock();
+    if (queue->lane.stopwatches) stopwatches_read(&queue->lane, completed);
     const weft_status status =
         (work->is_timed ? work_perform_timed : work_perform)(work, &queue->lane);
     runtime_lock();
