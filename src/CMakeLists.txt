@@ -25,6 +25,7 @@ add_library(weft_compiler STATIC ${sources} ${driver} support/cache.c support/ca
                                  support/error.c support/files.c support/workspace.c)
 target_compile_definitions(weft_compiler PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 _weft_embed(weft_compiler weft_gcc_prelude driver/prelude.inc)
+_weft_embed(weft_compiler weft_stand_ins frontend/directives/stand_ins.inc)
 target_include_directories(weft_compiler SYSTEM PUBLIC ${WEFT_CLANG_INCLUDE_DIR})
 target_link_libraries(weft_compiler PUBLIC weft_passes ${WEFT_CLANG_LIBRARY})
 

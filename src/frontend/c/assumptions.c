@@ -31,8 +31,7 @@ struct assumption {
 
 /* ---- Text ---- */
 
-/* On one line, and without line markers. */
-static const char *text_between(lowering *l, unsigned start, unsigned end)
+const char *text_between(lowering *l, unsigned start, unsigned end)
 {
     if (end < start || end > l->text_bytes) return "";
     char *text = arena_alloc(l->memory, end - start + 1), *to = text;

@@ -208,9 +208,13 @@ value lower_call(lowering *l, const node *n, bool is_used)
     const CXCursor definition = clang_getCursorDefinition(callee);
     const bool has_body = !clang_Cursor_isNull(definition);
     const bool is_library = is_from_library(has_body ? definition : callee, name, has_body);
-    if (is_library &&
-        (lower_complex_call(l, &call, &result) || lower_math_call(l, &call, &result) ||
-         lower_library_call(l, &call, &result) || lower_print_call(l, &call)))
+    if (is_library && (lower_complex_call(l, &call, &result) || lower_math_call(l, &call, &result)))
+        return result;
+    if (l->frame->is_in_head && is_used && (is_library || !has_body) && !call.is_builtin &&
+        !starts_with(name, "omp_") && !is_one_of(name, "abs labs llabs"))
+        return capture_call(l, n);
+    if (is_library && l->directives && lower_stand_in(l, &call, &result)) return result;
+    if (is_library && (lower_library_call(l, &call, &result) || lower_print_call(l, &call)))
         return result;
     if (l->directives && !has_body && lower_query(l, &call, &result)) return result;
     if (has_body) return lower_helper_call(l, &call, definition);

@@ -111,6 +111,7 @@ typedef struct frame {
     struct host_loop *loop;
     const struct directive *construct; /* the innermost that has been entered */
     const binding *bindings;
+    bool is_in_head;  /* the start, the bound or the step of that loop is being lowered */
     bool is_promised; /* the iterations of that construct's loops are independent */
 } frame;
 
@@ -180,6 +181,8 @@ __attribute__((format(printf, 3, 4))) _Noreturn void refuse_at(lowering *l, CXCu
 
 /* ---- assumptions.c: notes what the user's compiler is to confirm ---- */
 
+/* On one line, and without line markers. */
+const char *text_between(lowering *l, unsigned start, unsigned end);
 /* Of an expression that is no bit-field. */
 void assume_type(lowering *l, const node *n);
 void assume_record_behind(lowering *l, const node *pointer);
@@ -486,7 +489,7 @@ void lower_reducer(lowering *l, ir_var *var, CXCursor parameter);
 void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
                           const c_type *declared);
 
-/* ---- ../directives/inner.c and queries.c ---- */
+/* ---- ../directives/inner.c, captures.c, queries.c and stand_ins.c ---- */
 
 /* Reports those between two offsets that one thread cannot run alone. */
 void check_directives(lowering *l, unsigned start, unsigned end);
@@ -497,5 +500,8 @@ void mark_promise(lowering *l, ir_stmt *loop, const node *n);
 bool lower_construct(lowering *l, const node *statement);
 bool lower_bound_variable(lowering *l, CXCursor declaration, CXCursor at, value *result);
 bool lower_query(lowering *l, const call_site *call, value *result);
+bool lower_stand_in(lowering *l, const call_site *call, value *result);
+/* For a call in a loop's head, which the host makes. */
+value capture_call(lowering *l, const node *call);
 
 #endif

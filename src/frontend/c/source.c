@@ -46,8 +46,10 @@ c_source *source_parse(arena *memory, const c_reading *reading, const char *path
     source->directives =
         read_directives(memory, source->text, reading->has_openmp, reading->has_openacc);
     const char *added = reductions_as_functions(memory, source->directives);
+    if (reading->imports && !path)
+        added = arena_format(memory, "%s%s", added, stand_ins_for(memory, source->text));
     source->expanded = parse(source, preprocessed_path, reading->arguments, plain,
-                             *added ? arena_format(memory, "%s%s", text, added) : NULL, 0);
+                             *added ? arena_format(memory, "%s%s", source->text, added) : NULL, 0);
     if (source->expanded) place_directives(source);
     if (source->expanded && !path) return source;
     if (source->expanded)

@@ -246,6 +246,18 @@ static value capture_value(lowering *l, const instance *outside, CXCursor at)
     return value_of_var(l, var, type);
 }
 
+/* A directive lets its loop's head be evaluated any number of times. */
+value capture_call(lowering *l, const node *call)
+{
+    const c_type *type = c_type_of(l, cursor_type(call->cursor), call->cursor);
+    if (type->ir->kind == TYPE_RECORD)
+        refuse_at(l, call->cursor, "the loop's head calls a function that returns a struct");
+    const char *text = text_between(l, cursor_start(call->cursor), cursor_end(call->cursor));
+    ir_var *var = add_capture(l, cursor_name(l->memory, call->cursor), type->ir, text);
+    if (l->frame->loop->shares) ir_set_integer(l->unit, &var->attributes, "own", 1);
+    return value_of_var(l, var, type);
+}
+
 /* ---- What the clauses make private ---- */
 
 static value capture_private(lowering *l, const instance *outside, unsigned copy, CXCursor at)

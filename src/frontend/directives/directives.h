@@ -86,6 +86,7 @@ bool clauses_have_effects(const directive *d);
 bool lists_variable(const directive *d, const char *clauses, const char *name);
 /* The same, also for a section. It gives the clause, or NULL. */
 const clause *reduction_of(const directive *d, const char *name, const list_item **found);
+bool text_is_word(const char *text);
 bool text_has_word(const char *text, const char *word);
 bool text_has_effects(const char *expression);
 /* False unless it is arithmetic on numbers. */
@@ -136,9 +137,10 @@ bool is_threadprivate(const c_source *source, CXCursor declaration);
 /* Whether a loop's directive says that its iterations may run at once. */
 bool promises_independence(const directive *d);
 
-/* ---- user_reductions.c ---- */
+/* ---- user_reductions.c and stand_ins.c: C for libclang to read after the file ---- */
 
-/* C for libclang to read after the file: a pair of functions for each `declare reduction`. */
+const char *stand_ins_for(arena *memory, const char *text);
+/* A pair of functions for each `declare reduction`. */
 const char *reductions_as_functions(arena *memory, const directives *ds);
 
 #endif

@@ -91,6 +91,16 @@ static void write_dependences(FILE *out, const directive *d)
     fputs("\n; ", out);
 }
 
+/* Later regions may use the values that the other threads are given. */
+static void write_copyin(FILE *out, const directive *d)
+{
+    if (!(d->leaves & OMP_PARALLEL) || !clause_of(d, "copyin")) return;
+    fputs("\n#pragma omp parallel", out);
+    FOR_EACH(c, d->clauses)
+        if (is_one_of(c->name, "copyin num_threads")) fprintf(out, " %s(%s)", c->name, c->argument);
+    fputs("\n__asm__ __volatile__(\"\"); ", out);
+}
+
 /* ---- Loops ---- */
 
 static const char *type_in_c(const ir_type *type)
@@ -138,7 +148,11 @@ static void write_loop(const writer *w, const host_loop *loop)
         if (d->leaves & ANY_OFFLOAD || (loop->shares && d == team))
             fputs(plan_of(w, d)->conditions, out);
     fputs(") { ", out);
-    FOR_LOOP_DIRECTIVES(d, loop) write_dependences(out, d);
+    FOR_LOOP_DIRECTIVES(d, loop)
+    {
+        write_dependences(out, d);
+        write_copyin(out, &plan_of(w, d)->shown);
+    }
     write_launch(out, loop);
     fputs("} if (!weft_done) { ", out);
     wrap(w, plan_of(w, loop->outermost), &text,

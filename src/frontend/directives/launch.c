@@ -39,9 +39,8 @@ static const char *clause_obstacle(lowering *l, const clause *c)
         "async wait self copy copyin copyout create no_create present deviceptr attach pcopy "
         "pcopyin pcopyout pcreate present_or_copy present_or_copyin present_or_copyout "
         "present_or_create device_type dtype";
-    const bool is_openacc = l->frame->loop->leaves & ACC_LOOP;
     if (!strcmp(c->name, "ordered")) return "the loop is ordered";
-    if (!is_one_of(c->name, known) || (!is_openacc && !strcmp(c->name, "copyin")))
+    if (!is_one_of(c->name, known))
         return arena_format(l->memory, "the loop has the clause '%s'", c->name);
     if (!strcmp(c->name, "num_threads") && is_constant(c, 1)) return "the loop asks for one thread";
     if (!strcmp(c->name, "if") && is_constant(c, 0) && !starts_with(c->modifier, "simd"))
@@ -191,8 +190,10 @@ static void lower_launch(lowering *l, void *syntax)
     find_for_parts(l, n, parts);
 
     ir_stmt *launch = ir_new_stmt(l->unit, STMT_LOOP, l->frame->place);
+    l->frame->is_in_head = !d->is_implied;
     if (parts[0]) lower_statement(l, parts[0]);
     (d->is_implied ? lower_unmarked_head : lower_canonical_head)(l, launch, parts);
+    l->frame->is_in_head = false;
     bool is_jumped_from;
     launch->body = lower_loop_body(l, node_child(n, -1), &is_jumped_from);
     if (loop->iteration_end.first)

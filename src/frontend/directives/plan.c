@@ -80,7 +80,7 @@ static bool combines(const planner *p, const directive *outer, const host_loop *
     if (!outer || !holds_only(p, outer, loop->outermost)) return false;
     if (inner & ACC_LOOP) return !(outer->leaves & ~ACC_COMPUTE);
     if (outer->leaves & ~(OMP_TARGET | OMP_TEAMS | OMP_PARALLEL) || outer->leaves >= first ||
-        clause_of(outer, "copyin") || is_bound_to(loop->innermost, "thread"))
+        is_bound_to(loop->innermost, "thread"))
         return false;
     const bool is_dealt = inner & OMP_DISTRIBUTE || first == OMP_LOOP;
     return !(outer->leaves & OMP_TEAMS) || is_dealt || !has_many_teams(outer);

@@ -35,6 +35,11 @@ unsigned next_token(const char *text, unsigned offset)
     return (unsigned)(at - text);
 }
 
+bool text_is_word(const char *text)
+{
+    return *text && !*past_word(text);
+}
+
 bool text_has_word(const char *text, const char *word)
 {
     const size_t length = strlen(word);

@@ -19,7 +19,7 @@ int main(void)
 #pragma omp target teams distribute parallel for simd
         for (int i = 0; i < n; i++) /* kernel */
             a[i] = twice(i);
-#pragma omp target map(tofrom : sum) nowait depend(out : b)
+#pragma omp target map(tofrom : sum) depend(out : b)
 #pragma omp teams reduction(+ : sum)
         {
 #pragma omp distribute
