@@ -155,6 +155,7 @@ static ir_function *helper_for(lowering &l, tree callee, std::vector<ir_expr *> 
 ir_expr *lower_call(lowering &l, tree call)
 {
     ir_expr *result = nullptr;
+    if (lower_temporary(l, call, result)) return result;
     if (CALL_EXPR_FN(call) && lower_intrinsic(l, call, result)) return result;
     const ir_type *type = type_of(l, TREE_TYPE(call));
     tree callee = CALL_EXPR_FN(call) ? get_callee_fndecl(call) : NULL_TREE;
@@ -166,9 +167,16 @@ ir_expr *lower_call(lowering &l, tree call)
         return refused(l, type, "this waits for other threads or tasks");
 
     std::vector<ir_expr *> arguments;
+    tree declared = TYPE_ARG_TYPES(TREE_TYPE(callee));
     for (int k = 0; k < call_expr_nargs(call); k++) {
-        ir_expr *copied = l.loop ? captured_argument(l, call, k) : nullptr;
-        arguments.push_back(copied ? copied : value_of(l, CALL_EXPR_ARG(call, k)));
+        tree argument = CALL_EXPR_ARG(call, k);
+        ir_expr *value = l.loop ? captured_argument(l, call, k) : nullptr;
+        if (!value) value = value_of(l, argument);
+        /* An absent argument is a void pointer. */
+        if (declared && POINTER_TYPE_P(TREE_VALUE(declared)) && value->type->kind == TYPE_POINTER)
+            value = converted(l, value, type_of(l, TREE_VALUE(declared)));
+        if (declared) declared = TREE_CHAIN(declared);
+        arguments.push_back(value);
     }
     ir_function *function = DECL_SAVED_TREE(callee) && !TREE_PUBLIC(callee)
                                 ? helper_for(l, callee, arguments)

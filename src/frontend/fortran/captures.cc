@@ -129,7 +129,7 @@ static tree guarded(tree t)
 
 static string name_for_value(tree t)
 {
-    if (is_variable(t)) return name_of(t);
+    if (is_variable(t)) return shown_name(t);
     if (!is(t, COMPONENT_REF)) return EXPR_P(t) ? name_for_value(operand(t, 0)) : "value";
     const string field = name_of(operand(t, 1)), holder = name_for_value(operand(t, 0));
     return is_among(field, "data dim _data") ? holder : holder + "%" + field;
@@ -235,7 +235,7 @@ static ir_var *capture_address(lowering &l, tree decl, bool of_elements)
     tree address = of_elements      ? unshare_expr(component(object, "data"))
                    : object == decl ? build_fold_addr_expr(decl)
                                     : decl;
-    ir_var *var = add_capture(l, name_of(decl), ir_pointer_type(l.unit, type_of(l, type)), address);
+    ir_var *var = add_capture(l, shown_name(decl), ir_pointer_type(l.unit, type_of(l, type)), address);
     mark(l, var, "variable");
     if (of_elements || is(type, ARRAY_TYPE)) push(l.unit, var->extents, count_from_host(l, object));
     if (is_own(l.loop->site, decl)) mark(l, var, "own");
@@ -301,7 +301,7 @@ static ir_expr *capture_private(lowering &l, tree decl, unsigned copy, bool of_e
         local->var->length = length;
     } else {
         local = copy & COPY_FIRST && is_number ? local_copy(l, object)
-                                               : declare_like(l, name_of(decl), TREE_TYPE(object));
+                                               : declare_like(l, shown_name(decl), TREE_TYPE(object));
     }
     const auto address = [&] { return ir_address(l.unit, weft::copy(l, local)); };
     if (is_number) copy &= ~COPY_FIRST;
@@ -378,9 +378,10 @@ static void capture_shared(lowering &l, tree decl)
     const bool is_left = is_left_to_compiler(frame, decl, object);
     const bool is_changed_own =
         is_left || (is_own(frame.site, decl) && is_assigned(frame.changed, object, true));
-    const bool is_its_own_object =
-        !has_type(decl, REFERENCE_TYPE) || is_privatised_around(frame.site, decl) || is_left;
-    if (is_changed_own && is_its_own_object && !lang_hooks.decls.omp_private_outer_ref(decl) &&
+    /* Programs for GPUs often share a `target`'s scratch scalars, which their compilers forgive. */
+    tree target = construct_around(frame.site.around, OMP_TARGET);
+    const bool is_scratch = target && is_dropped_by(target, frame.site.around, decl) && !frame.changed.atomic.count(decl) && is_assigned(frame.changed, object, true);
+    if ((is_changed_own || is_scratch) && !lang_hooks.decls.omp_private_outer_ref(decl) &&
         !is_live_before(frame.graph, frame.site, decl))
         return capture_copy(l, decl, COPY_PRIVATE);
     ir_var *var = capture_address(l, decl, false);

@@ -71,6 +71,15 @@ string name_of(tree decl)
     return name.substr(0, name.find('.', 1));
 }
 
+string shown_name(tree decl)
+{
+    static const std::map<string, string> words = {
+        {"S", "subscript"},     {"count", "number"},    {"val", "the result"}, {"limit", "the result"},
+        {"fast", "any number"}, {"nonempty", "any element"}};
+    const auto found = words.find(name_of(decl));
+    return is_temporary(decl) && found != words.end() ? found->second : name_of(decl);
+}
+
 bool is_temporary(tree t, const char *name)
 {
     return is(t, VAR_DECL) && DECL_ARTIFICIAL(t) && !is_static(t) && (!name || name_of(t) == name);

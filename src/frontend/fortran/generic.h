@@ -89,6 +89,8 @@ void flatten(tree t, trees &into);
 
 /* As the user wrote it, without the number that gfortran may add. */
 string name_of(tree decl);
+/* The same, but with words for the temporaries that reports may name. */
+string shown_name(tree decl);
 /* Whether gfortran made it. `name` is what precedes its number. */
 bool is_temporary(tree t, const char *name = nullptr);
 string symbol_of(tree decl);

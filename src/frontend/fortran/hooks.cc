@@ -148,7 +148,7 @@ static tree may_launch(const host_loop &loop, tree hook)
 static tree store_capture(tree block, const capture &each)
 {
     tree value = each.value, type = TREE_TYPE(value);
-    if (is(value, ADDR_EXPR)) mark_addressable(operand(value, 0));
+    if (is(value, ADDR_EXPR)) TREE_ADDRESSABLE(get_base_address(operand(value, 0))) = 1;
     if (POINTER_TYPE_P(type)) type = ptr_type_node;
     if (INTEGRAL_TYPE_P(type)) type = build_nonstandard_integer_type(8 * each.var->type->bytes, 0);
     return assignment(build2(MEM_REF, type, build_fold_addr_expr(block),
@@ -233,9 +233,20 @@ static void add_region_hook(const host_region &region)
                           construct});
 }
 
+/* Its launches are queued anyway, and on the host a deferred one may outlive its variables. */
+static void run_at_once(tree target)
+{
+    for (tree *link = &OMP_CLAUSES(target); *link;)
+        if (OMP_CLAUSE_CODE(*link) == OMP_CLAUSE_NOWAIT)
+            *link = OMP_CLAUSE_CHAIN(*link);
+        else
+            link = &OMP_CLAUSE_CHAIN(*link);
+}
+
 /* Inner statements come first, since their slots are in the outer ones. */
 void add_hooks(host_plan &plan)
 {
+    for (tree target : plan.targets) run_at_once(target);
     for (const auto &loop : plan.loops) add_loop_hook(*loop);
     for (auto region = plan.regions.rbegin(); region != plan.regions.rend(); ++region)
         add_region_hook(**region);

@@ -107,6 +107,7 @@ tree construct_around(const trees &around, tree_code code);
 struct host_plan {
     std::vector<std::shared_ptr<host_loop>> loops;
     std::vector<std::shared_ptr<host_region>> regions;
+    trees targets;
     string sketch;
 };
 

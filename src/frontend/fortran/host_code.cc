@@ -237,6 +237,7 @@ static void survey_construct(survey &s, tree t)
 {
     if (survey_marked_loop(s, t)) return;
     const auto contents = [&] { survey_code(s, OMP_BODY(t)); };
+    if (is(t, OMP_TARGET)) s.plan.targets.push_back(t);
     s.around.push_back(t);
     if (is(t, OMP_PARALLEL) && !s.is_in_loop) {
         survey_region(s, t);

@@ -43,6 +43,7 @@ struct lowering {
     std::map<tree, int> labels = {};
     std::set<tree> placed_labels = {};
     std::set<tree> unsized = {}; /* arrays that are declared where their length is known */
+    std::map<tree, tree> temporaries = {}; /* see temporaries.cc */
     trees constructs = {};       /* the directives that are open, outermost first */
     std::vector<string> refusals = {};
 };
@@ -99,6 +100,8 @@ ir_expr *object_of(lowering &l, tree t);
 ir_expr *address_of(lowering &l, tree t);
 ir_expr *pointer_value(lowering &l, tree t, const ir_type *type);
 ir_expr *static_variable(lowering &l, tree decl);
+/* An offset in bytes as an int64 number of elements, or null. */
+ir_expr *in_elements(lowering &l, tree offset, const ir_type *element);
 /* Declares a variable of that type here, working out any length. */
 ir_expr *declare_like(lowering &l, const string &name, tree type);
 /* The number of scalars in an object of that type, as int64. */
@@ -129,6 +132,13 @@ ir_expr *lower_call(lowering &l, tree call);
 const procedure &lower_procedure(unit_state &file, tree decl);
 /* The automatic variables of its host that an internal procedure uses, also through others. */
 std::vector<host_variable> host_variables_of(tree decl);
+
+/* ---- temporaries.cc ---- */
+
+/* Notes each malloc among the statements that they, or their cleanup, are sure to free. */
+void find_temporaries(lowering &l, const statements &list, const statements &cleanup);
+/* Returns whether the call is one of those, or its free. */
+bool lower_temporary(lowering &l, tree call, ir_expr *&result);
 
 /* ---- statements.cc, directives.cc and tidy.cc ---- */
 

@@ -122,9 +122,8 @@ static bool is_span(tree t)
            is_descriptor(TREE_TYPE(operand(t, 0)));
 }
 
-/* An offset in bytes as a number of elements, or null. The span of a pointer array is a multiple
- * of its elements' alignment. */
-static ir_expr *in_elements(lowering &l, tree offset, const ir_type *element)
+/* The span of a pointer array is a multiple of its elements' alignment. */
+ir_expr *in_elements(lowering &l, tree offset, const ir_type *element)
 {
     while ((CONVERT_EXPR_P(offset) || is(offset, NON_LVALUE_EXPR)) &&
            TYPE_PRECISION(TREE_TYPE(operand(offset, 0))) == 64)

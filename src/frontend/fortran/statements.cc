@@ -141,6 +141,7 @@ static void lower_return(lowering &l, tree t)
 
 static void lower_cleanup(lowering &l, tree t)
 {
+    find_temporaries(l, read_statements(operand(t, 0)), read_statements(operand(t, 1)));
     const ir_block body = block_of(l, operand(t, 0)), cleanup = block_of(l, operand(t, 1));
     if (cleanup.first && find_escape(body, false))
         refuse(l, "this has work to do at its end, and may also leave early");
@@ -152,7 +153,7 @@ static void lower_declaration(lowering &l, tree decl)
 {
     const ir_type *type = known_type(l.file, TREE_TYPE(decl));
     if (type && (type->kind != TYPE_ARRAY || type->count))
-        l.bindings[decl] = new_local(l, name_of(decl), type);
+        l.bindings[decl] = new_local(l, shown_name(decl), type);
     else if (type)
         l.unsized.insert(decl);
     if (type && DECL_INITIAL(decl)) lower_assignment(l, decl, DECL_INITIAL(decl));
@@ -198,6 +199,7 @@ void lower_statement(lowering &l, tree t)
 
 void lower_statements(lowering &l, const statements &list)
 {
+    find_temporaries(l, list, {});
     for (const statement &each : list) {
         if (each.loop && EXPR_HAS_LOCATION(each.code)) l.place = place_of(EXPR_LOCATION(each.code));
         if (each.loop)
