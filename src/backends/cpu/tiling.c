@@ -1,6 +1,6 @@
 /* Chooses a run and its tiles. Any launches can be skewed far enough to be legal, so the only
  * question is how many pay: each lag deepens the window of rows that must stay in cache, which
- * narrows the strips, whose borders are then fetched twice. The model counts bytes from memory. */
+ * spills into a slower cache, or narrows the strips, which are slower to stream. */
 #include "backends/cpu/tiling.h"
 
 #include <math.h>
@@ -13,11 +13,14 @@ enum {
     SHORTEST_OUTER = 8,    /* a shorter dimension holds components, and is not cut */
     NARROWEST_STRIP = 256, /* in items. Shorter rows spend their time starting and ending */
     FEWEST_STRIP_ROWS = 4,
-    TASK_ITEMS = 1024,       /* that hide the cost of a call */
     SMALL_BYTES = 256 << 10, /* of a run that one thread will do */
     LONG_BYTES = 32 << 20,
     ENOUGH_GAIN = 24 /* memory no longer matters to a run that moves so many times less */
 };
+
+/* As bytes from memory that take as long: a call of a kernel, the two ends of a row, and the start
+ * of a stream of addresses, before the processor's prefetching has found it. */
+enum { TASK_COST = 512, ROW_COST = 768, STREAM_COST = 4096 };
 
 /* What the run so far does with one object. */
 struct window {
@@ -36,6 +39,7 @@ struct tiler {
     int64_t lag[GRID_DIMENSIONS], seam[GRID_DIMENSIONS]; /* the most of any launch */
     double bytes; /* that the launches would move by themselves */
     double weight, stray_weight;
+    double spanning; /* how many of its launches have a task in each step */
 };
 
 static int64_t length_of(const struct box *box, int d)
@@ -160,6 +164,7 @@ static void add_to_windows(struct tiler *t, size_t n)
     const int outer = t->tiling->outer;
     const int64_t lag = t->tiling->launches[n - t->first].lag[outer];
     t->bytes += bytes_of(launch);
+    t->spanning += length_of(&link->positions, outer) > SHORTEST_OUTER || !t->spanning;
     for (size_t a = 0; a < launch->kernel->array_count; a++) {
         const struct chain_array *array = &link->arrays[a];
         const double bytes = (double)launch->bindings[a].traffic;
@@ -174,16 +179,6 @@ static void add_to_windows(struct tiler *t, size_t n)
     }
 }
 
-/* Of whole slices, for steps of that depth. */
-static double window_bytes(const struct tiler *t, int64_t step)
-{
-    double bytes = 0;
-    for (size_t o = 0; o < t->chain->object_count; o++)
-        bytes +=
-            t->windows[o].bytes * (double)(t->windows[o].front - t->windows[o].back + step - 1);
-    return bytes / (double)length_of(&t->tiling->extent, t->tiling->outer);
-}
-
 static double data_bytes(const struct tiler *t, bool counts_write_backs)
 {
     double bytes = 0;
@@ -192,61 +187,94 @@ static double data_bytes(const struct tiler *t, bool counts_write_backs)
     return bytes;
 }
 
-/* Cuts a dimension into even strips that are about that fraction of it. Returns their fraction. */
-static double cut(const struct tiler *t, int d, double fraction, int64_t narrowest, int64_t *tile)
+/* ---- The model ---- */
+
+/* A run in the terms of the model. Its bytes are for the whole of the grid. */
+struct demand {
+    double touched, moved; /* once each, and with write-backs */
+    double carried;        /* from one step to the next: each object's, times its window's depth */
+    double row_bytes;      /* of its largest object */
+};
+
+static struct demand demand_of(const struct tiler *t)
+{
+    struct demand demand = {data_bytes(t, false), .moved = data_bytes(t, true)};
+    const struct box *extent = &t->tiling->extent;
+    for (const struct window *w = t->windows; w < t->windows + t->chain->object_count; w++) {
+        demand.carried += w->bytes * (double)(w->front - w->back - 1);
+        demand.row_bytes = fmax(demand.row_bytes, w->bytes);
+    }
+    demand.row_bytes /= (double)length_of(extent, Y) * (double)length_of(extent, Z);
+    return demand;
+}
+
+/* What it costs to fetch a byte again, if so many have been touched since. */
+static double cost_of_reuse(const struct tiler *t, double distance_bytes)
+{
+    const double core_room = 0.75 * (double)t->device->core_cache_bytes;
+    const double shared_room = 0.5 * (double)t->device->cache_bytes / t->threads;
+    const double shared_cost = 0.12;
+    if (distance_bytes <= core_room) return 0;
+    const double beyond_shared = fmin(fmax(distance_bytes / (core_room + shared_room) - 1, 0), 1);
+    return fmax(shared_cost * fmin(distance_bytes / core_room - 1, 1), beyond_shared);
+}
+
+/* In bytes from memory, beyond what its arithmetic takes. */
+static double cost_of(const struct tiler *t, const struct demand *demand, const int64_t *tile)
+{
+    const int outer = t->tiling->outer;
+    const struct box *extent = &t->tiling->extent;
+    const double length = (double)length_of(extent, outer), step = (double)tile[outer];
+    double strips[GRID_DIMENSIONS] = {1, 1, 1}, borders = 1, stream_bytes = demand->row_bytes;
+    for (int d = X; d < outer; d++) {
+        if (!tile[d]) continue;
+        strips[d] = (double)length_of(extent, d) / (double)tile[d];
+        borders *= 1 + (double)(t->lag[d] + 2) / (double)tile[d];
+    }
+    if (strips[X] > 1)
+        stream_bytes /= strips[X];
+    else
+        stream_bytes = strips[Y] > 1 ? stream_bytes * (double)tile[Y] : INFINITY;
+    const double slices = length * strips[X] * strips[Y];
+    const double step_bytes = demand->touched * step / slices;
+    const double window_bytes = step_bytes + demand->carried / slices;
+    const double seams = (double)((t->threads - 1) * t->seam[outer]) / length;
+    const double rows = (double)length_of(extent, Y) * (double)length_of(extent, Z);
+
+    return demand->moved * (borders + seams / 2) * (1 + STREAM_COST / stream_bytes) +
+           fmin(demand->carried / step, t->bytes) * cost_of_reuse(t, window_bytes) +
+           fmax(t->bytes - demand->moved, 0) * cost_of_reuse(t, step_bytes / 2) +
+           t->spanning * (slices / step * TASK_COST + (strips[X] - 1) * rows * ROW_COST);
+}
+
+/* The next narrower strip, or 0 if there is none. */
+static int64_t narrower(const struct tiler *t, int d, int64_t width)
 {
     const int64_t length = length_of(&t->tiling->extent, d);
-    const double border = d == X ? 0 : 2;
-    const double width =
-        fmax(fraction * (double)length - border, fmax((double)narrowest, (double)t->lag[d] / 2));
-    const int64_t strips =
-        (int64_t)fmin(ceil((double)length / width), floor((double)length / (double)narrowest));
-    if (strips < 2 || t->lag[d] > length / 4) return 1;
-    tile[d] = (length + strips - 1) / strips;
-    return ((double)tile[d] + border) / (double)length;
+    const int64_t strips = width ? (length + width - 1) / width : 1;
+    const int64_t more = strips + (strips + 1) / 2, next = (length + more - 1) / more;
+    const int64_t narrowest = d == X ? NARROWEST_STRIP : FEWEST_STRIP_ROWS;
+    return d < t->tiling->outer && next >= narrowest && next >= t->lag[d] ? next : 0;
 }
 
-static int64_t step_for(const struct tiler *t, const int64_t *tile)
+/* Returns the run's cost, as a share of what its launches would cost by themselves. */
+static double choose_tile(const struct tiler *t, int64_t *best)
 {
     const int outer = t->tiling->outer;
-    double items = 1;
-    for (int d = X; d <= Z; d++)
-        if (d != outer) items *= (double)(tile[d] ? tile[d] : length_of(&t->tiling->extent, d));
-    return (int64_t)fmax(1, round(TASK_ITEMS / items));
-}
-
-/* Returns the window's bytes. */
-static double choose_tile(const struct tiler *t, int64_t *tile)
-{
-    const int outer = t->tiling->outer;
-    const double room = 0.6 * (double)t->device->core_cache_bytes;
-    double bytes = 0;
-    memset(tile, 0, GRID_DIMENSIONS * sizeof *tile);
-    /* A narrower strip takes deeper steps, so the two are chosen in turn. */
-    for (int round = 0; round < 2; round++) {
-        const int64_t step = step_for(t, tile);
-        memset(tile, 0, GRID_DIMENSIONS * sizeof *tile);
-        bytes = window_bytes(t, step);
-        if (outer == Z) bytes *= cut(t, Y, room / bytes, FEWEST_STRIP_ROWS, tile);
-        if (outer != X) bytes *= cut(t, X, room / bytes, NARROWEST_STRIP, tile);
-        tile[outer] = step;
-    }
-    return bytes;
-}
-
-/* What the run would move, as a share of what its launches would by themselves. */
-static double share_moved(const struct tiler *t, int64_t *tile)
-{
-    enum { LINE_ITEMS = 8 };
-    const double window = choose_tile(t, tile);
-    const int outer = t->tiling->outer;
-    double share = data_bytes(t, true) / fmax(t->bytes, 1);
-    share *= 1 + (double)((t->threads - 1) * t->seam[outer]) /
-                     (double)length_of(&t->tiling->extent, outer);
-    for (int d = X; d < outer; d++)
-        if (tile[d]) share *= 1 + (double)(t->lag[d] + (d == X ? LINE_ITEMS : 2)) / (double)tile[d];
-    if (window <= (double)t->device->core_cache_bytes) return share;
-    return window * 2 * t->threads <= (double)t->device->cache_bytes ? (1 + share) / 2 : 1;
+    const struct demand demand = demand_of(t);
+    const int64_t length = length_of(&t->tiling->extent, outer);
+    int64_t widths[2] = {0, 0};
+    double least = INFINITY;
+    do {
+        int64_t tile[GRID_DIMENSIONS] = {widths[X], widths[Y], 0};
+        for (tile[outer] = 1; tile[outer] <= length; tile[outer] *= 2) {
+            const double cost = cost_of(t, &demand, tile);
+            if (cost >= least && least < INFINITY) continue;
+            least = cost;
+            memcpy(best, tile, sizeof tile);
+        }
+    } while ((widths[X] = narrower(t, X, widths[X])) || (widths[Y] = narrower(t, Y, widths[Y])));
+    return least / fmax(t->bytes, 1);
 }
 
 /* ---- Choosing ---- */
@@ -269,7 +297,9 @@ static uint32_t hints_for(const struct tiler *t, size_t n, bool *is_near)
         fetches |= array->reads.is_used && !is_near[array->object];
         is_near[array->object] |= array->reads.is_used || array->writes.is_used;
     }
-    if (!fetches || (t->tiling->tile[X] && t->tiling->outer != X)) flags &= ~(uint32_t)WEFT_ABI_FAR;
+    const bool waits_for_memory = fetches && 3 * data_bytes(t, true) > t->bytes;
+    if (!waits_for_memory || (t->tiling->tile[X] && t->tiling->outer != X))
+        flags &= ~(uint32_t)WEFT_ABI_FAR;
     return flags;
 }
 
@@ -306,7 +336,7 @@ static void choose_count(struct tiler *t, size_t end, struct fusion *fusion)
     struct fusion limit = {.count = 1};
     size_t n = t->first;
     for (; n < end && add(t, n, &limit); n++) {
-        const double share = share_moved(t, tile);
+        const double share = choose_tile(t, tile);
         if (share < best) best = share;
         const bool is_free = t->chain->is_forced || data_bytes(t, false) < in_cache;
         if (is_free || (share <= 1.15 * best && share < 0.95)) fusion->count = n + 1 - t->first;

@@ -7,8 +7,9 @@
  *
  * Threads get bands of the outer dimension. A band narrows from launch to launch, by `lead` at its
  * start and `lag` at its end, and so needs nothing from its neighbours. That leaves a wedge between
- * two bands, the seam, for whichever thread finishes the second of them. So no thread ever waits,
- * and no item is run twice. */
+ * two bands, the seam. A thread goes on into it if the next band has begun, as it usually has.
+ * Otherwise it is left for whichever of the two ends last. So no thread ever waits, and no item is
+ * run twice. */
 #ifndef WEFT_BACKENDS_CPU_TILING_H
 #define WEFT_BACKENDS_CPU_TILING_H
 
@@ -43,7 +44,10 @@ enum { MOST_BANDS_EACH = 4 };
 
 struct band {
     atomic_bool is_taken;
-    atomic_int sides_done; /* of the seam at its start */
+    /* For the seam at its start: */
+    _Atomic int64_t strips_begun; /* of this band, far enough for it */
+    int64_t strips_sewn;
+    atomic_int sides_done;
 };
 
 struct bands {

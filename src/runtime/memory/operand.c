@@ -323,6 +323,9 @@ static size_t operand_traffic(const struct launch *launch, size_t index,
         item_bytes = (double)footprint->high - (double)footprint->low;
     else if (launch->kernel->item_cost == UINT32_MAX || (launch->kernel->flags & WEFT_ABI_GROUPS))
         return spanned;
+    /* The two sides of a mirror make a wide window, but each access is an operation. */
+    const double most = (double)launch->kernel->item_cost * array->element_bytes;
+    if (most > 0 && item_bytes > most) item_bytes = most;
     const double bytes = item_bytes * (double)range_items(&launch->range);
     return bytes >= 0 && bytes < (double)spanned ? (size_t)bytes : spanned;
 }

@@ -12,6 +12,8 @@
 #ifndef WEFT_RUNTIME_MEMORY_SHADOW_H
 #define WEFT_RUNTIME_MEMORY_SHADOW_H
 
+#include <stdatomic.h>
+
 #include "runtime/memory/buffer.h"
 
 /* Rises whenever a buffer is guarded. It needs no lock. */
