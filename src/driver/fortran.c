@@ -29,7 +29,10 @@ static words users_command(const compiling *c)
     FOR_EACH(flag, c->own->offload_flags) /* Clang's are left for gfortran to reject */
         if (!starts_with(*flag, "-foffload")) WORDS_ADD(c->memory, &command, *flag);
     if (c->input->language) WORDS_ADD(c->memory, &command, "-x", c->input->language);
-    WORDS_ADD(c->memory, &command, "-c", c->input->path, "-o", c->own->object);
+    WORDS_ADD(c->memory, &command, "-c", c->input->path);
+    /* With -o, a dependency file names the object twice. */
+    if (c->given->output || c->given->mode == MODE_LINK)
+        WORDS_ADD(c->memory, &command, "-o", c->own->object);
     return command;
 }
 
@@ -119,14 +122,12 @@ static int compile_without_plugin(const compiling *c, const char *reason)
 /* The plugin's code may have drawn a warning, which -Werror made an error. */
 static int compile_after_failure(const compiling *c, words command)
 {
-    const char *messages = messages_of(c), *error = strstr(messages, "error: ");
-    const char *fault = error ? error + strlen("error: ") : messages;
+    const char *fault = first_error(c->memory, messages_of(c));
     const int status = workspace_run(c->space, wrapped_command(c));
     if (status) return status;
     WORDS_ADD(c->memory, &command, "-w");
     if (succeeds(c, command)) return !store_ir(c);
-    warn_of_lost_loops(c, arena_format(c->memory, "gfortran fails with Weft's plugin: %.*s",
-                                       (int)strcspn(fault, "\n"), fault));
+    warn_of_lost_loops(c, arena_format(c->memory, "gfortran fails with Weft's plugin: %s", fault));
     return !succeeds(c, wrapped_command(c));
 }
 

@@ -280,7 +280,9 @@ static const char *obstacle(const linking *l)
 static outcome link_again(const linking *l, const char *first, words objects)
 {
     words more = {0};
-    WORDS_ADD(l->given->memory, &more, "-x", "none");
+    /* A linker with a sysroot, as conda's is, cannot see the libraries that libweft needs. The
+     * first link has judged the user's. */
+    WORDS_ADD(l->given->memory, &more, "-Wl,--allow-shlib-undefined", "-x", "none");
     words_join(l->given->memory, &more, objects);
     outcome second = try_link(l, link_command(l, true, more), false);
     if (!second.status && !is_regular_file(l->output)) second = (outcome){1, "nothing was written"};
@@ -290,8 +292,8 @@ static outcome link_again(const linking *l, const char *first, words objects)
 
 static const char *reason_of(arena *memory, outcome failure)
 {
-    return arena_format(memory, "the program does not link with Weft's code: %.*s",
-                        (int)strcspn(failure.messages, "\n"), failure.messages);
+    return arena_format(memory, "the program does not link with Weft's code: %s",
+                        first_error(memory, failure.messages));
 }
 
 static int finish(linking *l, linked_loops *loops, helper_index *helpers)

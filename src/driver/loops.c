@@ -130,10 +130,8 @@ static const char *reason_of_failure(arena *memory, const job *work)
         return arena_format(memory, "Weft failed while making its code: %s",
                             strsignal(work->status - 128));
     const char *messages = work->errors ? read_text(memory, work->errors) : NULL;
-    const char *error = messages ? strstr(messages, "error: ") : NULL;
-    error = error ? error + strlen("error: ") : "no reason was given";
-    return arena_format(memory, "Weft could not make its code: %.*s", (int)strcspn(error, "\n"),
-                        error);
+    return arena_format(memory, "Weft could not make its code: %s",
+                        first_error(memory, messages ? messages : ""));
 }
 
 /* A batch of host loops that fails does without hooks. */

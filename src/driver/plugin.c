@@ -94,9 +94,8 @@ static const char *reason_of_failure(arena *memory, const char *messages)
     if (lacks_gmp(messages))
         return "gfortran's plugin headers need <gmp.h>; install the package libgmp-dev (Debian, "
                "Ubuntu), gmp-devel (Fedora, RHEL) or gmp (conda-forge)";
-    const char *error = strstr(messages, "error: ");
     return arena_format(memory, "Weft's plugin does not compile for this gfortran: %s",
-                        first_line(memory, error ? error + strlen("error: ") : messages));
+                        first_error(memory, messages));
 }
 
 /* Returns what stands in the way, or NULL. */

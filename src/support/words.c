@@ -87,6 +87,20 @@ const char *words_quote(arena *memory, words list)
     return text;
 }
 
+/* A linker does not say "error", and gives its warnings and a function's name first. */
+const char *first_error(arena *memory, const char *messages)
+{
+    char *rest = arena_format(memory, "%s", messages);
+    const char *found = NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *error = strcasestr(line, "error: ");
+        if (error && !(found && starts_with(line, "collect2")) && !strstr(line, "linker command"))
+            return error + strlen("error: ");
+        if (!found && *line && !strstr(line, "warning: ") && !ends_with(line, ":")) found = line;
+    }
+    return found ? found : "no reason was given";
+}
+
 const char *text_hash(arena *memory, const char *text)
 {
     return arena_format(memory, "%08" PRIx32, (uint32_t)XXH3_64bits(text, strlen(text)));

@@ -24,6 +24,9 @@ words words_of_rule(arena *memory, const char *text);
 /* The reverse of words_split. */
 const char *words_quote(arena *memory, words list);
 
+/* The gist of a compiler's or a linker's messages, in one line. */
+const char *first_error(arena *memory, const char *messages);
+
 /* Eight hex digits. */
 const char *text_hash(arena *memory, const char *text);
 

@@ -14,4 +14,9 @@ test_dam_break() {
     races dam_break 'mean depth 1.126400, least 0.601661, potential energy 6.431635'
 }
 
+test_spots() {
+    [ -e "$WEFT_BUILD/lib/weft/plugin/weft.so" ] || skip 'there is no plugin for gfortran'
+    races spots 'v has the mean 0.036160 and the peak 0.384211'
+}
+
 run_tests "$@"

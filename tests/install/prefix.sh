@@ -34,6 +34,22 @@ test_the_installed_weft_wraps_a_build() {
     wraps_a_loop "$prefix"
 }
 
+test_the_plugin_is_installed_and_is_built_once_for_another_gfortran() {
+    needs make
+    write_fortran_loop
+    install_and_move
+    export WEFT_CACHE_DIR=$PWD/cache
+    "$prefix/bin/weftfc" -O0 -fopenmp -c term.f90 sum.f90
+    [ ! -e cache ]
+
+    # Each build of the plugin asks for its headers.
+    another_gfortran "-print-file-name=plugin) echo built >> '$PWD/builds' ;;"
+    printf 'a.out: main.o sum.o term.o ; gfortran -fopenmp $^\n%%.o: %%.f90 ; gfortran -fopenmp -c $<\n' > Makefile
+    "$prefix/bin/weft" wrap make -B -j 3
+    launches ./a.out
+    prints built cat builds
+}
+
 # Plug-ins are found from the library's own place.
 test_it_has_the_builds_devices() {
     install_and_move

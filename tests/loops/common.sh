@@ -21,6 +21,40 @@ END
           int main(void) { printf("%ld\n", sum(100)); return 0; }' > main.c
 }
 
+# The same in Fortran, with a module in each of term.f90 and sum.f90.
+write_fortran_loop() {
+    needs gfortran
+    [ -e "$WEFT_BUILD/lib/weft/plugin/weft.so" ] || skip "GCC's plugin headers were not found"
+    cat > sum.f90 << 'END'
+module sums
+  use terms
+contains; integer function total_of(n) result(total); total = 0
+  !$omp parallel do reduction(+ : total)
+  do i = 0, n - 1
+    total = total + term(i)
+  end do
+end function; end module
+END
+    echo 'module terms; contains
+          integer function term(i); term = 2 * i; end function; end module' > term.f90
+    echo "use sums; print '(i0)', total_of(100); end" > main.f90
+}
+
+# another_gfortran [CASE]: puts one on PATH that has no plugin. CASE is more of its script's `case`.
+another_gfortran() {
+    mkdir other
+    cat > other/gfortran << END
+#!/bin/sh
+case \$* in
+-v) $(command -v gfortran) -v && echo another >&2; exit ;;
+${1:-}
+esac
+exec $(command -v gfortran) "\$@"
+END
+    chmod +x other/gfortran
+    PATH=$PWD/other:$PATH
+}
+
 # Sets $clang to the newest that has its OpenMP library.
 needs_clang_with_openmp() {
     for clang in $(compgen -c clang | grep -E '^clang(-[0-9]+)?$' | sort -ur); do
@@ -32,7 +66,14 @@ needs_clang_with_openmp() {
 # launches COMMAND...: it prints 9900, and runs that loop as a kernel.
 launches() {
     WEFT_PROFILE=1 prints 9900 "$@" 2> profile
-    sed -n '/^Kernels on/,/^$/p' profile | grep 'sum\.c:5' || fail "no launch in: $(cat profile)"
+    sed -n '/^Kernels on/,/^$/p' profile | grep -i 'sum\.[cf90]*:5' || fail "no launch in: $(cat profile)"
+}
+
+# same_answer COMMAND...: its messages and its status are those without Weft.
+same_answer() {
+    { "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's|/[^ ]*\.o:|temporary.o:|' > plain.log
+    { weft wrap "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's|/[^ ]*\.o:|temporary.o:|' > wrapped.log
+    diff plain.log wrapped.log
 }
 
 # reports FILE LINE...: the report has these places and verdicts, and no others.

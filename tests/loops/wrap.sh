@@ -2,13 +2,6 @@
 . "$(dirname "$0")/common.sh"
 needs gcc
 
-# same_answer COMMAND...: its messages and its status are those without Weft.
-same_answer() {
-    { "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's|/[^ ]*\.o:|temporary.o:|' > plain.log
-    { weft wrap "$@" < /dev/null 2>&1 && echo 0 || echo $?; } | sed 's|/[^ ]*\.o:|temporary.o:|' > wrapped.log
-    diff plain.log wrapped.log
-}
-
 test_questions_and_configure_checks_get_the_compilers_answers() {
     echo 'char MPI_Send(); int main(void) { return MPI_Send(); }' > mpi.c
     echo '#include <math.h>
@@ -121,6 +114,24 @@ test_libraries_give_only_the_members_that_are_taken() {
     weft wrap gcc main.o -L. -lsum -Wl,-rpath,"$PWD"
     readelf -d a.out | grep -m 1 NEEDED | grep libweft_loops
     launches ./a.out
+}
+
+test_a_plain_program_can_open_and_close_a_wrapped_library() {
+    write_loop
+    echo '#include <dlfcn.h>
+          #include <stdio.h>
+          int main(void) {
+              long total = 0;
+              for (int k = 0; k < 2; k++) {
+                  void *library = dlopen("./libsum.so", RTLD_NOW);
+                  total += ((long (*)(int))dlsym(library, "sum"))(100);
+                  dlclose(library);
+              }
+              printf("%ld\n", total / 2);
+          }' > main.c
+    weft wrap gcc -O0 -fopenmp -shared -fPIC sum.c term.c -o libsum.so
+    gcc main.c
+    WEFT_DEVICE=openmp launches ./a.out
 }
 
 test_a_link_compiles_only_the_loops_that_have_changed() {

@@ -68,6 +68,15 @@ static void offer_procedure(unit_state &file, tree decl, FILE *out)
     push(unit, unit->entries, made.function);
 }
 
+/* gfortran vectorises calls of exp and its kin through glibc's libmvec, even without fast math.
+ * Only scalar calls are relayed to Weft's functions. */
+static void forget_vector_math()
+{
+    for (int k = 0; k < END_BUILTINS; k++)
+        if (tree decl = builtin_decl_explicit(built_in_function(k)))
+            DECL_ATTRIBUTES(decl) = remove_attribute("omp declare simd", DECL_ATTRIBUTES(decl));
+}
+
 static void read_file(FILE *out)
 {
     trees functions;
@@ -89,6 +98,7 @@ static void read_file(FILE *out)
         if (!begins(name_of(each), "__")) survey_procedure(loops, each, plan);
     }
     add_hooks(plan);
+    if (!ir_attribute_of(loops.unit->attributes, "vendor_math")) forget_vector_math();
     if (loops.unit->kernels.count) put_unit(out, "loops", loops.unit);
     put_pair(out, "sketch", plan.sketch);
     put_unit(out, "ir", offers.unit);
