@@ -203,6 +203,7 @@ value lower_call(lowering *l, const node *n, bool is_used)
                             .is_used = is_used,
                             .is_builtin = plain != name};
     value result = value_of(l, NULL);
+    if (n->holder) return lower_paired_allocation(l, &call);
     if (lower_marked_call(l, &call, &result)) return result;
 
     const CXCursor definition = clang_getCursorDefinition(callee);

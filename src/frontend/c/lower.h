@@ -24,9 +24,10 @@ typedef struct node {
     CXCursor cursor;
     enum CXCursorKind kind;
     LIST(struct node *) children;
-    const char *printed;      /* see printed_text */
-    bool has_label, has_case; /* a goto can enter it; a switch outside it can */
-    bool has_wide_field;      /* see wide_fields.c */
+    const char *printed;         /* see printed_text */
+    bool has_label, has_case;    /* a goto can enter it; a switch outside it can */
+    bool has_wide_field;         /* see wide_fields.c */
+    const struct symbol *holder; /* a call of malloc or free; see pair_allocations */
 } node;
 
 typedef struct c_type c_type;
@@ -489,7 +490,7 @@ void lower_reducer(lowering *l, ir_var *var, CXCursor parameter);
 void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
                           const c_type *declared);
 
-/* ---- ../directives/inner.c, captures.c, queries.c and stand_ins.c ---- */
+/* ---- ../directives: what only a loop, and the helpers that it calls, may hold ---- */
 
 /* Reports those between two offsets that one thread cannot run alone. */
 void check_directives(lowering *l, unsigned start, unsigned end);
@@ -501,6 +502,9 @@ bool lower_construct(lowering *l, const node *statement);
 bool lower_bound_variable(lowering *l, CXCursor declaration, CXCursor at, value *result);
 bool lower_query(lowering *l, const call_site *call, value *result);
 bool lower_stand_in(lowering *l, const call_site *call, value *result);
+/* Gives a `holder` to the calls whose memory lives only within a compound statement. */
+void pair_allocations(lowering *l, const node *block);
+value lower_paired_allocation(lowering *l, const call_site *call);
 /* For a call in a loop's head, which the host makes. */
 value capture_call(lowering *l, const node *call);
 

@@ -14,6 +14,7 @@ void lower_contents(lowering *l, const node *n)
         lower_statement(l, n);
         return;
     }
+    if (l->directives) pair_allocations(l, n);
     FOR_EACH(child, n->children) {
         lower_statement(l, *child);
         const ir_stmt *last = l->frame->block->last;

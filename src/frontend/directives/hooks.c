@@ -141,7 +141,9 @@ static void write_loop(const writer *w, const host_loop *loop)
         if ((has_effects |= clauses_have_effects(d))) rewrite(w, plan_of(w, d), NULL);
         hoist_effects(w, out, plan_of(w, d));
     }
-    fprintf(out, "if (%s", loop->hook);
+    if (loop->has_unseen_teams) fputs("extern int omp_get_num_teams(void); ", out);
+    fprintf(out, "if (%s%s", loop->hook,
+            loop->has_unseen_teams ? " && omp_get_num_teams() == 1" : "");
     FOR_LOOP_DIRECTIVES(d, loop) write_conditions(out, &plan_of(w, d)->shown, loop->leaves);
     const directive *team = directive_around(loop->outermost->outer, OMP_PARALLEL);
     for (const directive *d = loop->outermost->outer; d; d = d->outer)

@@ -18,7 +18,8 @@ typedef struct host_loop {
     unsigned leaves; /* of them all */
     const char *hook;
     bool shares;
-    const char *obstacle; /* in a region around it, or NULL */
+    bool has_unseen_teams; /* it is dealt to those that another function starts */
+    const char *obstacle;  /* in a region around it, or NULL */
     ir_kernel *kernel;
     /* As it is lowered: */
     function_flow *flow;

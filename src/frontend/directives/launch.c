@@ -212,7 +212,11 @@ const char *reason_for_loop(arena *memory, const char *message)
                                               {"a kernel's variable", "a device's variable"},
                                               {"a kernel ", "a device "},
                                               {"reads kernels", "reads loops"},
-                                              {"weftcc ", "Weft "}};
+                                              {"weftcc ", "Weft "},
+                                              {"call '__ctype_b_loc'", "call 'isalpha' or its kin"},
+                                              {"'__ctype_toupper_loc'", "'toupper'"},
+                                              {"'__ctype_tolower_loc'", "'tolower'"},
+                                              {"call '__errno_location'", "use errno"}};
     const char *next = strchr(message, '\n');
     if (next)
         return arena_format(

@@ -239,9 +239,8 @@ static void plan_loop(planner *p, const directive *d)
 
     const directive *region = outermost_offload(loop->outermost->outer);
     if (region && p->syntax) loop->obstacle = region_obstacle(p, region);
-    if ((d->leaves & OMP_DISTRIBUTE || is_bound_to(d, "teams")) &&
-        !directive_around(d, OMP_TEAMS | OMP_TARGET))
-        loop->obstacle = "the loop is dealt to teams that another function starts";
+    loop->has_unseen_teams = (d->leaves & OMP_DISTRIBUTE || is_bound_to(d, "teams")) &&
+                             !directive_around(d, OMP_TEAMS | OMP_TARGET);
     lower_host_loop(p->l, loop, p->syntax ? loop_at(p->syntax, d->statement) : NULL);
     if (region && !ir_attribute_of(loop->kernel->attributes, "refusal")) dissolve(p, region);
 }

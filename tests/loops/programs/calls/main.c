@@ -27,6 +27,15 @@ int main(void)
     for (size_t i = 0; i < strlen(names[0]); i++) /* kernel */
         letters += (int)strlen(names[i]) + 100 * (strcmp(names[i], names[0]) < 0) +
                    1000 * !memcmp(names[i], names[3], 4);
+    size_t width = strlen(names[1]);
+#pragma omp parallel for
+    for (int i = 0; i < ROWS; i++) { /* kernel */
+        int *sums = calloc(width, sizeof *sums);
+        if (!sums) exit(1);
+        for (size_t j = 0; j < ROWS; j++) sums[j % width] += rows[i][j].key;
+        rows[i][0].tag = sums[0] - sums[width - 1];
+        free(sums);
+    }
     unsigned hash = 0;
     for (int i = 0; i < ROWS * ROWS; i++)
         hash = hash * 31 +
