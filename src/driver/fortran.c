@@ -69,9 +69,6 @@ static words plugin_command(const compiling *c, const char *path)
               arena_format(memory, "%s-output=%s", argument, c->pairs),
               arena_format(memory, "%s-tag=%s", argument, tag_of(c)),
               c->given->has_vendor_math ? arena_format(memory, "%s-vendor-math", argument) : NULL);
-    const words maps = options_prefix_maps(c->given);
-    FOR_EACH(map, maps)
-        WORDS_ADD(memory, &command, arena_format(memory, "%s-prefix-map=%s", argument, *map));
     return command;
 }
 

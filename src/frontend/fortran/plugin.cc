@@ -2,11 +2,13 @@
  * type, bound and clause as the user's own compiler resolved it. Its arguments:
  *
  *     output=FILE   gets the contents of a note; see driver/stored_ir.c
- *     tag=HEX  prefix-map=OLD=NEW  vendor-math      as in ir_unit */
+ *     tag=HEX  vendor-math      as in ir_unit */
 #include "host.h"
 
 #include <diagnostic-core.h>
+#include <opts.h>
 #include <plugin-version.h>
+#include <toplev.h>
 
 /* NOLINTNEXTLINE(misc-use-internal-linkage): GCC looks for it. */
 int plugin_is_GPL_compatible;
@@ -33,9 +35,11 @@ static ir_unit *new_unit(arena *memory)
     for (int k = 0; k < given->argc; k++) {
         const string key = given->argv[k].key;
         if (key == "tag") unit->tag = given->argv[k].value;
-        if (key == "prefix-map") push(unit, unit->prefix_maps, given->argv[k].value);
         if (key == "vendor-math") ir_set_integer(unit, &unit->attributes, "vendor_math", 1);
     }
+    for (unsigned k = 0; k < save_decoded_options_count; k++)
+        if (save_decoded_options[k].opt_index == OPT_ffile_prefix_map_)
+            push(unit, unit->prefix_maps, save_decoded_options[k].arg);
     return unit;
 }
 
