@@ -123,8 +123,9 @@ struct backend {
 
     /* Optional. Chooses the run that starts at the chain's launch `first`, and ends by `end`. It
      * should be the longest that pays; the runtime checks that by timing. None of those launches
-     * has work-groups, an assert, a printf or a reduction whose order matters, and none touches the
-     * result of another's reduction. It is called once for a plan, without the runtime's lock, and
+     * has an assert, a printf or a reduction whose order matters, or off the host work-groups, and
+     * none touches the result of another's reduction. It is called once for a plan, without the
+     * runtime's lock, and
      * `*fusion` starts as a run of one. */
     void (*fuse)(void *queue, const struct chain *chain, size_t first, size_t end,
                  struct fusion *fusion);

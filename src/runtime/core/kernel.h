@@ -11,6 +11,9 @@ struct pace {
     _Atomic float item_seconds; /* 0 if it is not known */
     _Atomic int tries;
     atomic_bool is_fused; /* they were, when they were last in a run */
+    /* How many launches ended with one of them when the host last faulted, and how often in a row.
+     */
+    atomic_uint faulted_chain, faults;
 };
 
 enum { PACES = 40 };

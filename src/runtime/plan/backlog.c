@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/host.h"
@@ -17,6 +18,7 @@
 #include "runtime/plan/cache.h"
 #include "runtime/plan/capture.h"
 #include "runtime/plan/stopwatch.h"
+#include "support/clock.h"
 #include "support/deferral.h"
 
 /* More heavy launches than this would save no more, and would keep a GPU waiting. */
@@ -116,6 +118,29 @@ static void note_plan(struct backlog *b, struct kept_plan *kept, const char *end
         note_run(b, kept->plan, r, ending);
 }
 
+/* ---- The host's habits ---- */
+
+/* A flush at a fault has to start threads of its own. So where the host has twice faulted after the
+ * same chain, the next ones end there by themselves. Now and then one waits, to see if it still
+ * does. */
+enum { FAULTS_IN_HABIT = 2, CHAINS_BETWEEN_TRIALS = 32 };
+
+static void note_fault(const struct backlog *b)
+{
+    struct pace *pace = pace_of(b->works[b->count - 1]);
+    pace->faults = pace->faulted_chain == b->count ? pace->faults + 1 : 1;
+    pace->faulted_chain = (unsigned)b->count;
+}
+
+static bool expects_fault(const struct backlog *b, const struct work *next)
+{
+    struct pace *pace = pace_of(next);
+    if (pace->faults < FAULTS_IN_HABIT || pace->faulted_chain != b->count + 1) return false;
+    if (++pace->faults < CHAINS_BETWEEN_TRIALS) return true;
+    pace->faults = FAULTS_IN_HABIT - 1;
+    return false;
+}
+
 /* ---- Flushing ---- */
 
 /* With no memory for a plan, the launches are still owed. */
@@ -161,8 +186,12 @@ static weft_status perform(struct backlog *b, struct lane *lane, const char *why
     const bool stands_in = backend->stand_in && !pthread_equal(b->owner, pthread_self());
     if (lends) TRY(staging_send(last, lane));
     if (stands_in) backend->stand_in(lane->native, true);
+    const double start = stands_in ? clock_seconds() : 0;
     const weft_status status = perform_launches(b, lane, why, saved_seconds);
-    if (stands_in) backend->stand_in(lane->native, false);
+    if (stands_in) {
+        backend->stand_in(lane->native, false);
+        *saved_seconds = works_seconds_apart(b->works, b->count) - (clock_seconds() - start);
+    }
     for (size_t u = 0; u < last->use_count; u++) shadow_publish(&last->uses[u]);
     return lends && status == WEFT_OK ? staging_fetch(last, lane) : status;
 }
@@ -189,6 +218,7 @@ static void flush(weft_queue *queue, const char *why)
     const uint64_t last = timeline->issued, completed = timeline->completed;
     struct saved_message message;
     double saved_seconds = 0;
+    if (service_is_caller()) note_fault(b);
     message_save(&message);
     is_flushing = true;
     runtime_unlock();
@@ -350,6 +380,7 @@ static const char *why_not_deferred(const weft_queue *queue, const struct work *
     for (size_t a = 0; a < work->operand_count; a++)
         if (work->launch.kernel->arrays[a].reduction) return "a reduction's result is wanted";
     if (work->is_timed) return "it has yet to be timed by itself";
+    if (expects_fault(queue->backlog, work)) return "the host usually touches an array next";
     if (work_why_alone(work)) return "the last launch cannot be fused";
     if (!queue->backlog->count && !is_heavy(queue, work)) return "it is too small to wait";
     return work->borrows && !device_is_host(queue->lane.device)

@@ -56,11 +56,10 @@ weft_status work_perform_timed(const struct work *work, struct lane *lane)
     return WEFT_OK;
 }
 
-/* It errs low, as launches that were not timed count for nothing. */
-static double seconds_expected_apart(const struct plan_run *run, const struct work *const *works)
+double works_seconds_apart(const struct work *const *works, size_t count)
 {
     double seconds = 0;
-    for (size_t n = run->first; n < run->first + run->count; n++)
+    for (size_t n = 0; n < count; n++)
         seconds += pace_of(works[n])->item_seconds * (double)range_items(&works[n]->launch.range);
     return seconds;
 }
@@ -105,7 +104,7 @@ static weft_status perform_checked(struct plan *plan, struct plan_run *run, stru
                                    const struct work *const *works, double *saved_seconds)
 {
     struct record *record = &run->record;
-    const double expected = seconds_expected_apart(run, works);
+    const double expected = works_seconds_apart(works + run->first, run->count);
     const bool fuses = goes_fused(record, expected);
     struct stopwatch wanted = {keep_best, fuses ? &record->fused_seconds : &record->apart_seconds,
                                .scale = 1.03};

@@ -36,7 +36,8 @@ const char *work_why_alone(const struct work *work)
 {
     if (work->kind != WORK_LAUNCH) return "is not a kernel";
     const weft_abi_kernel *kernel = work->launch.kernel;
-    if (kernel->flags & WEFT_ABI_GROUPS) return "has work-groups";
+    if (kernel->flags & WEFT_ABI_GROUPS && !device_is_host(work->kernel_state->device))
+        return "has work-groups";
     if (kernel->flags & WEFT_ABI_ASSERTS) return "has an assert";
     if (kernel->flags & WEFT_ABI_PRINTS) return "prints";
     for (size_t a = 0; a < kernel->array_count; a++) {

@@ -70,7 +70,10 @@ struct pace *pace_of(const struct work *work);
 /* Whether a heavy launch should run by itself for now, so that there is a time to beat. */
 bool work_needs_timing(const struct work *work);
 
-/* As work_perform, and takes that time. */
+/* The sum of such times. It errs low, as launches that were not timed count for nothing. */
+double works_seconds_apart(const struct work *const *works, size_t count);
+
+/* As work_perform, and times the launch. */
 weft_status work_perform_timed(const struct work *work, struct lane *lane);
 
 #endif
