@@ -26,7 +26,8 @@ static bool note_stmt(ir_stmt *stmt, void *facts)
 
 static bool note_expr(ir_expr *expr, void *facts)
 {
-    if (expr->kind == EXPR_ADDRESS) note_change(facts, expr->a);
+    const ir_var *var = expr->kind == EXPR_ADDRESS ? root_var(expr->a) : NULL;
+    if (var && !ir_attribute_of(var->attributes, "constant")) note_change(facts, expr->a);
     return true;
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     ir_var *key;
     ir_expr *value; /* what it is declared with, or NULL */
-    bool changes;   /* it is assigned, or its address is taken */
+    bool changes;   /* it is assigned, or its address is taken and it is not `constant` */
 } fact;
 
 /* An stb_ds table, for the caller to free. */

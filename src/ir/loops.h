@@ -50,6 +50,9 @@
  *   atomic     its text is "update", "read", "write", "capture" or "compare"
  *   critical   its text is the section's name, or ""
  *
+ * Of a local:
+ *   constant   nothing writes it through its address
+ *
  * Of an external function:
  *   refusal    why no device can call it, with no place */
 #ifndef WEFT_IR_LOOPS_H

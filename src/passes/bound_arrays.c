@@ -74,6 +74,12 @@ static bool trace_expr(ir_expr *expr, void *context)
         *expr = *traced(b, only->value);
         return false;
     }
+    if (expr->kind == EXPR_DEREF) { /* Fortran passes a length by its address */
+        const ir_expr *pointer = traced(b, expr->a);
+        const ir_expr *constant = pointer->kind == EXPR_ADDRESS ? pointer->a : NULL;
+        if (constant && ir_type_equal(constant->type, expr->type)) *expr = *constant;
+        return false;
+    }
     if (expr->kind != EXPR_VAR) return true;
     const fact f = *fact_of(&b->facts, expr->var);
     const ir_expr *given = hmget(b->given, expr->var);

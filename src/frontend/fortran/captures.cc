@@ -80,9 +80,8 @@ static bool can_follow(tree pointer)
 static tree readable_from(tree t)
 {
     for (; !is_variable(t); t = operand(t, 0)) {
-        const bool is_bound = is(t, ARRAY_REF) && is(operand(t, 1), INTEGER_CST) &&
-                              is(operand(t, 0), COMPONENT_REF) &&
-                              is_descriptor(TREE_TYPE(operand(operand(t, 0), 0)));
+        const bool is_bound =
+            is(t, ARRAY_REF) && is(operand(t, 1), INTEGER_CST) && is_dimensions(operand(t, 0));
         if (TREE_THIS_VOLATILE(t) ||
             !(is(t, COMPONENT_REF) || is(t, REALPART_EXPR) || is(t, IMAGPART_EXPR) || is_bound ||
               (is(t, INDIRECT_REF) && can_follow(operand(t, 0)))))
@@ -214,7 +213,9 @@ ir_expr *captured_argument(lowering &l, tree call, int argument)
     if (!(describes || (is_number && only_reads(call, argument))) || CONSTANT_CLASS_P(object) ||
         !is_steady(l, object) || needed_copy(l, readable_from(object)))
         return nullptr;
-    return converted(l, ir_address(l.unit, local_copy(l, object)), type_of(l, TREE_TYPE(pointer)));
+    ir_expr *local = local_copy(l, object);
+    if (is_number) mark(l, local->var, "constant");
+    return converted(l, ir_address(l.unit, local), type_of(l, TREE_TYPE(pointer)));
 }
 
 /* ---- Addresses ---- */
@@ -235,7 +236,8 @@ static ir_var *capture_address(lowering &l, tree decl, bool of_elements)
     tree address = of_elements      ? unshare_expr(component(object, "data"))
                    : object == decl ? build_fold_addr_expr(decl)
                                     : decl;
-    ir_var *var = add_capture(l, shown_name(decl), ir_pointer_type(l.unit, type_of(l, type)), address);
+    ir_var *var =
+        add_capture(l, shown_name(decl), ir_pointer_type(l.unit, type_of(l, type)), address);
     mark(l, var, "variable");
     if (of_elements || is(type, ARRAY_TYPE)) push(l.unit, var->extents, count_from_host(l, object));
     if (is_own(l.loop->site, decl)) mark(l, var, "own");
@@ -300,8 +302,9 @@ static ir_expr *capture_private(lowering &l, tree decl, unsigned copy, bool of_e
         local = new_local(l, name_of(decl), ir_array_type(l.unit, element, 0));
         local->var->length = length;
     } else {
-        local = copy & COPY_FIRST && is_number ? local_copy(l, object)
-                                               : declare_like(l, shown_name(decl), TREE_TYPE(object));
+        local = copy & COPY_FIRST && is_number
+                    ? local_copy(l, object)
+                    : declare_like(l, shown_name(decl), TREE_TYPE(object));
     }
     const auto address = [&] { return ir_address(l.unit, weft::copy(l, local)); };
     if (is_number) copy &= ~COPY_FIRST;
@@ -380,7 +383,9 @@ static void capture_shared(lowering &l, tree decl)
         is_left || (is_own(frame.site, decl) && is_assigned(frame.changed, object, true));
     /* Programs for GPUs often share a `target`'s scratch scalars, which their compilers forgive. */
     tree target = construct_around(frame.site.around, OMP_TARGET);
-    const bool is_scratch = target && is_dropped_by(target, frame.site.around, decl) && !frame.changed.atomic.count(decl) && is_assigned(frame.changed, object, true);
+    const bool is_scratch = target && is_dropped_by(target, frame.site.around, decl) &&
+                            !frame.changed.atomic.count(decl) &&
+                            is_assigned(frame.changed, object, true);
     if ((is_changed_own || is_scratch) && !lang_hooks.decls.omp_private_outer_ref(decl) &&
         !is_live_before(frame.graph, frame.site, decl))
         return capture_copy(l, decl, COPY_PRIVATE);

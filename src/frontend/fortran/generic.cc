@@ -74,8 +74,8 @@ string name_of(tree decl)
 string shown_name(tree decl)
 {
     static const std::map<string, string> words = {
-        {"S", "subscript"},     {"count", "number"},    {"val", "the result"}, {"limit", "the result"},
-        {"fast", "any number"}, {"nonempty", "any element"}};
+        {"S", "subscript"},      {"count", "number"},    {"val", "the result"},
+        {"limit", "the result"}, {"fast", "any number"}, {"nonempty", "any element"}};
     const auto found = words.find(name_of(decl));
     return is_temporary(decl) && found != words.end() ? found->second : name_of(decl);
 }
@@ -121,6 +121,12 @@ static tree field_named(tree type, const char *name)
 bool is_descriptor(tree type)
 {
     return is(type, RECORD_TYPE) && TYPE_LANG_FLAG_1(type) && field_named(type, "dtype");
+}
+
+bool is_dimensions(tree t)
+{
+    return is(t, COMPONENT_REF) && has_type(t, ARRAY_TYPE) &&
+           is_descriptor(TREE_TYPE(operand(t, 0)));
 }
 
 /* The header with array_descr_info needs one that plugins are not given, so this is its start. */

@@ -100,6 +100,8 @@ bool is_thread_local(tree decl);
 tree alias_target(tree decl);
 
 bool is_descriptor(tree type);
+/* Whether it is a descriptor's array of bounds and strides. */
+bool is_dimensions(tree t);
 /* A descriptor's element type, or null if it is not known. */
 tree element_of_descriptor(tree type);
 tree component(tree record, const char *name);
@@ -130,7 +132,8 @@ string construct_name(tree t);
 
 ir_place place_of(location_t at);
 ir_place start_of_statement(location_t at);
-ir_place loop_after_directive(location_t at);
+/* The first line from there on that is no directive or comment. */
+ir_place statement_from(ir_place place);
 
 } // namespace weft
 

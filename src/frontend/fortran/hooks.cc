@@ -64,15 +64,20 @@ static tree words_variable(tree function, int64_t count, const char *name)
     return var;
 }
 
+static tree declare_weakly(const string &name, tree result, tree second_parameter)
+{
+    tree hook = build_fn_decl(
+        name.c_str(), build_function_type_list(result, ptr_type_node, second_parameter, NULL_TREE));
+    SET_DECL_ASSEMBLER_NAME(hook, DECL_NAME(hook));
+    declare_weak(hook);
+    return hook;
+}
+
 static tree declare_hook(const string &name, tree second_parameter)
 {
-    tree hook =
-        build_fn_decl(name.c_str(), build_function_type_list(integer_type_node, ptr_type_node,
-                                                             second_parameter, NULL_TREE));
-    SET_DECL_ASSEMBLER_NAME(hook, DECL_NAME(hook));
+    tree hook = declare_weakly(name, integer_type_node, second_parameter);
     DECL_VISIBILITY(hook) = VISIBILITY_HIDDEN;
     DECL_VISIBILITY_SPECIFIED(hook) = 1;
-    declare_weak(hook);
     return hook;
 }
 
@@ -250,6 +255,38 @@ void add_hooks(host_plan &plan)
     for (const auto &loop : plan.loops) add_loop_hook(*loop);
     for (auto region = plan.regions.rbegin(); region != plan.regions.rend(); ++region)
         add_region_hook(**region);
+}
+
+/* ---- Arrays on the stack. One without a mark is copied for each launch. ---- */
+
+/* Only whole pages can stay on a device, so a smaller array gains little. */
+enum { LEAST_MARKED_BYTES = 32 << 10 };
+
+void mark_stack_arrays(tree function)
+{
+    static tree begin, end;
+    if (lookup_attribute("oacc function", DECL_ATTRIBUTES(function))) return;
+    trees scopes;
+    visit(DECL_SAVED_TREE(function), [&](tree t) {
+        if (is(t, BIND_EXPR)) scopes.push_back(t);
+        return !clauses_of(t) && !is(t, OMP_PARALLEL) && !is(t, LOOP_EXPR);
+    });
+    for (tree each : scopes) {
+        for (tree var = BIND_EXPR_VARS(each); var; var = DECL_CHAIN(var)) {
+            if (!VAR_P(var) || is_static(var) || alias_target(var) || DECL_ARTIFICIAL(var) ||
+                int_size_in_bytes(TREE_TYPE(var)) < LEAST_MARKED_BYTES || !TREE_ADDRESSABLE(var))
+                continue;
+            if (!begin) {
+                begin = declare_weakly("weft_abi_stack_begin", void_type_node, size_type_node);
+                end = declare_weakly("weft_abi_stack_end", void_type_node, NULL_TREE);
+            }
+            tree bytes = fold_convert(size_type_node, TYPE_SIZE_UNIT(TREE_TYPE(var)));
+            BIND_EXPR_BODY(each) =
+                sequence({when(exists(begin), build_call_expr(begin, 2, pointer_to(var), bytes)),
+                          build2(TRY_FINALLY_EXPR, void_type_node, BIND_EXPR_BODY(each),
+                                 when(exists(end), build_call_expr(end, 1, pointer_to(var))))});
+        }
+    }
 }
 
 } // namespace weft

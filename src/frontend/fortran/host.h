@@ -117,6 +117,8 @@ void survey_procedure(unit_state &file, tree function, host_plan &plan);
 /* ---- hooks.cc ---- */
 
 void add_hooks(host_plan &plan);
+/* Marks the lives of a procedure's large local arrays, so that they can stay on a device. */
+void mark_stack_arrays(tree function);
 /* A condition: that an optional loop has enough elements. */
 tree is_worth_launching(const host_loop &loop);
 

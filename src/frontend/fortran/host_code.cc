@@ -142,10 +142,11 @@ static bool survey_marked_loop(survey &s, tree t)
     location_t at = EXPR_LOCATION(start);
     for (auto each = loop.chain.rbegin(); each != loop.chain.rend() && !place_of(at).line; ++each)
         at = EXPR_LOCATION(*each);
-    loop.place = loop_after_directive(at);
-    if (is_temporary(operand(start, 0), "S")) {
+    loop.place = statement_from(place_of(at));
+    if (is_temporary(operand(start, 0), "S")) { /* it has the place of the statement before */
+        const ir_place before = place_of(at);
         loop.words = "omp workshare";
-        loop.place = start_of_statement(at);
+        if (before.line) loop.place = statement_from({before.file, before.line + 1, 0});
     }
     add_loop(s, loop, [&] { survey_code(s, OMP_FOR_BODY(innermost)); });
     return true;

@@ -58,8 +58,7 @@ bool is_first_stride(const flow &graph, tree t)
     if (!is(t, COMPONENT_REF)) return graph.first_strides.count(t);
     tree row = operand(t, 0);
     return name_of(operand(t, 1)) == "stride" && is(row, ARRAY_REF) &&
-           integer_zerop(operand(row, 1)) && is(operand(row, 0), COMPONENT_REF) &&
-           is_descriptor(TREE_TYPE(operand(operand(row, 0), 0)));
+           integer_zerop(operand(row, 1)) && is_dimensions(operand(row, 0));
 }
 
 static int add_assignment(flow &graph, tree t, int next)

@@ -44,7 +44,7 @@ struct lowering {
     std::set<tree> placed_labels = {};
     std::set<tree> unsized = {}; /* arrays that are declared where their length is known */
     std::map<tree, tree> temporaries = {}; /* see temporaries.cc */
-    trees constructs = {};       /* the directives that are open, outermost first */
+    trees constructs = {};                 /* the directives that are open, outermost first */
     std::vector<string> refusals = {};
 };
 

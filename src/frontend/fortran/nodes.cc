@@ -93,8 +93,7 @@ ir_expr *binary(const lowering &l, ir_op op, ir_expr *a, ir_expr *b)
     const ir_type *type = a->type;
     const bool is_narrow = type->kind == TYPE_INT && type->bytes < 4;
     if (is_narrow) a = ir_convert(l.unit, a, &ir_i32);
-    const bool is_shift = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
-    b = ir_convert(l.unit, b, is_shift ? &ir_i32 : a->type);
+    b = ir_convert(l.unit, b, a->type);
     if (op == OP_ADD && type->is_signed && b->kind == EXPR_CONSTANT && b->integer < 0 &&
         b->integer > INT32_MIN) {
         op = OP_SUBTRACT;

@@ -233,6 +233,7 @@ ir_expr *address_of(lowering &l, tree t)
         return converted(l, ir_address(l.unit, object_of(l, t)), type);
     ir_expr *value = value_of(l, t), *room = new_local(l, "argument", value->type);
     put_assignment(l, copy(l, room), value);
+    if (CONSTANT_CLASS_P(t)) ir_set_integer(l.unit, &room->var->attributes, "constant", 1);
     return ir_address(l.unit, room);
 }
 
@@ -250,11 +251,12 @@ static ir_expr *variable_object(lowering &l, tree decl)
     return refused(l, type_of(l, TREE_TYPE(decl)), "a device cannot reach '" + name_of(decl) + "'");
 }
 
-static ir_expr *member_object(lowering &l, tree t)
+static ir_expr *member_object(lowering &l, tree t, int64_t dimension)
 {
     ir_expr *record = object_of(l, operand(t, 0));
-    const ir_type *type = type_of(l, TREE_TYPE(t));
-    const int64_t offset = is(t, COMPONENT_REF)   ? int_byte_position(operand(t, 1))
+    const ir_type *type = type_of(l, is_dimensions(t) ? TREE_TYPE(TREE_TYPE(t)) : TREE_TYPE(t));
+    const int64_t offset = is(t, COMPONENT_REF)
+                               ? int_byte_position(operand(t, 1)) + dimension * type->bytes
                            : is(t, IMAGPART_EXPR) ? type->bytes
                                                   : 0;
     FOR_EACH(field, record->type->fields)
@@ -268,7 +270,9 @@ ir_expr *object_of(lowering &l, tree t)
 {
     if (is_variable(t)) return variable_object(l, t);
     if ((is(t, COMPONENT_REF) && !is_in_union(t)) || is(t, REALPART_EXPR) || is(t, IMAGPART_EXPR))
-        return member_object(l, t);
+        return member_object(l, t, 0);
+    if (is(t, ARRAY_REF) && is_dimensions(operand(t, 0)) && tree_fits_shwi_p(operand(t, 1)))
+        return member_object(l, operand(t, 0), tree_to_shwi(operand(t, 1)));
     if (is(t, BIT_FIELD_REF) || is(t, ARRAY_RANGE_REF))
         return refused(l, type_of(l, TREE_TYPE(t)), "this takes a value apart by its bits");
     if (TREE_THIS_VOLATILE(t)) refuse(l, "this uses a volatile variable");

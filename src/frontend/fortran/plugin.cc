@@ -103,6 +103,7 @@ static void read_file(FILE *out)
     }
     add_hooks(plan);
     if (!ir_attribute_of(loops.unit->attributes, "vendor_math")) forget_vector_math();
+    for (tree each : functions) mark_stack_arrays(each);
     if (loops.unit->kernels.count) put_unit(out, "loops", loops.unit);
     put_pair(out, "sketch", plan.sketch);
     put_unit(out, "ir", offers.unit);

@@ -73,9 +73,8 @@ ir_place start_of_statement(location_t at)
     return place;
 }
 
-ir_place loop_after_directive(location_t at)
+ir_place statement_from(ir_place place)
 {
-    ir_place place = place_of(at);
     if (!place.line) return place;
     const lines &all = lines_of(place.file);
     for (size_t line = place.line; line < all.size(); line++)

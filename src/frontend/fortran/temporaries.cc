@@ -2,7 +2,8 @@
  * scope both allocates and frees one, it becomes a local array of run-time length. */
 #include "lower.h"
 
-namespace weft {
+namespace weft
+{
 
 /* The type of the elements that are reached through a pointer, or null. */
 static tree elements_behind(tree pointer)
@@ -19,11 +20,13 @@ static void follow_allocation(lowering &l, const statements &list, size_t first)
     trees names = {operand(list[first].code, 0)};
     tree element = elements_behind(names[0]);
     const auto is_name = [&](tree t) {
-        return std::any_of(names.begin(), names.end(), [&](tree name) { return same(name, stripped(t)); });
+        return std::any_of(names.begin(), names.end(),
+                           [&](tree name) { return same(name, stripped(t)); });
     };
     for (size_t k = first + 1; k < list.size(); k++) {
         tree t = list[k].code;
-        if (is(t, MODIFY_EXPR) && POINTER_TYPE_P(TREE_TYPE(operand(t, 0))) && is_name(operand(t, 1))) {
+        if (is(t, MODIFY_EXPR) && POINTER_TYPE_P(TREE_TYPE(operand(t, 0))) &&
+            is_name(operand(t, 1))) {
             names.push_back(operand(t, 0));
             if (!element) element = elements_behind(names.back());
         }
@@ -58,7 +61,8 @@ bool lower_temporary(lowering &l, tree call, ir_expr *&result)
     if (is(bytes, MAX_EXPR) && integer_onep(operand(bytes, 1))) bytes = operand(bytes, 0);
     ir_expr *length = in_elements(l, bytes, element);
     if (!length)
-        length = with_number(l, OP_DIVIDE, converted(l, value_of(l, bytes), &ir_i64), double(element->bytes));
+        length = with_number(l, OP_DIVIDE, converted(l, value_of(l, bytes), &ir_i64),
+                             double(element->bytes));
     length = builtin(l, OP_MAX, &ir_i64, {length, number(l, &ir_i64, 1)});
     ir_expr *array = new_local(l, "temporary array", ir_array_type(l.unit, element, 0));
     array->var->length = length;

@@ -125,6 +125,30 @@ static void join_declarations(ir_block *block)
     }
 }
 
+static bool list_use(ir_expr *expr, void *uses)
+{
+    if (expr->kind == EXPR_VAR) static_cast<std::vector<ir_expr *> *>(uses)->push_back(expr);
+    return true;
+}
+
+/* `size = n; size = max(size, 0)` becomes one declaration, of a variable that never changes. */
+static void join_update(ir_unit *unit, ir_stmt *declaration)
+{
+    ir_stmt *update = declaration->next;
+    if (declaration->kind != STMT_DECLARE || !declaration->value || !update ||
+        update->kind != STMT_ASSIGN || assigned_var(update) != declaration->var ||
+        update->value->kind != EXPR_BUILTIN || !is_integer(update->value->type))
+        return;
+    std::vector<ir_expr *> uses;
+    const ir_visitor lister = {nullptr, list_use, &uses};
+    ir_walk_expr(update->value, &lister);
+    for (ir_expr *use : uses)
+        if (use->var == declaration->var) *use = *ir_copy_expr(unit, declaration->value);
+    declaration->value = update->value;
+    update->kind = STMT_BLOCK;
+    update->target = update->value = nullptr;
+}
+
 void tidy(ir_unit *unit, ir_function *function)
 {
     name_jumps(function->body, {});
@@ -138,6 +162,9 @@ void tidy(ir_unit *unit, ir_function *function)
     while (drop_unread(function)) continue;
     each_statement(function->body, [&](ir_stmt *stmt) { lift_test(unit, stmt); });
     join_declarations(&function->body);
+    each_statement(function->body, [&](ir_stmt *stmt) { join_update(unit, stmt); });
+    drop_statements(&function->body,
+                    [](ir_stmt *stmt) { return stmt->kind == STMT_BLOCK && !stmt->body.first; });
 }
 
 } // namespace weft

@@ -69,6 +69,14 @@ static const ir_type *record_type(unit_state &file, tree type)
     for (tree field = TYPE_FIELDS(type); field; field = DECL_CHAIN(field)) {
         const int64_t size = int_size_in_bytes(TREE_TYPE(field)), at = int_byte_position(field);
         if (size <= 0) continue;
+        /* Analyses follow members more closely than elements. */
+        if (is_descriptor(type) && has_type(field, ARRAY_TYPE)) {
+            const ir_type *row = known_type(file, TREE_TYPE(TREE_TYPE(field)));
+            for (int64_t k = 0; k < size / row->bytes; k++)
+                push(unit, record->fields,
+                     ir_field{keep(unit, "dim" + std::to_string(k + 1)), row, at + k * row->bytes});
+            continue;
+        }
         const ir_type *member = known_type(file, type_of_field(type, field));
         if (!member || at % member->alignment || bytes % member->alignment)
             member = ir_array_type(unit, &ir_u8, size);

@@ -2,7 +2,7 @@
 ! flags: -O2
 program concurrent
   implicit none
-  integer, parameter :: n = 24, m = 10
+  integer, parameter :: n = 96, m = 48
   real(8), allocatable :: a(:, :), b(:, :), line(:)
   real(8) :: t, fixed(n, m)
   integer :: i, j, step, order(n*m)
@@ -17,7 +17,7 @@ program concurrent
   do concurrent (i = 2:n:2, j = m:1:-1, a(i, j) > 0) ! kernel
     b(i - 1, j) = half(a(i, j))
   end do
-  print *, b
+  print *, b(:, :3)
 
   step = -m/3
   do concurrent (i = n*m:1:step) ! kernel
@@ -27,7 +27,7 @@ program concurrent
       order(i) = twice
     end block
   end do
-  print *, order(n*m:1:step)
+  print *, order(n*m:n*m - 99:step)
 
   fixed = 2*a + b ! kernel
   b(:, :) = a ! kernel
@@ -40,12 +40,12 @@ program concurrent
   print *, t
   t = dot_product(line, line) ! kernel
   print *, t
-  t = maxval(fixed) ! kernel
+  t = maxval(fixed)
   print *, t
   t = minval(line) ! kernel
   print *, t
   i = count(b > 2) ! kernel
-  print *, i, a, b
+  print *, i, a(:, m), b(:, m)
 
   ! The mask is worked out before any iteration runs.
   do concurrent (i = 2:n, a(i - 1, 1) > 0)

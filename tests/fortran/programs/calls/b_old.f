@@ -20,5 +20,6 @@ C$OMP PARALLEL DO
 C$OMP&  SHARED(V)
 C     A comment.
       DO 30 I = 1, N ! kernel
-   30 V(I) = I*BIAS - LIMIT
+      V(I) = I*BIAS - LIMIT
+   30 CONTINUE
       END
