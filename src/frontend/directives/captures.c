@@ -58,10 +58,12 @@ static bool is_own(const host_loop *loop, const instance *object)
     return directive_holds(team, object->owner->start) && !is_only_a_value(object);
 }
 
-/* OpenACC leaves it to the compiler what becomes of a scalar that a loop assigns. */
+/* OpenACC leaves it to the compiler what becomes of a scalar that a loop assigns. Nor does a
+ * directive vouch for one that only a team of some number assigns. */
 static bool is_left_to_compiler(const host_loop *loop, const instance *object)
 {
-    if (!(loop->leaves & ACC_LOOP) || !object->variable->is_scalar) return false;
+    if (!(loop->leaves & ACC_LOOP || loop->depends_on_order) || !object->variable->is_scalar)
+        return false;
     const directive *d = loop->innermost;
     FOR_EACH(each, object->uses)
         if (each->changes && each->offset >= d->statement && each->offset < d->end &&

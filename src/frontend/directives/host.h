@@ -28,7 +28,7 @@ typedef struct host_loop {
     ir_block declarations, epilogue;
     ir_block iteration_start, iteration_end;
     bool is_chunked;
-    bool depends_on_order; /* it was lowered for one team, so its directive promises nothing */
+    bool depends_on_order; /* it may keep its teams apart by their numbers, but runs as one */
 } host_loop;
 
 /* Runs with `d` as each of them, from the loop's own outwards. */

@@ -184,6 +184,8 @@ static void lower_launch(lowering *l, void *syntax)
     const directive *d = loop->innermost;
     if (!d->loops.count || n->has_case)
         refuse_at(l, n->cursor, "Weft cannot tell which loops the directive covers");
+    loop->depends_on_order =
+        text_has_word(text_between(l, d->statement, d->end), "omp_get_team_num");
     check_jumps(l, n, d);
     check_directives(l, d->line_end, d->end);
     capture_typedefs(l, n, d);

@@ -42,6 +42,14 @@ int main(void)
             }
         }
     }
+    int teams = 0, seen = 0;
+#pragma omp target teams distribute map(seen)
+    for (int i = 0; i < n; i++) /* kernel */
+        if (omp_get_team_num() == 0 && i == 0) seen = a[i];
+#pragma omp target teams distribute num_teams(2) reduction(max : teams) map(teams)
+    for (int i = 0; i < n; i++) /* kernel */
+        teams = teams > omp_get_num_teams() ? teams : omp_get_num_teams();
+    printf("%d %d\n", teams, seen);
     printf("%d %d %d %d %d\n", a[0], a[N - 1], copied, mapped, sum);
     return 0;
 }
