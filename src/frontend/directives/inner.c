@@ -209,9 +209,12 @@ static void lower_guarded(lowering *l, const directive *d, const node *n)
     l->frame->acts = true;
 }
 
-/* A `for` alone may reuse what its region has made private, and a clause may ask for one thread. */
-static bool keeps_promise(const directive *d)
+/* A `for` alone may reuse what its region has made private, and a clause may ask for one thread.
+ * What an atomic captures shows the order, so that stays one thread's where it costs little. */
+static bool keeps_promise(const lowering *l, const directive *d)
 {
+    FOR_DIRECTIVES_IN(inner, l->directives, d)
+        if ((*inner)->leaves == ANY_ATOMIC && clause_of(*inner, "capture")) return false;
     return promises_independence(d) && (d->leaves & OMP_PARALLEL || !(d->leaves & OMP_FOR)) &&
            !clause_of(d, "if") && !clause_of(d, "num_threads") &&
            !(clause_of(d, "schedule") && clause_of(d, "schedule")->expression);
@@ -229,7 +232,7 @@ bool lower_construct(lowering *l, const node *n)
     } else {
         ir_block block = {0};
         f->block = f->scope = &block;
-        f->is_promised = !make_private(l, d, n) && keeps_promise(d);
+        f->is_promised = !make_private(l, d, n) && keeps_promise(l, d);
         if (f->loop && clause_of(d, "num_threads")) f->loop->is_chunked = true;
         lower_statement(l, n);
         f->block = outer.block;
