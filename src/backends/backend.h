@@ -259,6 +259,9 @@ void fuse_pointwise(void *queue, const struct chain *chain, size_t first, size_t
  * must be compiled with contraction only if the first kernel has WEFT_ABI_CONTRACTS. */
 weft_status jit_source(const struct gpu_variant *variant, char **source);
 
+/* The loads and stores of a launch, as support/sites.h has them; NULL on any failure. */
+const struct sites *jit_sites(arena *memory, const struct launch *launch);
+
 /* A text that stands for that source in a key of the disk cache. It runs no pass. */
 struct jit_digest {
     char text[33];

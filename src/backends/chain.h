@@ -13,17 +13,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GRID_DIMENSIONS = 3, LONGEST_CHAIN = 256 };
+#include "support/arena.h"
+#include "support/box.h"
 
-/* [lo, hi) in each dimension. */
-struct box {
-    int64_t lo[GRID_DIMENSIONS], hi[GRID_DIMENSIONS];
-};
+enum { LONGEST_CHAIN = 256 };
 
 /* A stretch of memory that the chain's arrays lie in. Two objects share no byte. Its cell (x, y, z)
  * is pitch . (x, y, z) bytes from its start. */
 struct chain_object {
     int64_t pitch[GRID_DIMENSIONS]; /* 0 for a dimension that it does not have */
+    int64_t low, high;              /* the host's addresses of all that may be touched */
 };
 
 /* A launch's reads of one array, or its writes. */
@@ -81,6 +80,10 @@ struct chain {
     const struct chain_object *objects;
     size_t object_count;
     bool is_forced; /* fuse all that can be, whether or not it pays, and in small pieces */
+    /* These last while the chain is planned. The notes are the back end's own, and at first NULL.
+     */
+    arena *memory;
+    void **notes;
 };
 
 /* A back end's choice of one run. */
@@ -94,6 +97,7 @@ struct fusion {
     const char *reason;
     const struct dependence *culprit;
     bool drops_stores; /* it heeds last_reader, which the profile's count of bytes should too */
+    size_t bytes;      /* that the run moves, if the back end counts them itself; or 0 */
 };
 
 #endif

@@ -80,13 +80,14 @@ static bool runs_to_end(void (*work)(arena *, void *), void *context)
 bool arena_attempt(void (*work)(arena *memory, void *context), void *context)
 {
     attempt own = {.blocks = {&own.blocks, &own.blocks}};
+    attempt *const outer = current;
     current = &own;
     const bool is_done = runs_to_end(work, context);
     for (heading *block = own.blocks.next, *next; block != &own.blocks; block = next) {
         next = block->next;
         free(block);
     }
-    current = NULL;
+    current = outer;
     return is_done;
 }
 

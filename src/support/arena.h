@@ -18,8 +18,7 @@ void arena_destroy(arena *memory);
 _Noreturn void arena_exhausted(void);
 
 /* Calls `work` with an arena of its own. If memory runs out, it abandons the work and returns
- * false. Either way it frees the arenas, streams and hash tables that the work made. Calls do not
- * nest. */
+ * false. Either way it frees the arenas, streams and hash tables that the work made. */
 bool arena_attempt(void (*work)(arena *memory, void *context), void *context);
 
 /* realloc and free, for what an attempt must be able to free. The first never gives NULL. */

@@ -130,6 +130,8 @@ weft_status cuda_elapsed(void *queue, void *start, void *end, double *seconds);
 /* Not a member: sees that the queue has a fault word. */
 weft_status cuda_reserve_fault(struct cuda_queue *queue);
 
+void cuda_fuse(void *queue, const struct chain *chain, size_t first, size_t end,
+               struct fusion *fusion);
 weft_status cuda_prepare(void *queue, const struct launch *launches, size_t count, void **prepared);
 void cuda_foresee(void *handle, const weft_abi_kernel *kernel, void **cache);
 void *cuda_find(void *queue, const struct launch *launch);
@@ -142,7 +144,7 @@ void cuda_graph_destroy(void *handle, void *graph);
 
 #define CUDA_BACKEND_MEMBERS                                                                       \
     .open = cuda_open, .queue_create = cuda_queue_create, .queue_destroy = cuda_queue_destroy,     \
-    .fuse = fuse_pointwise, .prepare = cuda_prepare, .find = cuda_find, .launch = cuda_launch,     \
+    .fuse = cuda_fuse, .prepare = cuda_prepare, .find = cuda_find, .launch = cuda_launch,          \
     .alloc = cuda_alloc, .free = cuda_free, .alloc_mapped = cuda_alloc_mapped,                     \
     .free_mapped = cuda_free_mapped, .address = cuda_native_address, .upload = cuda_upload,        \
     .download = cuda_download, .copy = cuda_copy, .fill = cuda_fill, .record = cuda_record,        \

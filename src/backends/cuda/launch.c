@@ -53,6 +53,12 @@ weft_status cuda_prepare(void *queue, const struct launch *launches, size_t coun
     return cuda_leave(q->device, previous, acquire(q, program, launches));
 }
 
+void cuda_fuse(void *queue, const struct chain *chain, size_t first, size_t end,
+               struct fusion *fusion)
+{
+    gpu_choose_run(&((const struct cuda_queue *)queue)->device->limits, chain, first, end, fusion);
+}
+
 void cuda_foresee(void *handle, const weft_abi_kernel *kernel, void **cache)
 {
     const struct cuda_device *device = handle;
@@ -114,9 +120,13 @@ static int enqueue(struct cuda_queue *q, const struct gpu_program *program,
     size_t bytes = (char *)word - (char *)&plan->launch;
     void *extra[] = {CUDA_LAUNCH_BUFFER, &plan->launch, CUDA_LAUNCH_BUFFER_SIZE, &bytes,
                      q->api->launch_end};
-    const int result =
-        q->api->launch(program->code, plan->blocks[0], plan->blocks[1], plan->blocks[2],
-                       variant->threads, 1, 1, plan->dynamic_bytes, q->stream, NULL, extra);
+    int result = 0;
+    for (int task = plan->saves_halos ? SWEEP_SAVES : SWEEP_WORKS; task >= 0 && !result; task--) {
+        if (variant->sweep) plan->launch.lo[1] = task;
+        result =
+            q->api->launch(program->code, plan->blocks[0], plan->blocks[1], plan->blocks[2],
+                           variant->threads, 1, 1, plan->dynamic_bytes, q->stream, NULL, extra);
+    }
     if (result || !plan->finish_blocks) return result;
     plan->launch.pass = WEFT_ABI_GPU_FINISH;
     return q->api->launch(program->code, plan->finish_blocks, 1, 1, variant->threads, 1, 1,

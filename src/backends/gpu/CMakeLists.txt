@@ -1,2 +1,3 @@
 # Not a back end itself: what the GPU back ends share.
-target_sources(weft PRIVATE ahead.c choose.c fault.c fuse.c groups.c plan.c variant.c)
+target_sources(weft PRIVATE ahead.c choose.c fault.c fuse.c groups.c plan.c runs.c variant.c
+                            sweeps/complete.c sweeps/draft.c sweeps/fields.c sweeps/pieces.c sweeps/shape.c)

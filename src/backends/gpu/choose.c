@@ -14,6 +14,7 @@ enum {
     MANY_ROWS = 32,
     MOST_BINS_A_BLOCK = 2048, /* to finish, before a second launch is quicker */
     MOST_SIZED_VARIANTS = 8,
+    MOST_SWEEPS = 32,
     FIXED_PARAMETER_BYTES = sizeof(weft_abi_gpu_launch),
     FIXED_POINTERS = 4,
     LARGE_LOCALS_BYTES = 16 << 10,
@@ -92,16 +93,11 @@ static bool choose_tile(const struct gpu_limits *limits, const struct launch *la
            tiling.tiles[2] <= limits->blocks[2];
 }
 
-/* Takes the shape that the kernels would like, and whether their arrays are apart. */
-static void choose_for_range(const struct gpu_limits *limits, const struct launch *launches,
-                             size_t count, struct gpu_choices *choices)
+/* Returns whether anything is reduced. */
+static bool choose_for_buffers(const struct gpu_limits *limits, const struct launch *launches,
+                               size_t count, struct gpu_choices *choices)
 {
     bool has_reduction = false;
-    fit_shape(limits, &launches->range, (int)launches->kernel->dimensions, choices);
-    choices->is_narrow = is_narrow(&launches->range);
-    choices->is_small = choices->is_narrow && !choices->spilled;
-    choices->is_aligned =
-        choices->is_disjoint && choices->width > 1 && !launches->kernel->gpu->is_heavy;
     for (const struct launch *launch = launches; launch < launches + count; launch++) {
         choices->is_aligned = choices->is_aligned && is_aligned(launch, choices->width);
         choices->finishes_apart |= launch->kernel->gpu->slot_bytes > 0;
@@ -113,6 +109,19 @@ static void choose_for_range(const struct gpu_limits *limits, const struct launc
                 limits->finishes_apart || gpu_elements(launch, k) > MOST_BINS_A_BLOCK;
         }
     }
+    return has_reduction;
+}
+
+/* Takes the shape that the kernels would like, and whether their arrays are apart. */
+static void choose_for_range(const struct gpu_limits *limits, const struct launch *launches,
+                             size_t count, struct gpu_choices *choices)
+{
+    fit_shape(limits, &launches->range, (int)launches->kernel->dimensions, choices);
+    choices->is_narrow = is_narrow(&launches->range);
+    choices->is_small = choices->is_narrow && !choices->spilled;
+    choices->is_aligned =
+        choices->is_disjoint && choices->width > 1 && !launches->kernel->gpu->is_heavy;
+    const bool has_reduction = choose_for_buffers(limits, launches, count, choices);
     /* Items side by side pay if their accesses merge. */
     if (!choices->is_aligned) choices->width = 1;
     choices->loops = !choose_tile(limits, launches, choices) || choices->spilled || has_reduction;
@@ -152,9 +161,11 @@ static void complete(const struct gpu_limits *limits, struct gpu_variant *v)
 static weft_status add_program(const struct launch *launch, const struct gpu_variant *variant,
                                struct gpu_program **program)
 {
-    struct gpu_program *added = malloc(sizeof *added);
+    struct gpu_program *added = malloc(sizeof *added + (variant->sweep ? sizeof(struct sweep) : 0));
     if (!added) return fail_out_of_memory();
     *added = (struct gpu_program){.next = *launch->cache, .variant = *variant};
+    if (variant->sweep)
+        added->variant.sweep = memcpy(added + 1, variant->sweep, sizeof *variant->sweep);
     const weft_status status = gpu_number_asserts(launch->kernel, &added->variant.first_fault);
     if (status != WEFT_OK) {
         free(added);
@@ -164,21 +175,52 @@ static weft_status add_program(const struct launch *launch, const struct gpu_var
     return WEFT_OK;
 }
 
+/* Its kernel has groups, and its range is its tiles. */
+static void choose_for_sweep(const struct gpu_limits *limits, const struct launch *launches,
+                             size_t count, struct gpu_variant *v)
+{
+    const struct sweep *sweep = v->sweep;
+    struct gpu_choices *c = &v->choices;
+    c->threads = (uint16_t)(limits->threads == 1 ? 1 : sweep->threads);
+    c->width = c->rows = c->depth = 1;
+    c->is_narrow = c->is_small = true;
+    choose_for_buffers(limits, launches, count, c);
+    c->loops = v->reduces;
+    c->dynamic = !sweep->is_static;
+    v->is_heavy = false;
+    v->resident = sweep->resident;
+}
+
+static bool is_same_run(const struct gpu_variant *a, const struct gpu_variant *b)
+{
+    return !memcmp(&a->choices, &b->choices, sizeof a->choices) &&
+           !memcmp(a->parts, b->parts, sizeof a->parts) &&
+           !memcmp(a->slot_of, b->slot_of, sizeof a->slot_of) &&
+           (a->sweep && b->sweep ? !memcmp(a->sweep, b->sweep, sizeof *a->sweep)
+                                 : a->sweep == b->sweep);
+}
+
 static weft_status find_fused(const struct gpu_limits *limits, const struct launch *launches,
                               size_t count, struct gpu_program **program)
 {
     struct gpu_variant v;
     TRY(gpu_fuse(launches, count, &v));
-    v.choices.threads = gpu_threads(limits, launches);
-    choose_for_range(limits, launches, count, &v.choices);
-    complete(limits, &v);
-    for (*program = *launches->cache; *program; *program = (*program)->next) {
-        const struct gpu_variant *known = &(*program)->variant;
-        if (memcmp(&known->choices, &v.choices, sizeof v.choices) == 0 &&
-            memcmp(known->parts, v.parts, sizeof v.parts) == 0 &&
-            memcmp(known->slot_of, v.slot_of, sizeof v.slot_of) == 0)
-            return WEFT_OK;
+    if (v.sweep) {
+        choose_for_sweep(limits, launches, count, &v);
+    } else {
+        v.choices.threads = gpu_threads(limits, launches);
+        choose_for_range(limits, launches, count, &v.choices);
     }
+    complete(limits, &v);
+    int sweeps = 0;
+    for (*program = *launches->cache; *program; *program = (*program)->next) {
+        if (is_same_run(&(*program)->variant, &v)) return WEFT_OK;
+        sweeps += (*program)->variant.sweep != NULL;
+    }
+    if (v.sweep && sweeps >= MOST_SWEEPS)
+        return fail(WEFT_ERROR_UNSUPPORTED, "%s already starts %d different sweeps",
+                    launches->kernel->name, MOST_SWEEPS);
+    if (v.sweep) gpu_log_sweep(&v);
     return add_program(launches, &v, program);
 }
 

@@ -8,6 +8,7 @@
 
 #include "backends/backend.h"
 #include "backends/gpu/variant.h"
+#include "support/sweep.h"
 
 struct gpu_limits {
     enum gpu_dialect dialect;
@@ -50,6 +51,10 @@ struct gpu_builder {
 /* For a back end's `supports`: refuses a kernel whose local arrays no GPU can hold. */
 weft_status gpu_supports(const struct gpu_limits *limits, const weft_abi_kernel *kernel);
 
+/* For a back end's `fuse`. A run's schedule is a sweep, or NULL if it is pointwise. */
+void gpu_choose_run(const struct gpu_limits *limits, const struct chain *chain, size_t first,
+                    size_t end, struct fusion *fusion);
+
 /* Finds or adds the program for these launches, in launches[0].cache. Declines a run that cannot be
  * fused with WEFT_ERROR_UNSUPPORTED. */
 weft_status gpu_choose(const struct gpu_limits *limits, const struct launch *launches, size_t count,
@@ -69,6 +74,7 @@ void gpu_foresee(const struct gpu_limits *limits, const struct gpu_builder *buil
 struct gpu_plan {
     uint32_t blocks[3];     /* each of variant.threads x 1 x 1 */
     uint32_t finish_blocks; /* if not 0, launch that many again with WEFT_ABI_GPU_FINISH */
+    bool saves_halos;       /* first launch them with launch.lo[1] at SWEEP_SAVES */
     size_t dynamic_bytes;   /* of local memory; may be 0 */
     size_t zeroed_bytes, scratch_bytes; /* may be 0, and the pointer then null */
     weft_abi_gpu_launch launch; /* last, so that the other parameters can be laid after it */

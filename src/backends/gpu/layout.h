@@ -46,6 +46,12 @@ uint32_t gpu_resident_groups(const struct gpu_limits *limits, const struct launc
  */
 weft_status gpu_fuse(const struct launch *launches, size_t count, struct gpu_variant *variant);
 
+void gpu_log_sweep(const struct gpu_variant *variant);
+/* Returns NULL, or why a kernel is in no fused run. */
+const char *gpu_why_not_fused(const weft_abi_kernel *kernel);
+/* Whether one kernel can hold these launches. */
+bool gpu_run_fits(const struct launch *launches, size_t count);
+
 /* fault.c. Gives the kernel's asserts fault words, from `first` on, for gpu_fault to explain. */
 weft_status gpu_number_asserts(const weft_abi_kernel *kernel, uint32_t *first);
 

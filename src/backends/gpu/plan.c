@@ -168,12 +168,35 @@ static void plan_reductions(const struct gpu_limits *limits, const struct gpu_va
     plan->finish_blocks = least(cells.most_bins / v->threads + 1, MOST_FINISHING_BLOCKS);
 }
 
+/* A block has one tile, even if it loops. The halos follow the partial results. */
+static void plan_sweep(const struct gpu_limits *limits, const struct gpu_variant *v,
+                       const struct launch *launches, struct gpu_plan *plan)
+{
+    const struct sweep *sweep = v->sweep;
+    const int64_t tiles = sweep_tiles(sweep);
+    *plan = (struct gpu_plan){{(uint32_t)tiles, 1, 1},
+                              .saves_halos = sweep->saved_bytes > 0,
+                              .dynamic_bytes = sweep->is_static ? 0 : (size_t)sweep->local_bytes,
+                              .launch = {.lo = {0, SWEEP_WORKS, 0},
+                                         .hi = {tiles, 1, 1},
+                                         .tiles = {(uint64_t)tiles, 1, 1},
+                                         .blocks = (uint32_t)tiles}};
+    if (v->reduces) plan_reductions(limits, v, launches, (uint64_t)sweep->local_bytes, plan);
+    plan->launch.spill_offset = plan->scratch_bytes;
+    plan->scratch_bytes += (size_t)(tiles * sweep->saved_bytes);
+}
+
 void gpu_plan(const struct gpu_limits *limits, const struct gpu_program *program,
               const struct launch *launches, struct gpu_plan *plan)
 {
     const struct gpu_variant *v = &program->variant;
     weft_abi_gpu_launch *launch = &plan->launch;
+    if (v->sweep) {
+        plan_sweep(limits, v, launches, plan);
+        return;
+    }
     gpu_tile(launches, &v->choices, launch);
+    plan->saves_halos = false;
     launch->pass = WEFT_ABI_GPU_WORK_AND_FINISH;
     launch->first_fault = v->first_fault;
     launch->local_cells = plan->finish_blocks = 0;

@@ -8,7 +8,7 @@
 #include <weft/abi.h>
 #include <weft/abi_gpu.h>
 
-enum { GPU_MAX_PARTS = 32, GPU_MAX_SIZES = 8, GPU_PLACED_VARIABLES = 64 };
+enum { GPU_MAX_PARTS = 48, GPU_MAX_SIZES = 8, GPU_PLACED_VARIABLES = 64 };
 
 enum gpu_dialect { GPU_CUDA, GPU_OPENCL };
 enum gpu_place { GPU_STATIC, GPU_DYNAMIC, GPU_SPILLED };
@@ -47,6 +47,7 @@ struct gpu_variant {
     uint32_t first_fault;
     bool arguments_in_memory, reduces, has_bins, is_heavy;
     uint32_t part_count, slot_count;
+    const struct sweep *sweep; /* of a fused run that is not pointwise; or NULL */
     const weft_abi_kernel *parts[GPU_MAX_PARTS];
     uint8_t slot_of[WEFT_ABI_MAX_ARRAYS]; /* for each array of each part in turn */
     struct gpu_slot slots[WEFT_ABI_MAX_ARRAYS];

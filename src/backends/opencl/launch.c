@@ -58,7 +58,8 @@ static struct gpu_limits limits_for(const struct opencl_device *device,
     struct gpu_limits limits = device->limits;
     for (size_t part = 0; device->is_cpu && part < count; part++) {
         const weft_abi_kernel *kernel = launches[part].kernel;
-        if (kernel->flags & WEFT_ABI_GROUPS) limits.threads = 1;
+        if (kernel->flags & WEFT_ABI_GROUPS || (count > 1 && launches->schedule))
+            limits.threads = 1;
         for (uint32_t k = 0; k < kernel->array_count; k++)
             if (kernel->arrays[k].reduction) limits.threads = 1;
     }
@@ -112,6 +113,13 @@ static weft_status check_compiler(const struct gpu_program *program, const struc
 {
     if (!process_is_exiting() || *has_run(program, plan->blocks)) return WEFT_OK;
     return process_check_running(program->variant.parts[0]->name, "compile it for this launch");
+}
+
+void opencl_fuse(void *opaque, const struct chain *chain, size_t first, size_t end,
+                 struct fusion *fusion)
+{
+    gpu_choose_run(&((const struct opencl_queue *)opaque)->device->limits, chain, first, end,
+                   fusion);
 }
 
 weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t count,
@@ -198,6 +206,7 @@ static cl_int run(const struct opencl_queue *queue, const struct gpu_program *pr
     cl_kernel kernel = ((const struct opencl_code *)program->code)->kernel;
     *has_run(program, plan.blocks) = true;
     parameters to = {kernel, 0, CL_SUCCESS};
+    if (plan.saves_halos) plan.launch.lo[1] = SWEEP_SAVES;
     pass(&to, &plan.launch, sizeof plan.launch);
     pass_arguments(&to, queue, program, launches);
     pass_pointer(&to, queue->zeroed.memory, 0);
@@ -212,6 +221,12 @@ static cl_int run(const struct opencl_queue *queue, const struct gpu_program *pr
 
     const size_t threads = program->variant.threads;
     to.result = enqueue(queue, kernel, threads, plan.blocks);
+    if (plan.saves_halos) {
+        plan.launch.lo[1] = SWEEP_WORKS;
+        to.position = 0;
+        pass(&to, &plan.launch, sizeof plan.launch);
+        if (to.result == CL_SUCCESS) to.result = enqueue(queue, kernel, threads, plan.blocks);
+    }
     if (!plan.finish_blocks) return to.result;
     plan.launch.pass = WEFT_ABI_GPU_FINISH;
     to.position = 0;

@@ -75,6 +75,8 @@ weft_status opencl_build(const void *device, const struct gpu_variant *variant,
 /* launch.c */
 weft_status opencl_supports(void *opaque, const weft_abi_kernel *kernel);
 void opencl_foresee(void *device, const weft_abi_kernel *kernel, void **cache);
+void opencl_fuse(void *opaque, const struct chain *chain, size_t first, size_t end,
+                 struct fusion *fusion);
 weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t count,
                            void **prepared);
 weft_status opencl_launch(void *opaque, const struct launch *launches, size_t count,

@@ -32,6 +32,16 @@ ir_expr *gpu_bits(const gpu_builder *b, ir_expr *value)
     return as(b, &ir_u64, value);
 }
 
+ir_var *gpu_make_local(ir_var *parameter)
+{
+    parameter->storage = VAR_LOCAL;
+    parameter->extents.count = 0;
+    parameter->reduction = REDUCE_NONE;
+    parameter->identity = NULL;
+    parameter->attributes = NULL;
+    return parameter;
+}
+
 gpu_builder gpu_rewrite(ir_unit *unit, ir_kernel *kernel, ir_stmt *stmt, ir_stmt **old)
 {
     const stmt_writer w = write_over(unit, stmt, old);

@@ -119,6 +119,9 @@ static inline void perform_into(const gpu_builder *b, ir_expr *target, const cha
         target;
 }
 
+/* Turns a parameter into a variable, which is yet to be declared. */
+ir_var *gpu_make_local(ir_var *parameter);
+
 /* Makes the statement an empty block, to be filled by the result. Returns what it was in `old`. */
 gpu_builder gpu_rewrite(ir_unit *unit, ir_kernel *kernel, ir_stmt *stmt, ir_stmt **old);
 

@@ -1,7 +1,9 @@
-/* Makes one kernel of a run of kernels, whose item runs each of theirs in turn. The runtime has
- * proven that this is safe. Their argument blocks lie end to end, and the first has the variant. */
+/* Makes one kernel of a run of kernels, which the runtime has proven safe. Their argument blocks
+ * lie end to end, and the first has the variant. Either it has a sweep for them, or an item
+ * runs each of theirs in turn. */
 #include "ir/writer.h"
 #include "passes/gpu/queries.h"
+#include "passes/gpu/sweep/sweep.h"
 
 /* A part may change its indices, so it gets its own. */
 static void add_body(ir_unit *unit, ir_function *whole, const ir_kernel *part)
@@ -17,7 +19,7 @@ static void add_body(ir_unit *unit, ir_function *whole, const ir_kernel *part)
     fall_through_returns(unit, &whole->body, scope, function->place);
 }
 
-static void add_part(ir_unit *unit, ir_kernel *whole, const ir_kernel *part)
+static void add_arguments(ir_unit *unit, ir_kernel *whole, const ir_kernel *part)
 {
     const int64_t base = whole->argument_bytes;
     for (int k = part->dimensions; k < part->function->parameters.count; k++) {
@@ -36,25 +38,32 @@ static void add_part(ir_unit *unit, ir_kernel *whole, const ir_kernel *part)
     whole->argument_bytes += block_bytes(part);
     whole->uses_fp64 |= part->uses_fp64;
     whole->uses_atomics_64 |= part->uses_atomics_64 || setting(part, "atomics_64");
-    add_body(unit, whole->function, part);
 }
 
 static ir_kernel *fuse(ir_unit *unit, ir_kernel *const *parts, int count)
 {
+    static const char *const sweep_indices[] = {"tile", "task"};
+    const struct sweep *sweep = take_sweep(unit, parts[0]);
     ir_kernel *whole = ARENA_NEW(unit->memory, ir_kernel);
     whole->function = ir_new_function(unit, "fused", parts[0]->function->place);
-    whole->dimensions = parts[0]->dimensions;
+    whole->dimensions = sweep ? 2 : parts[0]->dimensions;
     whole->attributes = parts[0]->attributes;
     for (int d = 0; d < whole->dimensions; d++)
-        ir_add_parameter(unit, whole->function, parts[0]->function->parameters.items[d]->name,
+        ir_add_parameter(unit, whole->function,
+                         sweep ? sweep_indices[d] : parts[0]->function->parameters.items[d]->name,
                          &ir_i64);
+    int64_t *block_starts = ARENA_ARRAY(unit->memory, int64_t, count);
     for (int k = 0; k < count; k++) {
-        if (parts[k]->has_groups || parts[k]->dimensions != whole->dimensions)
+        if (parts[k]->has_groups || (!sweep && parts[k]->dimensions != whole->dimensions)) {
             ir_error(unit, parts[k]->function->place, "%s cannot be fused",
                      parts[k]->function->name);
-        else
-            add_part(unit, whole, parts[k]);
+            return whole;
+        }
+        block_starts[k] = whole->argument_bytes;
+        add_arguments(unit, whole, parts[k]);
+        if (!sweep) add_body(unit, whole->function, parts[k]);
     }
+    if (sweep) write_sweep(unit, whole, parts, block_starts, sweep);
     return whole;
 }
 

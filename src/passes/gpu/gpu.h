@@ -17,9 +17,11 @@
  *   kernel      narrow  small  disjoint  aligned  one_grid  shift_x  finishes_apart  resident
  *               arguments_in_memory  wave   as in backends/gpu/variant.h
  *               capacity_BOUND              the elements of arrays with that bound
- *               fused                       each item runs it after the kernel before
+ *               fused                       it belongs to the run of the kernel before
+ *               sweep                       of a run that is not pointwise; see sweep/sweep.h
  *   array       slot                        which of the entry's pointers it is
  *   parameter   known_OFFSET                the value of a size
+ *               in_scratch                  it points to the launch's own scratch
  *   variable    place                       of a shared one: a group_place
  *
  * The lowering works outwards from the item. add_frame makes the kernel's function

@@ -26,12 +26,7 @@ static ir_expr *add_pointer(const maker *m, const char *name, bool is_restricted
 
 static void define_as(const maker *m, ir_var *parameter, ir_expr *value)
 {
-    parameter->storage = VAR_LOCAL;
-    parameter->extents.count = 0;
-    parameter->reduction = REDUCE_NONE;
-    parameter->identity = NULL;
-    parameter->attributes = NULL;
-    put(&m->b, ir_declare(m->b.unit, parameter, as(&m->b, parameter->type, value)));
+    put(&m->b, ir_declare(m->b.unit, gpu_make_local(parameter), as(&m->b, parameter->type, value)));
 }
 
 /* ---- The argument block ---- */
@@ -156,7 +151,13 @@ static ir_function *make_entry(ir_unit *unit, ir_kernel *kernel)
     LIST_PUSH(unit->memory, entry->parameters, gpu_find_var(&m.b, "launch"));
     unpack_values(&m, add_block(&m));
     supply(&m, "zeroed", add_pointer(&m, "zeroed", false));
-    supply(&m, "scratch", add_pointer(&m, "scratch", false));
+    ir_expr *scratch = add_pointer(&m, "scratch", false);
+    supply(&m, "scratch", scratch);
+    FOR_EACH(parameter, kernel->function->parameters)
+        if (ir_attribute_of((*parameter)->attributes, "in_scratch"))
+            define_as(
+                &m, *parameter,
+                ir_offset(unit, ir_copy_expr(unit, scratch), of_launch(&m.b, "spill_offset")));
     supply(&m, "fault", add_pointer(&m, "fault", false));
     unpack_arrays(&m);
     supply(&m, "dynamic", add_dynamic_memory(&m));

@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "backends/backend.h"
+#include "support/sweep.h"
 
 static void add_text(XXH3_state_t *state, const char *text)
 {
@@ -50,6 +51,7 @@ struct jit_digest jit_digest(const struct gpu_variant *v)
     XXH3_128bits_update(&state, &v->choices, sizeof v->choices);
     XXH3_128bits_update(&state, v->slot_of, sizeof v->slot_of);
     XXH3_128bits_update(&state, rest, sizeof rest);
+    if (v->sweep) XXH3_128bits_update(&state, v->sweep, sizeof *v->sweep);
     for (uint32_t part = 0; part < v->part_count; part++) add_text(&state, v->parts[part]->gpu->ir);
     const XXH128_hash_t hash = XXH3_128bits_digest(&state);
     struct jit_digest digest;

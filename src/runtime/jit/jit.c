@@ -8,6 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "analysis/launch_sites.h"
 #include "analysis/scratch.h"
 #include "backends/backend.h"
 #include "codegen/emit.h"
@@ -143,4 +144,42 @@ weft_status jit_inspect(const weft_abi_kernel *kernel, const void *arguments, bo
 {
     return perform(&(inspection){{.perform = inspect}, kernel, arguments, matters, reason}.job,
                    levels_of(kernel->inspected));
+}
+
+/* ---- A launch's sites ---- */
+
+typedef struct {
+    job job;
+    const struct launch *launch;
+    struct sites *sites; /* from malloc, since the job's arena ends with it */
+} sites_job;
+
+static size_t bytes_of(const struct sites *sites)
+{
+    return sizeof *sites + sites->count * sizeof *sites->items;
+}
+
+static weft_status make_sites(arena *memory, job *j)
+{
+    sites_job *own = (sites_job *)j;
+    const struct launch *launch = own->launch;
+    const weft_abi_kernel *kernel = launch->kernel;
+    ir_unit unit = {.memory = memory, .hides_warnings = true};
+    TRY(add_kernel(&unit, kernel, kernel->gpu->ir, kernel->gpu->ir_checksum));
+    struct box items;
+    memcpy(items.lo, launch->range.lo, sizeof items.lo);
+    memcpy(items.hi, launch->range.hi, sizeof items.hi);
+    const struct sites *found =
+        find_launch_sites(&unit, unit.kernels.items[0], &items, launch->arguments);
+    if ((own->sites = malloc(bytes_of(found)))) memcpy(own->sites, found, bytes_of(found));
+    return WEFT_OK;
+}
+
+const struct sites *jit_sites(arena *memory, const struct launch *launch)
+{
+    sites_job j = {{.perform = make_sites}, launch, NULL};
+    perform(&j.job, levels_of(launch->kernel->gpu->ir));
+    const struct sites *sites = j.sites ? arena_copy(memory, j.sites, bytes_of(j.sites)) : NULL;
+    free(j.sites);
+    return sites;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "passes/gpu/queries.h"
+#include "passes/gpu/sweep/sweep.h"
 
 static void apply_shape(ir_unit *unit, ir_kernel *kernel, const struct gpu_variant *v)
 {
@@ -65,6 +66,7 @@ void jit_apply_variant(ir_unit *unit, const struct gpu_variant *variant)
     apply_shape(unit, first, variant);
     apply_sizes(unit, first, variant);
     apply_places(unit, first, variant);
+    if (variant->sweep) attach_sweep(unit, first, variant->sweep);
     const uint8_t *slot = variant->slot_of;
     FOR_EACH(kernel, unit->kernels) {
         if (*kernel != first) settle(unit, *kernel, "fused", 1);

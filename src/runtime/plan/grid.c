@@ -69,6 +69,8 @@ static void find_objects(struct layout *l)
         if (touched.low >= end) l->grid.object_count++, largest = 0;
         if (touched.high > end) end = touched.high;
         *m->object = (uint32_t)l->grid.object_count - 1;
+        if (!largest) l->grid.objects[*m->object].low = (int64_t)touched.low;
+        l->grid.objects[*m->object].high = (int64_t)end;
         if (span_bytes(touched) <= largest) continue;
         largest = span_bytes(touched);
         l->starts[*m->object] = start_of(m->operand);

@@ -203,6 +203,8 @@ static void plan_stretch(arena *memory, void *context)
     struct planner *p = context;
     struct description d = describe_chain(memory, p->works + p->first, p->count);
     d.chain.is_forced = fusion_mode() == FUSION_FORCED;
+    d.chain.memory = memory;
+    d.chain.notes = ARENA_NEW(memory, void *);
     for (size_t n = 0; n < p->count; n++) p->plan->is_dead[p->first + n] = true;
     for (size_t k = 0; k < d.chain.count; k++) p->plan->is_dead[p->first + d.sources[k]] = false;
 
@@ -212,7 +214,7 @@ static void plan_stretch(arena *memory, void *context)
         struct plan_run *run = add_run(p, p->first + done, end - done);
         run->live_count = fusion.count;
         run->schedule = fusion.schedule;
-        run->bytes = fused_bytes(memory, &d.chain, first, &fusion);
+        run->bytes = fusion.bytes ? fusion.bytes : fused_bytes(memory, &d.chain, first, &fusion);
         size_t apart_bytes = 0;
         for (; done < end; done++) apart_bytes += work_bytes(p->works[p->first + done]);
         run->saved_bytes = apart_bytes > run->bytes ? apart_bytes - run->bytes : 0;

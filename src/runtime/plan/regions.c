@@ -15,26 +15,6 @@ static int64_t most(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-double box_volume(const struct box *box)
-{
-    return (double)box_length(box, X) * (double)box_length(box, Y) * (double)box_length(box, Z);
-}
-
-bool box_is_within(const struct box *part, const struct box *whole)
-{
-    for (int d = X; d <= Z; d++)
-        if (part->lo[d] < whole->lo[d] || part->hi[d] > whole->hi[d]) return false;
-    return true;
-}
-
-void box_join(struct box *box, const struct box *more)
-{
-    for (int d = X; d <= Z; d++) {
-        box->lo[d] = least(box->lo[d], more->lo[d]);
-        box->hi[d] = most(box->hi[d], more->hi[d]);
-    }
-}
-
 /* ---- From an access ---- */
 
 static int64_t travel(const struct region *r, int d)

@@ -20,20 +20,6 @@ struct region {
     bool is_dense; /* the access leaves no gap in it */
 };
 
-static inline int64_t floor_divide(int64_t a, int64_t b)
-{
-    return a / b - (a % b && (a < 0) != (b < 0));
-}
-
-static inline int64_t box_length(const struct box *box, int dimension)
-{
-    return box->hi[dimension] - box->lo[dimension];
-}
-
-double box_volume(const struct box *box);
-bool box_is_within(const struct box *part, const struct box *whole);
-void box_join(struct box *box, const struct box *more);
-
 /* `start` is the address of the object's first cell. */
 struct region region_of(const struct access *access, const struct chain_object *object,
                         int64_t start);
