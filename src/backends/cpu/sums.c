@@ -73,6 +73,7 @@ void sums_close(const weft_abi_array *array, void *partial, size_t count)
         weft_abi_running_sum *sum = (weft_abi_running_sum *)partial + e;
         weft_take_lanes(sum);
         if (sum->queued) weft_take_queue(sum);
+        if (sum->shelved) weft_clear_shelves(sum);
     }
 }
 
