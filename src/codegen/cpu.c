@@ -99,6 +99,10 @@ static const char *print_vector(printer *p, const ir_expr *expr)
 {
     if (expr->kind == EXPR_CALL && expr->function->linkage == LINKAGE_EXTERNAL)
         note_support(p, expr->function->name);
+    if (expr->type->kind == TYPE_FLOAT && expr->kind == EXPR_BINARY && expr->op == OP_MULTIPLY &&
+        !p->unit->contracts && !p->unit->debugging)
+        return print_format(p, "weft_unfused(%s * %s)", print_operand(p, expr->a),
+                            print_operand(p, expr->b));
     if (expr->type->kind != TYPE_VECTOR) return NULL;
     switch (expr->kind) {
     case EXPR_CONVERT: return print_conversion(p, expr);

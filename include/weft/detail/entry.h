@@ -18,6 +18,14 @@
 #define WEFT_HELPER static inline __attribute__((unused, no_sanitize("undefined")))
 #define WEFT_ENTRY __attribute__((visibility("hidden"), no_sanitize("undefined")))
 
+/* GCC 12's loop vectoriser fuses the products in (a * c - b * d, a * d + b * c) with their sums,
+ * even under -ffp-contract=off. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#define weft_unfused __builtin_assoc_barrier
+#else
+#define weft_unfused
+#endif
+
 /* Where the next variable goes after `count` elements at `used`, or -1 if that makes no sense. Each
  * takes an odd number of cache lines, so that tiles of one size do not share cache sets. */
 WEFT_INLINE int64_t weft_scratch_after(int64_t used, int64_t count, int64_t element_bytes)
