@@ -292,7 +292,7 @@ static void trace_simple(tracer *t, ir_stmt *stmt)
 {
     FOR_EACH(argument, stmt->arguments) trace_expr(t, *argument);
     value v = {stmt->zeroed ? VALUE_ZERO : VALUE_UNKNOWN, .number = NULL};
-    if (stmt->value) v = trace_expr(t, stmt->value);
+    if (stmt->value) v = trace_expr(t, lossless_operand(stmt) ? stmt->value->a : stmt->value);
     if (stmt->target) trace_store(t, stmt->target, v);
     if (stmt->kind == STMT_DECLARE) store_var(t, stmt->var, v);
     if (stmt->kind == STMT_ASSERT) {

@@ -111,6 +111,15 @@ ir_var *assigned_var(const ir_stmt *stmt)
     return stmt->kind == STMT_ASSIGN && stmt->target->kind == EXPR_VAR ? stmt->target->var : NULL;
 }
 
+ir_expr *lossless_operand(const ir_stmt *stmt)
+{
+    const ir_expr *value = stmt->value;
+    return value && value->kind == EXPR_CONVERT && value->type == &ir_i32 &&
+                   value->a->type == &ir_i64 && ir_attribute_of(stmt->attributes, "lossless")
+               ? value->a
+               : NULL;
+}
+
 ir_var *root_var(const ir_expr *lvalue)
 {
     while (lvalue->kind == EXPR_MEMBER) lvalue = lvalue->a;

@@ -28,6 +28,9 @@ ir_stmt *inner_items(const ir_stmt *items);
 
 /* The variable that a statement declares, or assigns as a whole; or NULL. */
 ir_var *assigned_var(const ir_stmt *stmt);
+/* What a declaration or assignment with the attribute `lossless` converts to an int32, which is
+ * known to hold it. NULL for any other statement. */
+ir_expr *lossless_operand(const ir_stmt *stmt);
 /* The variable that an lvalue is, or is a member of; NULL if it lies behind a pointer. */
 ir_var *root_var(const ir_expr *lvalue);
 bool expr_mentions(ir_expr *expr, const ir_var *var);

@@ -77,7 +77,8 @@ WEFT_SUM_STEP bool weft_take_slice(weft_abi_sum *sum, weft_slice *terms, int vec
 
 enum { WEFT_HALF_BITS = 42, WEFT_MOST_SHELVED = 1 << 20 };
 
-/* The bits of a number whose last place is the unit of a half, and that has room for either sign. */
+/* The bits of a number whose last place is the unit of a half, and that has room for either sign.
+ */
 #define WEFT_SHIFTER_BITS(term_bits, half) \
     (((term_bits) & 0x7e00000000000000) + ((int64_t)(2 * WEFT_HALF_BITS * (half) + 1) << 51))
 

@@ -148,6 +148,12 @@ WEFT_INLINE void weft_look_ahead(const weft_abi_footprint *footprint, int count,
 /* What a gather's lanes read when they are off, at a bias of up to 256 bytes. */
 static const uint64_t weft_zeros[33] __attribute__((unused));
 
+/* As arithmetic, which no compiler turns back into a branch. */
+WEFT_INLINE uint64_t weft_either(uint64_t takes_first, uint64_t first, uint64_t second)
+{
+    return second + ((first - second) & -takes_first);
+}
+
 typedef int64_t weft_halves __attribute__((vector_size(16)));
 
 /* GCC 12 widens a vector half by half, so x86's own instructions are named. */

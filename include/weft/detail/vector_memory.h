@@ -26,18 +26,23 @@ WEFT_INLINE void OP(store)(uint64_t address, V x)
     WEFT_AT(packed, address) = __builtin_convertvector(x, packed);
 }
 
+/* A lane that is off goes to a spare place, since a branch for each would often guess wrong. */
+#define WEFT_OR_SPARE(lane) \
+    WEFT_AT(T, weft_either(on >> (lane) & 1, address + (lane) * stride, (uint64_t)spare))
+
 WEFT_OUT_OF_LINE V OP(load_some)(uint64_t address, uint64_t stride, F(mask) mask)
 {
-    V x = {0};
-    for (unsigned lane = 0; lane < WEFT_LANES; lane++)
-        if (F(bits)(mask) >> lane & 1) x[lane] = WEFT_STRIDED(lane);
-    return x;
+    const unsigned on = F(bits)(mask);
+    const uint64_t *spare = weft_zeros;
+    return (V){WEFT_LIST(WEFT_OR_SPARE)};
 }
 
 WEFT_OUT_OF_LINE void OP(store_some)(uint64_t address, uint64_t stride, V x, F(mask) mask)
 {
-    for (unsigned lane = 0; lane < WEFT_LANES; lane++)
-        if (F(bits)(mask) >> lane & 1) WEFT_STRIDED(lane) = x[lane];
+#define WEFT_STORE_OR_SPARE(lane) WEFT_OR_SPARE(lane) = x[lane]
+    const unsigned on = F(bits)(mask);
+    uint64_t spare[1];
+    WEFT_LIST(WEFT_STORE_OR_SPARE);
 }
 
 WEFT_INLINE V OP(load_masked)(uint64_t address, F(mask) mask)
@@ -118,8 +123,8 @@ WEFT_INLINE void OP(store_strided)(uint64_t address, uint64_t stride, V x, F(mas
 #include <weft/detail/vector_gather.h>
 #endif
 
-#if defined(WEFT_KIND) && \
-    (WEFT_USES(load_spread) || WEFT_USES(store_spread) || WEFT_USES(load_repeated))
+#if defined(WEFT_KIND) && (WEFT_USES(load_spread) || WEFT_USES(reload_spread) || \
+                           WEFT_USES(store_spread) || WEFT_USES(load_repeated))
 #include <weft/detail/vector_spread.h>
 #endif
 

@@ -93,6 +93,17 @@ WEFT_INLINE V OP(load_repeated)(uint64_t address, uint64_t phase, int shift, F(m
 }
 #endif
 
+/* A load of what store_spread may just have stored. One that spans several stores must wait until
+ * they have all reached the cache. */
+WEFT_INLINE V OP(reload_spread)(uint64_t address, int step, F(mask) mask)
+{
+#if WEFT_HAS_AVX512
+    return OP(load_spread)(address, step, mask);
+#else
+    return OP(load_strided)(address, step * sizeof(T), mask);
+#endif
+}
+
 WEFT_INLINE void OP(store_spread)(uint64_t address, int step, V x, F(mask) mask)
 {
 #if WEFT_HAS_AVX512

@@ -221,6 +221,7 @@ static ir_stmt *add_index(rewriter *r, const nest_level *level, const counted *c
                   is_own_index(c) ? ir_convert(unit, index, counter->type)
                                   : advanced(unit, ir_use(unit, c->first), index, c->step),
                   advanced(unit, ir_use(unit, c->first), ir_use(unit, c->trips), c->step));
+    ir_set_integer(unit, &r->head.last->attributes, "lossless", 1);
     return items;
 }
 

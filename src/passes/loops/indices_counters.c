@@ -254,6 +254,7 @@ void keep_one_iteration(ir_unit *unit, const counted_loop *loop, ir_var *picker)
         variable_step step;
         read_step(update, &step);
         const ir_type *type = step.var->type->kind == TYPE_POINTER ? &ir_i64 : step.amount->type;
+        if (counts_itself(loop)) ir_set_integer(unit, &update->attributes, "lossless", 1);
         if (counts_itself(loop))
             update->value = ir_convert(unit, ir_use(unit, picker), step.var->type);
         else

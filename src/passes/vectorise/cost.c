@@ -41,8 +41,8 @@ static void add_control(block_cost *sum, const ir_stmt *stmt)
     const double run = !is_loop ? 1 : is_marked(stmt, "divergent") ? 1.5 * LOOP_TRIPS : LOOP_TRIPS;
     sum->scalar += taken * inner.scalar;
     sum->whole += run * inner.whole;
-    /* A guarded block of lane-by-lane work is mostly the rare way to do something. */
-    sum->lane += (is_loop ? run : 0.5) * inner.lane;
+    /* Any other guarded block of lane-by-lane work is mostly the rare way to do something. */
+    sum->lane += (is_loop ? run : side ? taken : 0.5) * inner.lane;
 }
 
 block_cost weigh_block(ir_block block)

@@ -121,10 +121,23 @@ const value *vec_evaluate(vectoriser *v, const ir_expr *expr)
 
 /* ---- Statements ---- */
 
+/* A loop's counter that was an int keeps the shape of its index, with no test for a wrap. */
+static const value *assigned_value(vectoriser *v, const ir_stmt *stmt)
+{
+    if (!lossless_operand(stmt)) return vec_evaluate(v, stmt->value);
+    const value *wide = vec_evaluate(v, stmt->value->a);
+    value *narrow = arena_copy(v->memory, vec_convert(v, wide, &ir_i32), sizeof *narrow);
+    if (!wide->base) return narrow;
+    narrow->base = wide->base;
+    narrow->stride = wide->stride;
+    narrow->valid = wide->valid;
+    return narrow;
+}
+
 static void run_declaration(vectoriser *v, const ir_stmt *stmt)
 {
     vec_declare(v, stmt->var);
-    if (stmt->value) vec_store(v, vec_address_of(v, stmt->var), vec_evaluate(v, stmt->value));
+    if (stmt->value) vec_store(v, vec_address_of(v, stmt->var), assigned_value(v, stmt));
     if (stmt->zeroed)
         vec_fill(v, vec_address_of(v, stmt->var), vec_integer(v, &ir_i32, 0),
                  bytes_of(v, stmt->var->type->bytes), stmt->var->type);
@@ -188,7 +201,7 @@ void vec_run_simple(vectoriser *v, const ir_stmt *stmt)
     case STMT_DECLARE: run_declaration(v, stmt); break;
     case STMT_ASSIGN:
     case STMT_CALL: {
-        const value *x = vec_evaluate(v, stmt->value);
+        const value *x = assigned_value(v, stmt);
         if (stmt->target) access_lvalue(v, stmt->target, x);
         break;
     }

@@ -68,8 +68,8 @@ static const value *load(vectoriser *v, const access *a, const value *base, bool
     if (is_dense)
         return load_by(v, a, "load_masked", (cost){1, 0}, IR_LIST(vec_read(v, base), mask));
     if (spread_of(a))
-        return load_by(v, a, "load_spread", (cost){1, 0.5F},
-                       IR_LIST(vec_read(v, base), number(v, spread_of(a)), mask));
+        return load_by(v, a, v->array && v->array->is_written ? "reload_spread" : "load_spread",
+                       (cost){1, 0.5F}, IR_LIST(vec_read(v, base), number(v, spread_of(a)), mask));
     if (is_repeated(a))
         return load_by(v, a, "load_repeated", (cost){1, 0.5F},
                        IR_LIST(vec_read(v, address->coarse->base), vec_read(v, address->phase),

@@ -5,7 +5,8 @@
 
 #include "passes/vectorise/state.h"
 
-enum { MOST_LEAVES = 256, MOST_VECTORS = 2048, MOST_LANES = 8, MOST_LANE_BYTES = 16 << 10 };
+enum { MOST_LEAVES = 256, MOST_LANES = 8, MOST_LANE_BYTES = 16 << 10 };
+enum { MOST_BYTES_IN_VECTORS = 192 << 10 }; /* of all an item's variables, if one is large */
 
 /* ---- Layout ---- */
 
@@ -103,7 +104,9 @@ void vec_declare(vectoriser *v, ir_var *var)
         made->cells = ARENA_ARRAY(v->memory, cell, leaves.count);
         for (int k = 0; k < leaves.count; k++)
             made->cells[k] = (cell){.type = leaves.items[k].type, .birth = v->clock};
-    } else if (count && count <= MOST_VECTORS && scalar != &ir_bool) {
+    } else if (count && scalar != &ir_bool &&
+               (var->type->bytes <= MOST_LANE_BYTES ||
+                v->kernel->locals.total_bytes <= MOST_BYTES_IN_VECTORS)) {
         new_object(v, var, OBJECT_LANES)->lanes = vec_array(v, scalar, count);
     } else {
         vec_declare_in_memory(v, var,
@@ -417,6 +420,38 @@ static void move_bytes(vectoriser *v, ir_stmt_kind kind, const value *to, const 
     v->epoch++;
 }
 
+static bool is_whole_lanes(const value *pointer, const value *bytes)
+{
+    const object *target = pointer->object;
+    return target && target->kind == OBJECT_LANES && pointer->is_constant && !pointer->integer &&
+           vec_is_integer(bytes, target->var->type->bytes);
+}
+
+/* Between a large array of vectors and memory, as when one item hands its scratch to the host. */
+static void copy_lanes(vectoriser *v, const object *target, const value *address, bool is_filled)
+{
+    ir_unit *unit = v->unit;
+    const value *lanes = target->lanes;
+    const ir_type *type = lanes->type;
+    ir_stmt *block = ir_new_stmt(unit, STMT_BLOCK, v->place);
+    stmt_writer w = {unit, &block->body, v->place};
+    ir_var *k = write_let(w, "k", ir_integer(unit, &ir_u64, 0));
+    w = write_for(w, k, ir_integer(unit, &ir_u64, lanes->expr->type->count), NULL);
+    ir_expr *bytes = ir_integer(unit, &ir_u64, type->bytes);
+    ir_expr *at = ir_binary(unit, OP_ADD, vec_lane(v, address),
+                            ir_binary(unit, OP_MULTIPLY, ir_use(unit, k), bytes));
+    ir_expr *own = vec_lane_of(v, element_at(unit, vec_read(v, lanes), ir_use(unit, k)));
+    if (is_filled)
+        write_set(w, own, ir_convert(unit, vec_scalar_at(v, at, type), own->type));
+    else
+        write_support(w, "weft_put", IR_LIST(at, own, ir_copy_expr(unit, bytes)));
+    const bool is_once_a_launch = ir_attribute_of(target->var->attributes, "kept");
+    const float price = is_once_a_launch ? 0 : (float)target->var->type->bytes / 16;
+    vec_effect(v, (cost){price, 4 * price},
+               vec_each_lane(v, v->mask, "it copies a whole local array", block));
+    v->epoch++;
+}
+
 void vec_copy(vectoriser *v, const value *to, const value *from, const value *bytes,
               const ir_type *element)
 {
@@ -424,6 +459,10 @@ void vec_copy(vectoriser *v, const value *to, const value *from, const value *by
     const ir_type *type = covered_type(v, to, bytes, element);
     if (type && (to->object || element->bytes > 1 || type->bytes <= MOST_SINGLE_BYTES))
         vec_store(v, to, vec_load(v, from, type));
+    else if (is_whole_lanes(to, bytes) && vec_has_address(v, from))
+        copy_lanes(v, to->object, vec_as_address(v, from, NULL), true);
+    else if (is_whole_lanes(from, bytes) && vec_has_address(v, to))
+        copy_lanes(v, from->object, vec_as_address(v, to, NULL), false);
     else
         move_bytes(v, STMT_COPY, to, vec_as_source(v, from, ODD_BYTES), bytes);
 }

@@ -3,9 +3,16 @@
  * tile's many short rows. So each row is fetched ahead: further along in a flat kernel, and at a
  * later group's tile in a group kernel, where `ahead` has each array's distance to it. Where a
  * group loops over tiles itself, the distance is the one that the row moved since the last turn. */
+#include "ir/loops.h"
 #include "passes/vectorise/state.h"
 
 enum { BYTES_AHEAD = 4096, MOST_ROWS = 32, MOST_TRAILED_NESTS = 8, TRAILS_A_NEST = 8 };
+
+/* The groups of a program's loop are rows or planes, which follow each other in memory. */
+static bool is_tiled(const vectoriser *v)
+{
+    return v->kernel->has_groups && !ir_is_loop(v->kernel);
+}
 
 void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_use use)
 {
@@ -14,9 +21,8 @@ void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_
     if ((v->kernel->has_groups && !v->array) || (v->repeated_nest && use != ROW_LOADED)) return;
     FOR_EACH(known, v->rows) {
         /* A tile's other items cover the neighbouring rows of a stencil. */
-        const bool is_covered = v->kernel->has_groups
-                                    ? known->array == v->array
-                                    : vec_is_same(known->start->fixed, start->fixed);
+        const bool is_covered =
+            is_tiled(v) ? known->array == v->array : vec_is_same(known->start->fixed, start->fixed);
         if (is_covered && (use == ROW_LOADED || use == known->use)) return;
     }
     LIST_PUSH(v->memory, v->rows, (row){start, element_bytes, v->array, v->access, use});
@@ -74,9 +80,9 @@ static void prefetch_next_turn(vectoriser *v)
 static ir_stmt *prefetch(const vectoriser *v, const row *r)
 {
     ir_unit *unit = v->unit;
-    ir_expr *distance = v->kernel->has_groups ? element_number(unit, hint_value(unit, HINT_AHEAD),
-                                                               r->array - v->kernel->arrays.items)
-                                              : ir_integer(unit, &ir_i64, BYTES_AHEAD);
+    ir_expr *distance = is_tiled(v) ? element_number(unit, hint_value(unit, HINT_AHEAD),
+                                                     r->array - v->kernel->arrays.items)
+                                    : ir_integer(unit, &ir_i64, BYTES_AHEAD);
     if (r->use != ROW_STREAMED) {
         ir_expr *bytes = ir_binary(unit, OP_MULTIPLY, ir_integer(unit, &ir_i32, r->element_bytes),
                                    vec_lane_count(v, &ir_i32));
@@ -104,16 +110,16 @@ static bool is_overtaken(const vectoriser *v, const row *r)
 
 void vec_prefetch_rows(vectoriser *v)
 {
-    if (v->repeated_nest) {
+    if (v->repeated_nest && is_tiled(v)) {
         prefetch_next_turn(v);
         return;
     }
     if (!v->rows.count || v->rows.count > MOST_ROWS) return;
-    ir_expr *hint = hint_value(v->unit, v->kernel->has_groups ? HINT_AHEAD : HINT_FAR);
+    ir_expr *hint = hint_value(v->unit, is_tiled(v) ? HINT_AHEAD : HINT_FAR);
     vec_open(v, STMT_IF, ir_convert(v->unit, hint, &ir_bool));
     /* The hardware keeps up with a flat kernel's stores. */
     FOR_EACH(r, v->rows)
-        if (v->kernel->has_groups || (r->use == ROW_LOADED && !is_overtaken(v, r)))
+        if (is_tiled(v) || (r->use == ROW_LOADED && !is_overtaken(v, r)))
             vec_effect(v, (cost){0}, prefetch(v, r));
     vec_close(v);
 }
