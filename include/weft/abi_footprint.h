@@ -31,8 +31,9 @@ typedef struct weft_abi_rows {
 
 /* weft_abi_plan.flags */
 enum {
-    WEFT_ABI_ITEM_PLAN = 1, /* there is a plan for one item */
-    WEFT_ABI_NEST_SITES = 2 /* the items of an item loop store something */
+    WEFT_ABI_ITEM_PLAN = 1,    /* there is a plan for one item */
+    WEFT_ABI_NEST_SITES = 2,   /* the items of an item loop store something */
+    WEFT_ABI_NUMBERS_ITEMS = 4 /* of a proof: there must be fewer than 2^32 - 1 items */
 };
 
 typedef struct weft_abi_plan {

@@ -234,6 +234,8 @@ possible_accesses find_possible_accesses(trace *t)
 {
     possible_accesses all = {t, .axes = (t->axes > INDEX_AXES ? t->axes : INDEX_AXES) + 1};
     FOR_EACH(a, t->accesses)
-        if (a->access.bytes > 0 && !(a->array && a->array->accumulator)) add_access(&all, a);
+        if (a->access.bytes > 0 && !(a->array && a->array->accumulator) &&
+            !ir_attribute_of(a->stmt->attributes, "uncontested"))
+            add_access(&all, a);
     return all;
 }

@@ -34,7 +34,8 @@ typedef struct {
     LIST(assumption) assumptions;
 } possible_accesses;
 
-/* Of the kernel's arrays and its local arrays, but not of reductions. */
+/* Of the kernel's arrays and its local arrays, but not of reductions, or of a statement that is
+ * `uncontested`: one item runs it, on memory that nothing else touches. */
 possible_accesses find_possible_accesses(trace *t);
 
 /* A bit for each index whose loop lay around that of the index `axis`. */

@@ -46,6 +46,7 @@ static void build_proof(ir_unit *unit, ir_kernel *kernel)
     const possible_accesses all = find_possible_accesses(t);
     planner p = start_plan(values, t);
     p.plan.axes = all.axes;
+    if (ir_attribute_of(kernel->attributes, "numbers_items")) p.plan.flags = WEFT_ABI_NUMBERS_ITEMS;
     for (int d = 0; d < kernel->dimensions; d++) p.plan.outer[d] = outer_indices(kernel, d);
     FOR_EACH(array, kernel->arrays)
         if (ir_attribute_of(array->attributes, "steady"))

@@ -94,9 +94,15 @@ static ir_expr *original_of(const scratch *s)
     return s->var->storage == VAR_GLOBAL ? ir_address(s->l->unit, use) : use;
 }
 
-static stmt_writer in_last_item(const loop_view *l, ir_block *block)
+static ir_block move_in_last_item(const loop_view *l, ir_expr *to, ir_expr *from, ir_expr *bytes)
 {
-    return around_scratch((stmt_writer){l->unit, block, l->launch->place}, is_last_iteration(l));
+    ir_block block = {0};
+    const stmt_writer w = write_handover((stmt_writer){l->unit, &block, l->launch->place});
+    const stmt_writer inner = around_scratch(w, is_last_iteration(l));
+    ir_set_integer(l->unit, &w.block->last->attributes, "in_last_item", 1);
+    write_move(inner, to, from, bytes);
+    ir_set_integer(l->unit, &inner.block->last->attributes, "uncontested", 1);
+    return block;
 }
 
 /* It travels in memory of the launcher's, since no device can reach a thread's own storage. */
@@ -119,11 +125,10 @@ static void keep(const scratch *s, ir_var *array)
     write_move(write_unagreed(l->after), original_of(s), ir_use(unit, copy),
                bytes_of_var(unit, array));
 
-    ir_block start = {0}, end = {0};
-    write_move(in_last_item(l, &start), ir_address(unit, ir_use(unit, array)), ir_use(unit, copy),
-               bytes_of_var(unit, array));
-    write_move(in_last_item(l, &end), ir_use(unit, copy), ir_address(unit, ir_use(unit, array)),
-               bytes_of_var(unit, array));
+    const ir_block start = move_in_last_item(l, ir_address(unit, ir_use(unit, array)),
+                                             ir_use(unit, copy), bytes_of_var(unit, array));
+    const ir_block end = move_in_last_item(
+        l, ir_use(unit, copy), ir_address(unit, ir_use(unit, array)), bytes_of_var(unit, array));
     prepend_stmt(item_body(l), start.first);
     add_to_item_end(l, end);
     ir_set_integer(unit, &array->attributes, "kept", 1);

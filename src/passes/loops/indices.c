@@ -4,8 +4,10 @@
  *   given_dimensions  the kernel's indices are no longer just its launcher's, which has so many
  *   needs_proof       a launch must prove that the kernel's items are independent
  *   scalar            vectors along the first index would lose the inner loops' unit strides
- *   given, depth      of an index: its position in the launcher's range, and in the nest from
- * outside steady            of an array: an item loop's bounds are loaded from it */
+ *   numbers_items     it gives each item a number, of perhaps only 32 bits
+ *   given             of an index: its position in the launcher's range
+ *   depth             of an index: its position in the nest, from outside
+ *   steady            of an array: an item loop's bounds are loaded from it */
 #include "passes/loops/indices.h"
 
 #include <math.h>
@@ -28,6 +30,18 @@ static void ask_for_proof(const chooser *c, const char *promise)
 {
     if (!promise || strcmp(promise, LOOP_THREADS) != 0)
         ir_set_integer(c->unit, &c->kernel->attributes, "needs_proof", 1);
+}
+
+bool seems_independent(const chooser *c, const counted_loop *loop, const conflict_query *query)
+{
+    const likely_conflict found = find_likely_conflict(&c->accesses, query);
+    if (!found.store) return true;
+    const traced_access *store = found.store;
+    ir_remark(c->unit, loop->stmt->place,
+              "this loop's iterations may depend on each other, through '%s' on lines %d and %d",
+              store->array ? store->array->name : store->object->var->name, store->line,
+              found.other->line);
+    return false;
 }
 
 /* ---- The launcher's indices ---- */
@@ -112,14 +126,17 @@ static void add_index(const chooser *c, const lifting *found)
     ir_walk_block(function->body, &(ir_visitor){.stmt = end_item});
     index->storage = VAR_PARAMETER;
     for (int end = 0; end < 2; end++) LIST_PUSH(unit->memory, index->extents, bounds[end]);
+    if (refine_handovers(unit, found, index)) {
+        ir_set_integer(unit, &c->kernel->attributes, "numbers_items", 1);
+        ask_for_proof(c, NULL);
+    }
     ir_set_integer(unit, &index->attributes, "depth", c->kernel->dimensions++);
     if (found->promise) ir_set_text(unit, &index->attributes, "parallel", found->promise);
     LIST_PUSH(unit->memory, function->parameters, index);
     move_parameter(function, function->parameters.count - 1, 0);
 }
 
-/* Sorts them by their costs, which it is given. Of two that cost the same, the inner comes first.
- */
+/* Sorts them, and their costs. Of two that cost the same, the inner comes first. */
 static void order_indices(const chooser *c, double *costs)
 {
     for (int d = 1; d < c->kernel->dimensions; d++)

@@ -37,10 +37,16 @@ typedef LIST(counted_loop) counted_loops;
 
 /* The variables from outside some loops that their bodies write. */
 typedef struct {
-    var_list scalars; /* each iteration sets them before it reads them, and none is read later */
-    var_list scratch; /* nothing else mentions them, and a launch can prove the same */
+    var_list scalars;  /* each iteration sets them before it reads them, and none is read later */
+    var_list partials; /* private copies of reductions */
+    var_list scratch;  /* nothing else mentions them, and a launch can prove the same */
     LIST(const object *) shared; /* arrays of which iterations may have their own elements */
 } written_variables;
+
+/* ---- indices.c ---- */
+
+/* If not, a remark says why. */
+bool seems_independent(const chooser *c, const counted_loop *loop, const conflict_query *query);
 
 /* ---- indices_counters.c ---- */
 
@@ -63,7 +69,9 @@ void keep_one_iteration(ir_unit *unit, const counted_loop *loop, ir_var *picker)
 
 /* False if an iteration may use what another leaves in a variable, other than a shared array. */
 bool find_written_variables(const chooser *c, counted_loops loops, written_variables *written);
-bool is_kept(const ir_var *var);
+/* See write_handover. */
+bool is_handover(const ir_stmt *stmt);
+bool is_handed(const ir_var *var);
 void ask_for_scratch_proof(ir_unit *unit, ir_var *var);
 
 /* ---- indices_lifting.c ---- */
@@ -72,6 +80,7 @@ typedef struct {
     counted_loops loops; /* one after another, with one range */
     written_variables written;
     const char *promise; /* see ir/loops.h; or NULL */
+    stmt_list handovers;
 } lifting;
 
 /* Whether the loops in the kernel's body can become one more index; or, with `outer`, whether those
@@ -80,9 +89,10 @@ bool can_lift(const chooser *c, const counted_loop *outer, const written_variabl
               lifting *found);
 /* Leaves one iteration of each, and returns the variable that picks it. */
 ir_var *lift(ir_unit *unit, const lifting *found, const ir_type *type, ir_expr *bounds[2]);
+/* Tells the handovers of the new index. Returns whether any goes by its item's position. */
+bool refine_handovers(ir_unit *unit, const lifting *found, ir_var *index);
 
-/* ---- indices_cost.c. A scalar access costs 1, and each is counted once for each iteration. ----
- */
+/* ---- indices_cost.c. A scalar access costs 1, once for each iteration. ---- */
 
 /* Of the accesses in a loop, or with NULL in the kernel, if neighbouring lanes or threads take
  * neighbouring points of an axis; or with NO_AXIS, in scalar code. */

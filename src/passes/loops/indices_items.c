@@ -22,10 +22,10 @@ typedef struct {
     LIST(nest *) nests;
 } choice;
 
-static bool any_kept(var_list vars)
+static bool any_handed(var_list vars)
 {
     FOR_EACH(var, vars)
-        if (is_kept(*var)) return true;
+        if (is_handed(*var)) return true;
     return false;
 }
 
@@ -35,7 +35,8 @@ static nest *try_items(const chooser *c, const traced_loop *traced)
     nest *n = ARENA_NEW(c->unit->memory, nest);
     if (is_tiny(c, traced) || !read_counted_loop(c, traced, &n->loop) ||
         !find_written_variables(c, (counted_loops){&n->loop, 1, 1}, &n->written) ||
-        any_kept(n->written.scalars) || any_kept(n->written.scratch))
+        n->written.partials.count || any_handed(n->written.scalars) ||
+        any_handed(n->written.scratch))
         return NULL;
     FOR_EACH(var, n->written.scratch)
         if ((*var)->length) return NULL;
@@ -45,7 +46,7 @@ static nest *try_items(const chooser *c, const traced_loop *traced)
                                   {n->written.shared.items, n->written.shared.count, 0},
                                   .trusts_promises = true,
                                   .is_wary = true};
-    return find_likely_conflict(&c->accesses, &query).store ? NULL : n;
+    return seems_independent(c, &n->loop, &query) ? n : NULL;
 }
 
 static bool can_join(const chooser *c, nest *outer, const nest *inner)

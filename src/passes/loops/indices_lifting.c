@@ -23,6 +23,11 @@ static bool is_shared(const search *s, const object *o)
     return o->array;
 }
 
+static bool declares_plainly(const ir_stmt *stmt, const ir_var *var)
+{
+    return stmt->var == var && (!stmt->value || stmt->value->kind == EXPR_CONSTANT);
+}
+
 static bool can_repeat(search *s, ir_stmt *stmt)
 {
     ir_stmt alone = *stmt;
@@ -30,8 +35,9 @@ static bool can_repeat(search *s, ir_stmt *stmt)
     s->operations += survey_block(&s->survey, (ir_block){&alone, &alone}).operations;
     const effects e = effects_of_stmt(s->c->root, stmt);
     FOR_EACH(r, e.regions) {
-        const bool outlasts = is_shared(s, r->object) || is_kept(r->object->var);
+        const bool outlasts = is_shared(s, r->object);
         if (outlasts && r->uses & USE_WRITE) return false;
+        if (is_handed(r->object->var) && !declares_plainly(stmt, r->object->var)) return false;
         s->loads |= outlasts;
     }
     return !e.prints && !e.asserts && !stmt_contains(stmt, STMT_LABEL) &&
@@ -53,6 +59,10 @@ static bool add_loop(search *s, const traced_loop *traced)
 static bool search_block(search *s, ir_block block)
 {
     FOR_STATEMENTS(stmt, block) {
+        if (is_handover(stmt)) {
+            LIST_PUSH(s->c->unit->memory, s->found->handovers, stmt);
+            continue;
+        }
         const traced_loop *loop = traced_loop_of(s->c, stmt);
         if (!(stmt->kind == STMT_BLOCK       ? search_block(s, stmt->body)
               : loop && !is_tiny(s->c, loop) ? add_loop(s, loop)
@@ -81,13 +91,12 @@ static bool may_trap(const counted_loop *loop)
     return found;
 }
 
-/* The last item leaves a variable that is `kept`, so it must be the last iteration. */
-static bool turns_kept_round(const lifting *found)
+/* The items must then be the iterations in their order, and each must reach its end. */
+static bool suits_handovers(const lifting *found)
 {
-    bool any = false;
-    FOR_EACH(var, found->written.scalars) any |= is_kept(*var);
-    FOR_EACH(var, found->written.scratch) any |= is_kept(*var);
-    return any && found->loops.items->falls;
+    const counted_loop *loop = found->loops.items;
+    return !found->handovers.count || (found->loops.count == 1 && !loop->falls && !may_trap(loop) &&
+                                       !find_escape(loop->stmt->body, false));
 }
 
 bool can_lift(const chooser *c, const counted_loop *outer, const written_variables *of_outer,
@@ -98,7 +107,7 @@ bool can_lift(const chooser *c, const counted_loop *outer, const written_variabl
     const bool is_perfect = search_block(&s, outer ? outer->stmt->body : c->kernel->function->body);
     survey_end(&s.survey);
     if (!is_perfect || !found->loops.count || (outer && may_trap(found->loops.items)) ||
-        !find_written_variables(c, found->loops, &found->written) || turns_kept_round(found))
+        !find_written_variables(c, found->loops, &found->written) || !suits_handovers(found))
         return false;
     FOR_EACH(shared, found->written.shared)
         if (!is_shared(&s, *shared)) return false;
@@ -116,7 +125,7 @@ bool can_lift(const chooser *c, const counted_loop *outer, const written_variabl
                                   {found->written.shared.items, found->written.shared.count, 0},
                                   .trusts_promises = found->promise,
                                   .is_wary = true};
-    return !find_likely_conflict(&c->accesses, &query).store;
+    return seems_independent(c, loop, &query);
 }
 
 ir_var *lift(ir_unit *unit, const lifting *found, const ir_type *type, ir_expr *bounds[2])
@@ -128,4 +137,41 @@ ir_var *lift(ir_unit *unit, const lifting *found, const ir_type *type, ir_expr *
         FOR_EACH(var, found->written.scratch) ask_for_scratch_proof(unit, *var);
     FOR_EACH(loop, found->loops) keep_one_iteration(unit, loop, picker);
     return picker;
+}
+
+/* ---- Handovers ---- */
+
+typedef struct {
+    ir_unit *unit;
+    ir_var *index;
+    bool has_position;
+} refiner;
+
+static ir_expr *bound_of(const refiner *r, int end)
+{
+    return ir_copy_expr(r->unit, r->index->extents.items[end]);
+}
+
+static bool refine(ir_stmt *stmt, void *context)
+{
+    refiner *r = context;
+    ir_unit *unit = r->unit;
+    if (ir_attribute_of(stmt->attributes, "in_last_item")) {
+        ir_expr *last = ir_binary(unit, OP_SUBTRACT, bound_of(r, 1), ir_integer(unit, &ir_i64, 1));
+        stmt->value = ir_binary(unit, OP_AND, stmt->value,
+                                ir_binary(unit, OP_EQUAL, ir_use(unit, r->index), last));
+    }
+    if (!stmt->var || !var_has(stmt->var, "position")) return true;
+    ir_expr *length = ir_binary(unit, OP_SUBTRACT, bound_of(r, 1), bound_of(r, 0));
+    stmt->value = ir_binary(unit, OP_ADD, ir_binary(unit, OP_MULTIPLY, stmt->value, length),
+                            ir_binary(unit, OP_SUBTRACT, ir_use(unit, r->index), bound_of(r, 0)));
+    r->has_position = true;
+    return true;
+}
+
+bool refine_handovers(ir_unit *unit, const lifting *found, ir_var *index)
+{
+    refiner r = {unit, index, false};
+    FOR_EACH(handover, found->handovers) ir_walk_stmt(*handover, &(ir_visitor){refine, NULL, &r});
+    return r.has_position;
 }

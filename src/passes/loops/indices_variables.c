@@ -50,6 +50,7 @@ static bool walk_loop(walk *w, ir_stmt *stmt, bool is_spoilt, jumps outer)
 /* Returns whether it may be spoilt afterwards. */
 static bool walk_stmt(walk *w, ir_stmt *stmt, bool is_spoilt, jumps j)
 {
+    if (is_handover(stmt)) return is_spoilt;
     if (stmt->kind == STMT_LOOP) return walk_loop(w, stmt, is_spoilt, j);
     const bool is_set = stmt->target && root_var(stmt->target) == w->var;
     note_reads(w, stmt->value, is_spoilt);
@@ -97,7 +98,7 @@ static bool note_stmt(ir_stmt *stmt, void *context)
 {
     mentions *m = context;
     if (stmt->var == m->var) m->declaration = stmt;
-    return !loop_among(m->skipped, stmt);
+    return !loop_among(m->skipped, stmt) && !is_handover(stmt);
 }
 
 static bool note_expr(ir_expr *expr, void *context)
@@ -117,9 +118,14 @@ static mentions mentions_in(ir_block block, const ir_var *var, counted_loops ski
 
 /* ---- Variables ---- */
 
-bool is_kept(const ir_var *var)
+bool is_handover(const ir_stmt *stmt)
 {
-    return ir_attribute_of(var->attributes, "kept");
+    return ir_attribute_of(stmt->attributes, "handover");
+}
+
+bool is_handed(const ir_var *var)
+{
+    return var && (var_has(var, "handed") || var_has(var, "partial") || var_has(var, "kept"));
 }
 
 void ask_for_scratch_proof(ir_unit *unit, ir_var *var)
@@ -196,6 +202,8 @@ static bool is_listed(const written_variables *written, const object *o)
         if (*var == o->var) return true;
     FOR_EACH(var, written->scratch)
         if (*var == o->var) return true;
+    FOR_EACH(var, written->partials)
+        if (*var == o->var) return true;
     FOR_EACH(shared, written->shared)
         if (*shared == o) return true;
     return false;
@@ -212,7 +220,9 @@ bool find_written_variables(const chooser *c, counted_loops loops, written_varia
             if (!(r->uses & USE_WRITE) || r->object->array || is_listed(written, r->object) ||
                 mentions_in(loop->stmt->body, var, (counted_loops){0}).declaration)
                 continue;
-            if (is_private_scalar(c, loops, var))
+            if (var_has(var, "partial"))
+                LIST_PUSH(memory, written->partials, var);
+            else if (is_private_scalar(c, loops, var))
                 LIST_PUSH(memory, written->scalars, var);
             else if (is_scratch(c, loops, var))
                 LIST_PUSH(memory, written->scratch, var);

@@ -71,6 +71,20 @@ ir_expr *is_last_iteration(const loop_view *l)
     return all;
 }
 
+stmt_writer write_handover(stmt_writer w)
+{
+    const stmt_writer inner = write_block(w);
+    ir_set_integer(w.unit, &w.block->last->attributes, "handover", 1);
+    return inner;
+}
+
+ir_expr *item_position(const loop_view *l, stmt_writer w)
+{
+    ir_var *position = write_let(w, "position", iteration_number(l));
+    ir_set_integer(l->unit, &position->attributes, "position", 1);
+    return ir_use(l->unit, position);
+}
+
 static void end_before_continues(ir_unit *unit, ir_block *block, ir_block ending)
 {
     ir_block rest = take_block(block);

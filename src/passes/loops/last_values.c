@@ -75,7 +75,7 @@ static ir_expr *rank_half(ranked_values *values, stmt_writer w, int number, ir_e
     ir_expr *rank =
         values->wants_first
             ? ir_binary(unit, OP_SUBTRACT, iteration_count(l), iteration_number(l))
-            : ir_binary(unit, OP_ADD, iteration_number(l), ir_integer(unit, &ir_i64, 1));
+            : ir_binary(unit, OP_ADD, item_position(l, w), ir_integer(unit, &ir_i64, 1));
     rank = shifted(unit, OP_SHIFT_LEFT, ir_convert(unit, rank, &ir_u64));
     write_update(w, ir_deref(unit, ir_use(unit, r->pointer)), REDUCE_MAX,
                  ir_binary(unit, OP_BIT_OR, rank, half));
@@ -136,10 +136,12 @@ static void mark_assignments(ir_unit *unit, ir_block *block, const ir_var *var, 
     }
 }
 
-static ir_expr *was_assigned(loop_view *l, const ir_var *twin)
+static ir_expr *was_assigned(loop_view *l, ir_var *twin)
 {
     ir_unit *unit = l->unit;
     ir_var *flag = ir_new_var(unit, "assigned", &ir_bool, twin->place);
+    ir_set_integer(unit, &flag->attributes, "handed", 1);
+    ir_set_integer(unit, &twin->attributes, "handed", 1);
     mark_assignments(unit, item_body(l), twin, flag);
     prepend_stmt(item_body(l), ir_declare(unit, flag, ir_integer(unit, &ir_bool, false)));
     return ir_use(unit, flag);
@@ -190,8 +192,9 @@ void keep_last_value(loop_view *l, ir_var *var, ir_var *twin, bool is_definite)
         return;
     }
     ir_block ending = {0};
-    const stmt_writer w = write_if((stmt_writer){unit, &ending, l->launch->place},
-                                   is_tracked ? was_assigned(l, twin) : is_last_iteration(l));
+    stmt_writer w = {unit, &ending, l->launch->place};
+    w = is_tracked ? write_if(write_handover(w), was_assigned(l, twin))
+                   : write_if(w, is_last_iteration(l));
     if (!is_small) copy_whole(w, var, twin);
     ranked_values latest = {.l = l, .name = var->name};
     for (int k = 0; is_small && k < parts.count; k++) {

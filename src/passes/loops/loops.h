@@ -173,6 +173,11 @@ ir_expr *iteration_of_level(ir_unit *unit, const ir_stmt *items);
 ir_expr *iteration_number(const loop_view *l);
 ir_expr *iteration_count(const loop_view *l);
 ir_expr *is_last_iteration(const loop_view *l);
+/* A block at an item's start or end that stays right if choose-indices cuts the items finer. The
+ * variables that it hands over are marked `handed`, `partial` or `kept`. It knows where it is only
+ * by item_position, and by a STMT_IF with the attribute `in_last_item`. */
+stmt_writer write_handover(stmt_writer w);
+ir_expr *item_position(const loop_view *l, stmt_writer w);
 /* Runs some statements as each item ends. Their variables are declared at the body's start. */
 void add_to_item_end(const loop_view *l, ir_block ending);
 

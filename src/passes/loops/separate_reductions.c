@@ -162,7 +162,7 @@ static void keep_sign_of_zero(const reduction *r, stmt_writer w, ir_var *copy)
     ir_expr *bits = to_bits(unit, use(r, copy));
     ir_expr *key = ir_binary(
         unit, OP_ADD,
-        ir_binary(unit, OP_MULTIPLY, iteration_number(r->l), ir_integer(unit, &ir_i64, 2)),
+        ir_binary(unit, OP_MULTIPLY, item_position(r->l, w), ir_integer(unit, &ir_i64, 2)),
         ir_convert(unit, ir_convert(unit, bits, &ir_bool), &ir_i64));
     write_update(write_if(w, ir_binary(unit, OP_EQUAL, use(r, copy), ir_real(unit, type, 0))),
                  ir_deref(unit, use(r, zero.pointer)), kind, key);
@@ -222,8 +222,13 @@ static void use_private_copy(const reduction *r)
         type = ir_array_type(unit, type, r->count->integer * r->element->bytes / type->bytes);
     }
     ir_block start = {0}, end = {0}, *body = item_body(r->l);
-    const stmt_writer w = {unit, &start, r->l->launch->place}, ending = {unit, &end, w.place};
+    stmt_writer w = {unit, &start, r->l->launch->place}, ending = {unit, &end, w.place};
     ir_var *copy = write_unset(w, r->var->name, type);
+    if (type->kind != TYPE_ARRAY) {
+        ir_set_integer(unit, &copy->attributes, "partial", 1);
+        w = write_handover(w);
+        ending = write_handover(ending);
+    }
     replace_target(unit, *body, r->var, copy);
     reduce_copy(r, w, ending, copy);
     if (has_ordered_zeros(r)) keep_sign_of_zero(r, ending, copy);

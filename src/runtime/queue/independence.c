@@ -155,6 +155,10 @@ static weft_status prove_all(struct prover *p)
         range_items(&launch->range) > INT64_C(1) << 40)
         return fail(WEFT_ERROR_INVALID, "%s: its subscripts are too large to compare",
                     launch->kernel->name);
+    if (plan->flags & WEFT_ABI_NUMBERS_ITEMS && range_items(&launch->range) >= UINT32_MAX)
+        return fail(WEFT_ERROR_INVALID,
+                    "%s: it has too many iterations to tell which is to hand back a value",
+                    launch->kernel->name);
     memcpy(p->fields, PLAN_ROWS(plan, accesses, weft_abi_access),
            (size_t)count * sizeof *p->fields);
     for (int64_t k = 0; k < plan->assumptions.count; k++)
