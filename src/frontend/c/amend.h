@@ -35,12 +35,14 @@ void add_stack_marks(amendment *a);
 typedef struct escapes escapes;
 
 /* For the definitions of a file's functions. */
-escapes *escapes_find(arena *memory, cursors functions);
+escapes *escapes_find(arena *memory, const char *text, cursors functions);
 void escapes_release(escapes *e);
 /* Whether a launch may be given the address of a local variable, or of a call of alloca. */
 bool address_escapes(escapes *e, CXCursor object);
 /* Whether a function, or one of this file that it calls, calls a launcher. */
 bool function_launches(escapes *e, CXCursor function);
+/* The same for a statement under a directive. */
+bool function_has_loops(escapes *e, CXCursor function);
 bool is_alloca_call(arena *memory, CXCursor expression);
 
 #endif

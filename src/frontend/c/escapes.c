@@ -1,6 +1,6 @@
 /* Finds the local variables whose addresses may reach a launch. Addresses flow into local pointers
- * and into the parameters of this file's functions. One escapes when it is stored, returned, or
- * passed to another file that is not the C library.
+ * and into the parameters of this file's functions. One escapes when it is stored, returned, used
+ * under a directive, or passed to another file that is not the C library.
  *
  * A miss costs only speed, since memory without a mark is copied for each launch. So this follows
  * what programs do, not all that C allows. */
@@ -10,6 +10,7 @@
 
 #include "frontend/c/amend.h"
 #include "frontend/c/linkage.h"
+#include "frontend/c/lower.h"
 
 /* If it is reached, so are its sources. */
 typedef struct flow {
@@ -17,7 +18,7 @@ typedef struct flow {
     LIST(struct flow *) sources;
 } flow;
 
-typedef enum { ADDRESS, CONTENTS, LAUNCHES, ASPECTS } aspect;
+typedef enum { ADDRESS, CONTENTS, LAUNCHES, HAS_LOOPS, ASPECTS } aspect;
 
 struct escapes {
     arena *memory;
@@ -26,7 +27,9 @@ struct escapes {
         flow *value;
     } *flows;
     flow outside;
-    CXCursor function; /* being read */
+    const char *text;
+    CXCursor function;  /* being read */
+    unsigned construct; /* where the statement under a directive starts, if one is; or 0 */
 };
 
 static void read_value(escapes *e, CXCursor cursor, flow *into);
@@ -70,6 +73,7 @@ static void read_address(escapes *e, CXCursor lvalue, flow *into)
 {
     if (lvalue.kind == CXCursor_DeclRefExpr) {
         const CXCursor variable = clang_getCursorReferenced(lvalue);
+        if (e->construct && cursor_start(variable) < e->construct) into = &e->outside;
         connect(e, flow_of(e, variable, is_local_pointer(variable) ? CONTENTS : ADDRESS), into);
         return;
     }
@@ -92,10 +96,12 @@ static void note_callee(escapes *e, CXCursor callee, CXCursor definition)
 {
     flow *launches = flow_of(e, e->function, LAUNCHES);
     const char *name = cursor_name(e->memory, callee);
-    if (!clang_Cursor_isNull(definition))
+    if (!clang_Cursor_isNull(definition)) {
         connect(e, launches, flow_of(e, definition, LAUNCHES));
-    else if (ends_with(name, "_launch") || starts_with(name, "weft_"))
+        connect(e, flow_of(e, e->function, HAS_LOOPS), flow_of(e, definition, HAS_LOOPS));
+    } else if (ends_with(name, "_launch") || starts_with(name, "weft_")) {
         connect(e, launches, &e->outside);
+    }
 }
 
 /* The C library keeps no argument, but may return one. */
@@ -137,13 +143,39 @@ static void read_unary(escapes *e, CXCursor unary, flow *into)
     }
 }
 
+/* Blank lines and line markers may come between. */
+static bool follows_directive(const escapes *e, CXCursor statement)
+{
+    for (const char *at = e->text + cursor_start(statement); at > e->text;) {
+        const char *newline = memrchr(e->text, '\n', (size_t)(at - e->text));
+        const char *line = newline ? newline + 1 : e->text;
+        const pragma p = read_pragma(line);
+        if (is_one_of(p.words[0], "omp acc")) return true;
+        if (!newline || (*line != '#' && line + strspn(line, " \t") < at)) break;
+        at = newline;
+    }
+    return false;
+}
+
+static void read_construct(escapes *e, CXCursor statement)
+{
+    connect(e, flow_of(e, e->function, HAS_LOOPS), &e->outside);
+    e->construct = cursor_start(statement);
+    read_children(e, statement, NULL);
+    e->construct = 0;
+}
+
 /* A pointer that is loaded from memory escaped when it was stored there. */
 static void read_value(escapes *e, CXCursor cursor, flow *into)
 {
     const CXType type = cursor_type(cursor);
     if (type.kind != CXType_Pointer && type.kind != CXType_Record && !type_is_array(type))
         into = NULL;
-    if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl)
+    if (!e->construct &&
+        (cursor.kind == CXCursor_ForStmt || cursor.kind == CXCursor_CompoundStmt) &&
+        follows_directive(e, cursor))
+        read_construct(e, cursor);
+    else if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl)
         read_children(e, cursor, store_in(e, cursor));
     else if (cursor.kind == CXCursor_ReturnStmt || cursor.kind == CXCursor_InitListExpr)
         read_children(e, cursor, &e->outside);
@@ -152,7 +184,8 @@ static void read_value(escapes *e, CXCursor cursor, flow *into)
     else if (clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign)
         read_assignment(e, cursor, into);
     else if (type_is_array(type) ||
-             (cursor.kind == CXCursor_DeclRefExpr && type.kind == CXType_Pointer))
+             (cursor.kind == CXCursor_DeclRefExpr &&
+              (type.kind == CXType_Pointer || (e->construct && type.kind == CXType_Record))))
         read_address(e, cursor, into);
     else if (cursor.kind == CXCursor_UnaryOperator)
         read_unary(e, cursor, into);
@@ -171,10 +204,11 @@ static void reach(flow *f)
     FOR_EACH(source, f->sources) reach(*source);
 }
 
-escapes *escapes_find(arena *memory, cursors functions)
+escapes *escapes_find(arena *memory, const char *text, cursors functions)
 {
     escapes *e = ARENA_NEW(memory, escapes);
     e->memory = memory;
+    e->text = text;
     FOR_EACH(function, functions) read_children(e, e->function = *function, NULL);
     reach(&e->outside);
     return e;
@@ -193,4 +227,9 @@ bool address_escapes(escapes *e, CXCursor object)
 bool function_launches(escapes *e, CXCursor function)
 {
     return flow_of(e, function, LAUNCHES)->is_reached;
+}
+
+bool function_has_loops(escapes *e, CXCursor function)
+{
+    return flow_of(e, function, HAS_LOOPS)->is_reached;
 }

@@ -234,7 +234,7 @@ static void mark_function(marker *m, CXCursor function)
     if (!parts.count || parts.items[parts.count - 1].kind != CXCursor_CompoundStmt) return;
     const bool is_cold = function_launches(m->escapes, function) ||
                          !strcmp(cursor_name(m->a->memory, function), "main");
-    if (m->offloads && !is_cold) return;
+    if (m->offloads && !is_cold && !function_has_loops(m->escapes, function)) return;
     *m = (marker){m->a, m->escapes, m->offloads, m->count, .body = parts.items[parts.count - 1]};
     m->least_bytes = is_cold ? 0 : LEAST_BYTES;
     m->has_directives = has_text(m, m->body, "#pragma omp") || has_text(m, m->body, "#pragma acc");
@@ -261,7 +261,7 @@ void add_stack_marks(amendment *a)
             !clang_Location_isInSystemHeader(clang_getCursorLocation(*each)))
             LIST_PUSH(a->memory, functions, *each);
     marker m = {.a = a,
-                .escapes = escapes_find(a->memory, functions),
+                .escapes = escapes_find(a->memory, a->text, functions),
                 .offloads = has_offload_directive(a->text)};
     FOR_EACH(function, functions) mark_function(&m, *function);
     escapes_release(m.escapes);
