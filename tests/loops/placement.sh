@@ -32,6 +32,13 @@ test_arrays_stay_on_a_named_device_and_a_data_clause_sends_them() {
     WEFT_DEVICE=nowhere refused 'WEFT_DEVICE="nowhere"' ./steps small
 }
 
+test_ranks_share_the_cores_unless_threads_are_set() {
+    threads() { WEFT_DEVICE=openmp "$@" weft devices --json | python3 -c 'import json, sys
+print(*[d["compute_units"] for d in json.load(sys.stdin)["devices"] if d["selector"] == "openmp"])'; }
+    prints 1 threads env -u OMP_NUM_THREADS OMPI_COMM_WORLD_LOCAL_SIZE=5000
+    prints 2 threads env OMPI_COMM_WORLD_LOCAL_SIZE=5000
+}
+
 # ends_chain COMMAND...: its loops wait in the queue until it reads a clock.
 ends_chain() {
     WEFT_DEVICE=openmp WEFT_FUSION=force WEFT_LOG=info "$@" 2> log

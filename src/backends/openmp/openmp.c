@@ -4,6 +4,8 @@
  * libweft links no OpenMP library, since GCC's binds the thread that loads it. For a program that
  * has none it loads one here, and lets that bind only the threads of the pool. */
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "backends/cpu/cpu.h"
 #include "support/crew.h"
@@ -18,6 +20,7 @@ static struct {
     void (*parallel)(void (*body)(void *), void *data, unsigned threads, unsigned flags);
     int (*max_threads)(void), (*thread_num)(void), (*num_threads)(void);
     bool is_programs;
+    int default_threads, ranks_share; /* the second stands in for the first, unless it is 0 */
 } omp;
 
 /* A child of fork has none of the pool's threads, and GCC's library would wait for them for ever.
@@ -25,7 +28,8 @@ static struct {
 static int team_size(void)
 {
     if (crew_of_caller) return crew_of_caller->size;
-    return process_is_child() ? 1 : omp.max_threads();
+    const int threads = process_is_child() ? 1 : omp.max_threads();
+    return omp.ranks_share && threads == omp.default_threads ? omp.ranks_share : threads;
 }
 
 /* Inside the program's own parallel region, the team may be smaller than was asked for. */
@@ -86,15 +90,37 @@ static const char *find_library(void)
     return bind_library(library) ? NULL : "libgomp.so.1 is older than GCC 4.9's";
 }
 
+/* A program with a rank on each core may have had no threads, and so never have set their number.
+ */
+static void share_cores_among_ranks(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE",
+                                            "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                            "PALS_LOCAL_SIZE", "PMI_LOCAL_SIZE"};
+    const char *setting = getenv("OMP_NUM_THREADS");
+    if (setting && *setting) return;
+    for (size_t v = 0; v < sizeof variables / sizeof *variables; v++) {
+        const char *value = getenv(variables[v]);
+        const long ranks = value ? strtol(value, NULL, 10) : 0;
+        if (ranks < 2) continue;
+        const long share = sysconf(_SC_NPROCESSORS_ONLN) / ranks;
+        omp.default_threads = omp.max_threads();
+        if (share < omp.default_threads) omp.ranks_share = share ? (int)share : 1;
+        return;
+    }
+}
+
 static void discover(struct discovery *discovery)
 {
     static struct cpu_device device = {.team_size = team_size, .team_run = team_run};
     const char *failure = find_library();
-    if (failure)
+    if (failure) {
         discovery_refuse(discovery, NULL, false, failure,
                          "install GCC's (Debian's libgomp1), or link the program with -fopenmp");
-    else
-        cpu_discover(discovery, &device, "OpenMP");
+        return;
+    }
+    share_cores_among_ranks();
+    cpu_discover(discovery, &device, "OpenMP");
 }
 
 const struct backend openmp_backend = {

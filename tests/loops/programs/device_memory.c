@@ -1,4 +1,5 @@
-/* The memory that OpenMP and OpenACC allocate on a device, and work that the host does not wait for.
+/* The memory that OpenMP and OpenACC allocate on a device, and work that the host does not wait
+ * for.
  */
 /* flags: -O2 -fopenmp -fopenacc */
 #include <omp.h>
