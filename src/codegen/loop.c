@@ -53,6 +53,7 @@ static bool print_launch(printer *p, const ir_stmt *stmt)
     const int indices = (int)ir_attribute_integer(stmt->attributes, "indices");
     const ir_attribute *given = ir_attribute_of(kernel->attributes, "given_bytes");
     print_begin(p, "%s", "");
+    print_place(p, kernel->function->place);
     print_range(p, call->arguments.items, indices);
     print_line(p, "unsigned char weft_block[%ld] __attribute__((aligned(64))) = {0};",
                (long)(given ? given->integer : kernel->argument_bytes) + 1);
@@ -87,6 +88,7 @@ static void print_launcher(printer *p, const ir_function *launcher, const char *
 {
     print_needs_of_function(p, launcher);
     print_function(p, launcher);
+    print_directive(p, "#line 1 \"<loops>\"");
     const char *arguments = "";
     FOR_EACH(parameter, launcher->parameters)
         arguments = print_format(p, "%s%s\n        %s", arguments, *arguments ? "," : "",
@@ -165,6 +167,7 @@ void print_loops(ir_unit *unit, FILE *out)
     launcher_dialect own = {.dialect = host_dialect};
     own.dialect.stmt = print_launch;
     printer *p = print_open(unit, &own.dialect, NULL, out);
+    p->holds_place = true;
     int count = 0;
     for (int k = 0; k < unit->kernels.count + unit->host_loops.count; k++) {
         own.kernel = k < unit->kernels.count ? unit->kernels.items[k]

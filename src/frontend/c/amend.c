@@ -61,9 +61,10 @@ static void add_alias(amendment *a, const shared_static *shared)
     const unsigned end = (unsigned)strlen(a->text);
     if (!shared->function) {
         amend_at(a, end,
-                 "extern %schar %s[1] __attribute__((__weak__, __alias__(\"%s\"), "
+                 "extern %s__typeof__(%s) %s __attribute__((__weak__, __alias__(\"%s\"), "
                  "__visibility__(\"hidden\"))); ",
-                 shared->is_thread_local ? "__thread " : "", shared->alias, shared->name);
+                 shared->is_thread_local ? "__thread " : "", shared->typed_like, shared->alias,
+                 shared->name);
         return;
     }
     const CXCursor variable = find_local_static(a, shared);

@@ -110,8 +110,9 @@ const char *reason_for_loop(arena *memory, const char *message);
 /* A static variable, and the hidden symbol by which the IR names it. */
 typedef struct {
     const char *alias, *name;
-    const char *function; /* that declares it, or NULL */
-    int ordinal;          /* among that function's of the same name */
+    const char *typed_like; /* AddressSanitizer takes an alias's size for the variable's */
+    const char *function;   /* that declares it, or NULL */
+    int ordinal;            /* among that function's of the same name */
     bool is_thread_local;
 } shared_static;
 typedef LIST(shared_static) shared_statics;

@@ -62,7 +62,9 @@ static shared_static describe_static(const c_source *source, CXCursor declaratio
     shared_static found = {.name = is_labelled ? linker_name(memory, declaration)
                                                : cursor_name(memory, declaration),
                            .is_thread_local = is_thread_local(source, declaration)};
-    if (clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage && !is_labelled) {
+    const bool is_local = clang_getCursorLinkage(declaration) == CXLinkage_NoLinkage;
+    found.typed_like = is_local ? "char" : cursor_name(memory, declaration);
+    if (is_local && !is_labelled) {
         const CXCursor function = clang_getCursorSemanticParent(declaration);
         const cursors all = local_statics(memory, function, found.name);
         found.function = cursor_name(memory, function);

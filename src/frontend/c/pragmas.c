@@ -7,6 +7,7 @@
 #include <stb_ds.h>
 
 #include "frontend/c/lower.h"
+#include "frontend/directives/directives.h"
 
 pragma read_pragma(const char *line)
 {
@@ -67,7 +68,7 @@ void check_pragmas(lowering *l, CXCursor body)
     const CXSourceRange extent = clang_getCursorExtent(body);
     const spot start = spot_of(clang_getRangeStart(extent)),
                end = spot_of(clang_getRangeEnd(extent));
-    if (l->directives) {
+    if (l->directives && l->directives->all.count) {
         check_directives(l, start.offset, end.offset);
         return;
     }
