@@ -28,14 +28,27 @@ static const poly *replace(algebra *m, const poly *p, const uniform *symbol, con
     return sum;
 }
 
+/* Only inequalities bound a loop, and to leave a guard out claims less. */
+static const guard *replace_in_guards(algebra *m, const guard *g, const uniform *symbol,
+                                      const poly *value)
+{
+    if (!g) return NULL;
+    const guard *rest = replace_in_guards(m, g->rest, symbol, value);
+    const poly *form = g->is_inequality ? replace(m, g->form, symbol, value) : NULL;
+    const path kept = form ? path_at_least_zero(m, (path){1, {rest}}, form) : (path){0};
+    return kept.count ? kept.ways[0] : rest;
+}
+
 static traced_access going(algebra *m, traced_access a, const uniform *symbol, bool outcome)
 {
     const poly *value = outcome ? symbol->either->yes : symbol->either->no;
     const fit *fits = NULL;
     a.within = index_guards(m, a.within, symbol->either->choice, outcome, &fits);
+    a.within = replace_in_guards(m, a.within, symbol, value);
     for (const fit *f = a.fits; f; f = f->rest) {
         fit own = *f;
         own.form = replace(m, f->form, symbol, value);
+        own.within = replace_in_guards(m, f->within, symbol, value);
         fits = fits_add(m, fits, own);
     }
     a.fits = fits;

@@ -120,6 +120,32 @@ static const poly *ring_operation(algebra *m, ir_op op, const poly *a, const pol
     }
 }
 
+/* A periodic subscript, a % n, on the assumption that a is in [0, 2n). */
+static value wrap_around(tracer *t, value a, value n, const ir_type *type)
+{
+    algebra *m = t->m;
+    a = exact_value(t, a, type);
+    n = exact_value(t, n, type);
+    const poly *less = poly_add(m, a.number, -1, n.number);
+    if (!less || poly_axes(n.number)) return (value){0};
+    const poly *room = poly_plus(m, poly_add(m, n.number, -1, less), -1);
+    value result = choose_value(t, compare_values(t, OP_LESS, a, n, type), a,
+                                (value){VALUE_INTEGER, .number = less, .fits = n.fits});
+    result.fits = fits_add(m, result.fits, (fit){NULL, a.number, 0, INT32_MAX, t->within});
+    result.fits = fits_add(m, result.fits, (fit){NULL, room, 0, INT32_MAX, t->within});
+    return result;
+}
+
+/* The colour of a square on a chequerboard. */
+static value parity(tracer *t, bool may_be_negative, const fit *fits)
+{
+    const value unknown = {0},
+                one = {VALUE_INTEGER, .number = poly_constant(t->m, 1), .fits = fits};
+    const value natural = choose_value(t, unknown, one, integer_value(poly_constant(t->m, 0)));
+    if (!may_be_negative) return natural;
+    return choose_value(t, unknown, natural, integer_value(poly_constant(t->m, -1)));
+}
+
 static value operate(tracer *t, const ir_expr *expr, const value *operands, int count)
 {
     algebra *m = t->m;
@@ -137,6 +163,14 @@ static value operate(tracer *t, const ir_expr *expr, const value *operands, int 
     if (expr->op == OP_NOT && poly_is_constant(a.number))
         return integer_value(poly_constant(m, !a.number->count));
     value result = operate_uniformly(t, expr, operands, count);
+    if (!result.number && t->trace->scope == TRACE_BOUNDS) {
+        const bool is_remainder = expr->op == OP_REMAINDER;
+        if (is_remainder
+                ? b.number == poly_constant(m, 2)
+                : expr->op == OP_BIT_AND && b.number == poly_constant(m, 1) && !b.test && !a.test)
+            return parity(t, is_remainder && expr->type->is_signed, b.fits);
+        if (is_remainder) return wrap_around(t, a, b, expr->type);
+    }
     if (expr->op == OP_NOT) result.test = test_combine(m, TEST_NOT, a.test, NULL);
     if ((expr->op == OP_BIT_AND || expr->op == OP_BIT_OR) && a.test && b.test)
         result.test = test_combine(m, expr->op == OP_BIT_AND ? TEST_AND : TEST_OR, a.test, b.test);

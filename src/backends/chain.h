@@ -57,6 +57,7 @@ struct dependence {
     /* The ranges are the same, and each item depends on the same item alone. */
     bool is_pointwise;
     struct box distances;
+    struct box waiting; /* the positions of the later launch's items that it may concern */
 };
 
 /* One launch. Along dimension d, an item's position is origin[d] plus its index number axis[d], or

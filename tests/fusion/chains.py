@@ -106,13 +106,28 @@ class Loop:
         choice = f"int donor = a[{self.cell()}] > 0 ? {x} - 2 : {x} + 1;"
         return self.nest(f"{choice} u[{self.cell()}] = {donor} - k * {self.near('e', 1)};")
 
+    def periodic(self):
+        x = self.rng.choice(AXES[: self.dimensions])
+        n = "n" + "xyz"[AXES.index(x)]
+        afters = [
+            f"({x} + 1) % {n}",
+            f"{x} == {n} - 1 ? 0 : {x} + 1",
+            f"{x} + 2 < {x}1 ? {x} + 2 : {x}0",
+        ]
+        befores = [f"({x} + {n} - 1) % {n}", f"{x} > 0 ? {x} - 1 : {n} - 1", f"{x} ? {x} - 1 : 0"]
+        after, before = (
+            self.far("a", self.cell(**{x: f"({self.rng.choice(places)})"}))
+            for places in (afters, befores)
+        )
+        return self.nest(f"u[{self.cell()}] = k * ({after} - {before}) + {self.near('b', 1)};")
+
     def boundary(self):
         self.reach = self.rng.randint(1, 2)
         x = self.rng.choice(AXES[: self.dimensions])
         low, high = f"{x}0 - 1 - g", f"{x}1 + g"
         mirrors = [(low, f"{x}0 + g"), (high, f"{x}1 - 1 - g")]
         wraps = [(low, f"{x}1 - 1 - g"), (high, f"{x}0 + g")]
-        sides = self.rng.sample(self.rng.choice([mirrors, mirrors, wraps]), self.rng.randint(1, 2))
+        sides = self.rng.sample(self.rng.choice([mirrors, wraps]), self.rng.randint(1, 2))
         body = " ".join(
             f"u[{self.cell(**{x: ghost})}] = -u[{self.cell(**{x: inner})}];"
             for ghost, inner in sides
@@ -171,6 +186,7 @@ def loops_for(seed):
     kinds = [(1, "stencil"), (1, "update"), (1, "flat"), (1, "flat")]
     kinds += [(2, kind) for kind in ["stencil"] * 3 + ["boundary"] * 2 + rng.sample(ODDITIES, 4)]
     kinds += [(3, kind) for kind in ["stencil"] * 2 + ["boundary"] + rng.sample(ODDITIES, 2)]
+    kinds += [(rng.choice([1, 2, 2, 3]), "periodic")]
     kinds += [(2, "update"), (3, "update"), (2, "reduction"), (rng.choice([1, 3]), "reduction")]
     functions, rows = [], []
     for number, (dimensions, kind) in enumerate(kinds):

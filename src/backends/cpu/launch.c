@@ -288,10 +288,10 @@ static weft_status execute(struct cpu_queue *queue, struct run *run, const struc
     return WEFT_OK;
 }
 
-weft_status cpu_launch(void *queue, const struct launch *launches, size_t count, void *prepared)
+static weft_status launch_together(struct cpu_queue *queue, const struct launch *launches,
+                                   size_t count)
 {
-    const struct cpu_device *device = ((struct cpu_queue *)queue)->device;
-    (void)prepared;
+    const struct cpu_device *device = queue->device;
     size_t arrays = 1, most_group_bytes = 0, combined_bytes = 0;
     for (size_t s = 0; s < count; s++) arrays += launches[s].kernel->array_count;
     struct stage stages[count];
@@ -323,4 +323,21 @@ weft_status cpu_launch(void *queue, const struct launch *launches, size_t count,
     sums_release(&run.outcome->spills);
     if (status == WEFT_OK) return WEFT_OK;
     return fail(status, "%s: %s", launches->kernel->name, weft_error_message());
+}
+
+weft_status cpu_launch(void *queue, const struct launch *launches, size_t count, void *prepared)
+{
+    (void)prepared;
+    TRY(launch_together(queue, launches, count));
+    const struct tiling *tiling = launches->schedule;
+    for (size_t s = 0; count > 1 && s < count; s++)
+        for (int side = 0; side < 2; side++) {
+            const struct box *rim = &tiling->launches[s].rim[side];
+            if (rim->hi[0] <= rim->lo[0]) continue;
+            struct launch part = launches[s];
+            memcpy(part.range.lo, rim->lo, sizeof rim->lo);
+            memcpy(part.range.hi, rim->hi, sizeof rim->hi);
+            if (!range_is_empty(&part.range)) TRY(launch_together(queue, &part, 1));
+        }
+    return WEFT_OK;
 }

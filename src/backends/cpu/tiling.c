@@ -18,9 +18,10 @@ enum {
     ENOUGH_GAIN = 24 /* memory no longer matters to a run that moves so many times less */
 };
 
-/* As bytes from memory that take as long: a call of a kernel, the two ends of a row, and the start
- * of a stream of addresses, before the processor's prefetching has found it. */
-enum { TASK_COST = 512, ROW_COST = 768, STREAM_COST = 4096 };
+/* As bytes from memory that take as long: a call of a kernel, the two ends of a row, the start
+ * of a stream of addresses, before the processor's prefetching has found it, and a call of a team.
+ */
+enum { TASK_COST = 512, ROW_COST = 768, STREAM_COST = 4096, LAUNCH_COST = 64 << 10 };
 
 /* What the run so far does with one object. */
 struct window {
@@ -39,6 +40,8 @@ struct tiler {
     int64_t lag[GRID_DIMENSIONS], seam[GRID_DIMENSIONS]; /* the most of any launch */
     double bytes; /* that the launches would move by themselves */
     double weight, stray_weight;
+    double rim_cost;
+    bool rim_reduces, is_reshaped;
     double spanning; /* how many of its launches have a task in each step */
 };
 
@@ -94,12 +97,91 @@ static bool takes_shape(struct tiler *t, size_t n)
     const bool leads = is_stray && weight >= t->weight;
     if (is_stray) t->stray_weight = leads ? t->weight : t->stray_weight + weight;
     t->weight += weight;
+    t->is_reshaped = leads;
     if (leads) {
         t->tiling->extent = *positions;
         t->tiling->outer = outer_of(positions);
     }
     return t->stray_weight * 4 * t->threads <= t->weight || t->weight < SMALL_BYTES ||
            t->chain->is_forced;
+}
+
+/* ---- Rims ---- */
+
+static bool is_all_rim(const struct tiler *t, const struct tiled_launch *launch)
+{
+    return length_of(&launch->positions, t->tiling->outer) <= 0;
+}
+
+/* Whether it goes from a few items to far away. */
+static bool wraps_around(const struct tiler *t, const struct dependence *d)
+{
+    const int outer = t->tiling->outer;
+    const int64_t length = length_of(&t->tiling->extent, outer);
+    return length_of(&d->waiting, outer) <= length / 4 &&
+           (d->distances.lo[outer] < -length / 2 || d->distances.hi[outer] > length / 2 + 1);
+}
+
+/* The rim grows from the nearer end, until it has those of the waiting items that are in [lo, hi).
+ */
+static void add_to_rim(const struct tiler *t, struct tiled_launch *own, const struct dependence *d,
+                       int64_t lo, int64_t hi)
+{
+    const int outer = t->tiling->outer;
+    const struct box *extent = &t->tiling->extent;
+    if (lo < d->waiting.lo[outer]) lo = d->waiting.lo[outer];
+    if (hi > d->waiting.hi[outer]) hi = d->waiting.hi[outer];
+    if (lo >= hi || hi <= own->positions.lo[outer] || lo >= own->positions.hi[outer]) return;
+    if (lo - extent->lo[outer] < extent->hi[outer] - hi)
+        own->positions.lo[outer] = hi;
+    else
+        own->positions.hi[outer] = lo;
+}
+
+static void follow_rim(const struct tiler *t, struct tiled_launch *own, const struct dependence *d)
+{
+    const int outer = t->tiling->outer;
+    const struct tiled_launch *earlier = &t->tiling->launches[d->earlier - t->first];
+    const struct box *all = &t->chain->links[d->earlier].positions, *tiled = &earlier->positions;
+    if (is_all_rim(t, earlier) || wraps_around(t, d)) {
+        add_to_rim(t, own, d, INT64_MIN, INT64_MAX);
+        return;
+    }
+    if (tiled->lo[outer] > all->lo[outer])
+        add_to_rim(t, own, d, INT64_MIN, tiled->lo[outer] + d->distances.hi[outer] - 1);
+    if (tiled->hi[outer] < all->hi[outer])
+        add_to_rim(t, own, d, tiled->hi[outer] + d->distances.lo[outer], INT64_MAX);
+}
+
+/* Turns what has been cut from a launch's positions into ranges. */
+static void find_rim_items(const struct tiler *t, struct tiled_launch *own)
+{
+    const int outer = t->tiling->outer, axis = own->axis[outer], index = own->fold ? 0 : axis;
+    if (is_all_rim(t, own)) own->rim[0] = own->range;
+    for (int side = 0; side < 2 && !is_all_rim(t, own); side++) {
+        const int64_t cut =
+            (side ? own->positions.hi : own->positions.lo)[outer] - own->origin[outer];
+        own->rim[side] = own->range;
+        (side ? own->rim[side].lo : own->rim[side].hi)[index] = own->fold ? cut * own->fold : cut;
+    }
+}
+
+static void find_rim(struct tiler *t, size_t n, struct tiled_launch *own)
+{
+    const struct chain_link *link = &t->chain->links[n];
+    const struct launch *launch = &t->chain->launches[n];
+    const int outer = t->tiling->outer;
+    for (size_t k = 0; k < link->dependence_count; k++)
+        if (link->dependences[k].earlier >= t->first) follow_rim(t, own, &link->dependences[k]);
+    const int64_t length = length_of(&link->positions, outer);
+    if (length_of(&own->positions, outer) == length) return;
+    if (is_all_rim(t, own) || (own->fold && own->axis[outer] != 1))
+        own->positions.hi[outer] = own->positions.lo[outer];
+    find_rim_items(t, own);
+    const double share = 1 - (double)length_of(&own->positions, outer) / (double)length;
+    t->rim_cost += share * bytes_of(launch) + LAUNCH_COST;
+    for (size_t a = 0; a < launch->kernel->array_count; a++)
+        t->rim_reduces |= launch->kernel->arrays[a].reduction != 0;
 }
 
 /* ---- Skews ---- */
@@ -115,12 +197,13 @@ static const struct dependence *skew(struct tiler *t, size_t n)
     memcpy(own->origin, link->origin, sizeof own->origin);
     memcpy(own->range.lo, range->lo, sizeof own->range.lo);
     memcpy(own->range.hi, range->hi, sizeof own->range.hi);
+    find_rim(t, n, own);
     const struct dependence *widest = NULL;
-    for (size_t k = 0; k < link->dependence_count; k++) {
+    for (size_t k = 0; k < link->dependence_count && !is_all_rim(t, own); k++) {
         const struct dependence *dependence = &link->dependences[k];
-        if (dependence->earlier < t->first) continue;
+        if (dependence->earlier < t->first || wraps_around(t, dependence)) continue;
         const struct tiled_launch *earlier = &t->tiling->launches[dependence->earlier - t->first];
-        for (int d = X; d <= Z; d++) {
+        for (int d = X; d <= Z && !is_all_rim(t, earlier); d++) {
             const int64_t lag = earlier->lag[d] - dependence->distances.lo[d];
             const int64_t lead = earlier->lead[d] + dependence->distances.hi[d] - 1;
             if (lag > own->lag[d]) own->lag[d] = lag;
@@ -241,7 +324,7 @@ static double cost_of(const struct tiler *t, const struct demand *demand, const 
     const double seams = (double)((t->threads - 1) * t->seam[outer]) / length;
     const double rows = (double)length_of(extent, Y) * (double)length_of(extent, Z);
 
-    return demand->moved * (borders + seams / 2) * (1 + STREAM_COST / stream_bytes) +
+    return t->rim_cost + demand->moved * (borders + seams / 2) * (1 + STREAM_COST / stream_bytes) +
            fmin(demand->carried / step, t->bytes) * cost_of_reuse(t, window_bytes) +
            fmax(t->bytes - demand->moved, 0) * cost_of_reuse(t, step_bytes / 2) +
            t->spanning * (slices / step * TASK_COST + (strips[X] - 1) * rows * ROW_COST);
@@ -310,6 +393,18 @@ static void restart(struct tiler *t)
                         t->tiling, t->windows, .bytes = 0};
 }
 
+static void lay_out_again(struct tiler *t, size_t end)
+{
+    const struct tiler before = *t;
+    restart(t);
+    t->weight = before.weight;
+    t->stray_weight = before.stray_weight;
+    for (size_t n = t->first; n < end; n++) {
+        skew(t, n);
+        add_to_windows(t, n);
+    }
+}
+
 /* Returns whether the launch can join, and if not says why. */
 static bool add(struct tiler *t, size_t n, struct fusion *fusion)
 {
@@ -317,7 +412,12 @@ static bool add(struct tiler *t, size_t n, struct fusion *fusion)
         fusion->reason = "its range has another shape than the run's";
         return false;
     }
+    if (t->is_reshaped) lay_out_again(t, n);
     const struct dependence *widest = skew(t, n);
+    if (t->rim_reduces) {
+        fusion->reason = "its reduction has to wait for a periodic boundary";
+        return false;
+    }
     if (!leaves_bands(t)) {
         fusion->reason = "one item may touch what a distant one writes";
         fusion->culprit = widest;

@@ -9,7 +9,11 @@
  * start and `lag` at its end, and so needs nothing from its neighbours. That leaves a wedge between
  * two bands, the seam. A thread goes on into it if the next band has begun, as it usually has.
  * Otherwise it is left for whichever of the two ends last. So no thread ever waits, and no item is
- * run twice. */
+ * run twice.
+ *
+ * A periodic boundary joins the two ends of the outer dimension, which no lag can bridge. The few
+ * items that reach so far, and all that need them, form the rim. It is left out of the tiles, and
+ * run after them, launch by launch. */
 #ifndef WEFT_BACKENDS_CPU_TILING_H
 #define WEFT_BACKENDS_CPU_TILING_H
 
@@ -18,8 +22,9 @@
 struct tiled_launch {
     int axis[GRID_DIMENSIONS]; /* these are the chain_link's */
     int64_t origin[GRID_DIMENSIONS], fold;
-    struct box positions;
     struct box range;
+    struct box positions; /* without the rim */
+    struct box rim[2];    /* as ranges of items, which may be empty */
     int64_t lag[GRID_DIMENSIONS], lead[GRID_DIMENSIONS];
     uint32_t flags; /* for its tasks */
 };

@@ -25,9 +25,9 @@ static struct placed_region placed(const struct describer *d, const struct touch
 }
 
 static bool meet(const struct describer *d, const struct touch *a, const struct touch *b,
-                 struct box *distances)
+                 struct dependence *meeting)
 {
-    return regions_meet(&d->grid.objects[a->object], placed(d, a), placed(d, b), distances);
+    return regions_meet(&d->grid.objects[a->object], placed(d, a), placed(d, b), meeting);
 }
 
 static struct chain_array *array_of(const struct describer *d, size_t launch, size_t array)
@@ -114,7 +114,7 @@ static void add_dependence(const struct describer *d, const struct touch *a, con
                                .kind = b->kind == MAY_READ   ? READ_AFTER_WRITE
                                        : a->kind == MAY_READ ? WRITE_AFTER_READ
                                                              : WRITE_AFTER_WRITE};
-    if (!meet(d, a, b, &found.distances)) return;
+    if (!meet(d, a, b, &found)) return;
     found.is_pointwise = is_pointwise(d, a, b);
     sharpen(&found, &d->grid.links[a->launch], &d->grid.links[b->launch]);
     LIST_PUSH(d->memory, *list, found);

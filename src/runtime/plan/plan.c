@@ -72,7 +72,7 @@ bool bytes_are_heavy(size_t bytes, const weft_device *device)
     const size_t least = 2 << 20;
     const weft_device_properties *p = &device->properties;
     return bytes >= least &&
-           bytes >= (device_is_host(device) ? 2 * p->compute_units * p->local_memory_bytes
+           bytes >= (device_is_host(device) ? p->compute_units * p->local_memory_bytes / 2
                                             : p->cache_bytes / 4);
 }
 

@@ -213,13 +213,14 @@ static bool keep_in_step(struct placed_region a, struct placed_region b, int d,
 }
 
 /* As regions_meet, at bytes that both give the same name. */
-static bool meet_by_name(struct placed_region a, struct placed_region b, struct box *distances)
+static bool meet_by_name(struct placed_region a, struct placed_region b, struct dependence *meeting)
 {
     struct box from, to;
     if (!items_in(a.region, &b.region->hull, &from) || !items_in(b.region, &a.region->hull, &to))
         return false;
     from = positions_of(a.link, &from);
-    to = positions_of(b.link, &to);
+    meeting->waiting = to = positions_of(b.link, &to);
+    struct box *distances = &meeting->distances;
     for (int d = X; d <= Z; d++) {
         distances->lo[d] = to.lo[d] - (from.hi[d] - 1);
         distances->hi[d] = to.hi[d] - from.lo[d];
@@ -230,10 +231,10 @@ static bool meet_by_name(struct placed_region a, struct placed_region b, struct 
 
 /* Tries each name that b's bytes have when rows, or planes, are carried out of x. */
 static bool meet_renamed(const struct chain_object *object, struct placed_region a,
-                         struct placed_region b, int d, struct box *distances)
+                         struct placed_region b, int d, struct dependence *meeting)
 {
-    if (d == X) return meet_by_name(a, b, distances);
-    if (!object->pitch[d]) return meet_renamed(object, a, b, d - 1, distances);
+    if (d == X) return meet_by_name(a, b, meeting);
+    if (!object->pitch[d]) return meet_renamed(object, a, b, d - 1, meeting);
     int64_t a_low, a_high, b_low, b_high;
     int64_t lo = a.region->hull.lo[d] - b.region->hull.hi[d] + 1;
     int64_t hi = a.region->hull.hi[d] - b.region->hull.lo[d];
@@ -243,22 +244,23 @@ static bool meet_renamed(const struct chain_object *object, struct placed_region
     bool meets = false;
     for (int64_t carried = lo; carried < hi; carried++) {
         struct region renamed = *b.region;
-        struct box more;
+        struct dependence more = *meeting;
         renamed.along[d].first += carried;
         renamed.along[X].first -= carried * object->pitch[d];
         find_hull(&renamed);
         if (!meet_renamed(object, a, (struct placed_region){&renamed, b.link}, d - 1, &more))
             continue;
-        if (!meets) *distances = more;
-        box_join(distances, &more);
+        if (!meets) *meeting = more;
+        box_join(&meeting->distances, &more.distances);
+        box_join(&meeting->waiting, &more.waiting);
         meets = true;
     }
     return meets;
 }
 
 bool regions_meet(const struct chain_object *object, struct placed_region a, struct placed_region b,
-                  struct box *distances)
+                  struct dependence *meeting)
 {
-    struct box unwanted;
-    return meet_renamed(object, a, b, Z, distances ? distances : &unwanted);
+    struct dependence unwanted = {0};
+    return meet_renamed(object, a, b, Z, meeting ? meeting : &unwanted);
 }

@@ -27,13 +27,13 @@ struct region region_of(const struct access *access, const struct chain_object *
 /* Widens a region to hold another, if they are neighbouring points of one stencil. */
 bool region_absorb(struct region *region, const struct region *other);
 
-/* Whether two regions of one object may share a byte. If so and there are `distances`, those hold
- * the position of b's item less that of a's, wherever they do. */
+/* Whether two regions of one object may share a byte. If so, a `meeting` that is not
+ * NULL gets the `distances` and `waiting` of b's dependence on a. */
 struct placed_region {
     const struct region *region;
     const struct chain_link *link;
 };
 bool regions_meet(const struct chain_object *object, struct placed_region a, struct placed_region b,
-                  struct box *distances);
+                  struct dependence *meeting);
 
 #endif
