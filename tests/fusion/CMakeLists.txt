@@ -9,3 +9,6 @@ endfunction()
 fusion_chains(openmp 400)
 fusion_chains(opencl 4)
 fusion_chains(cuda 40)
+
+add_test(NAME fusion.scenes COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scenes.py)
+set_tests_properties(fusion.scenes PROPERTIES TIMEOUT 600 ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
