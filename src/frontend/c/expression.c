@@ -213,6 +213,7 @@ static void try_expression(lowering *l, void *context)
 {
     expression *e = context;
     const node *n = node_bare(l, e->syntax);
+    if (l->directives) check_not_volatile(l, n);
     e->result = lower_by_kind(l, n, e->is_used);
     if (brings_a_type(n)) assume_type(l, n);
 }

@@ -494,6 +494,7 @@ void add_kernel_parameter(lowering *l, ir_kernel *kernel, CXCursor parameter,
 
 /* Reports those between two offsets that one thread cannot run alone. */
 void check_directives(lowering *l, unsigned start, unsigned end);
+void check_not_volatile(lowering *l, const node *expression);
 bool has_directive(const lowering *l, const node *statement);
 /* Gives a loop the promise of the directive that covers it. */
 void mark_promise(lowering *l, ir_stmt *loop, const node *n);

@@ -72,6 +72,15 @@ value declare_copy(lowering *l, const variable *v, const c_type *type, const val
     return copy;
 }
 
+/* Threads may wait for each other through one, and a launch's items cannot. */
+void check_not_volatile(lowering *l, const node *n)
+{
+    if (!l->directives->all.count || !clang_isVolatileQualifiedType(cursor_type(n->cursor))) return;
+    if (n->kind != CXCursor_DeclRefExpr ||
+        clang_Cursor_hasVarDeclGlobalStorage(clang_getCursorReferenced(n->cursor)) == 1)
+        refuse_at(l, n->cursor, "a kernel cannot use volatile memory; remove the qualifier");
+}
+
 /* ---- Clauses ---- */
 
 typedef LIST(const node *) references;
@@ -214,7 +223,7 @@ static void lower_guarded(lowering *l, const directive *d, const node *n)
 static bool keeps_promise(const lowering *l, const directive *d)
 {
     FOR_DIRECTIVES_IN(inner, l->directives, d)
-        if ((*inner)->leaves == ANY_ATOMIC && clause_of(*inner, "capture")) return false;
+    if ((*inner)->leaves == ANY_ATOMIC && clause_of(*inner, "capture")) return false;
     return promises_independence(d) && (d->leaves & OMP_PARALLEL || !(d->leaves & OMP_FOR)) &&
            !clause_of(d, "if") && !clause_of(d, "num_threads") &&
            !(clause_of(d, "schedule") && clause_of(d, "schedule")->expression);

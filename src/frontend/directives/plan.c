@@ -318,6 +318,11 @@ host_code lower_loops(ir_unit *unit, c_source *source)
     host_plan *plan = new_plan(unit->memory, source->directives);
     if (source->directives->all.count) {
         lowering l = open_lowering(unit, source, true);
+        FOR_EACH(d, source->directives->all)
+            if (!strcmp((*d)->name, "omp declare variant") && !unit->errors.count)
+                ir_error(unit, (ir_place){0},
+                         "the file has 'omp declare variant', so only the compiler knows which "
+                         "functions a loop calls");
         planner p = {.l = &l, .ds = source->directives, .plan = plan};
         const cursors all =
             cursor_children(l.memory, clang_getTranslationUnitCursor(source->expanded));

@@ -56,15 +56,13 @@ bool text_has_effects(const char *expression)
         if (end > at && *past_blanks(end) == '(' && !starts_with(at, "sizeof") &&
             !starts_with(at, "omp_get_") && !starts_with(at, "acc_get_"))
             return true;
+        if (starts_with(at, "++") || starts_with(at, "--") || starts_with(at, "<<=") ||
+            starts_with(at, ">>=") || (*at == '=' && at[1] != '='))
+            return true;
         if (end > at)
             at = end - 1;
-        else if (starts_with(at, "++") || starts_with(at, "--") || starts_with(at, "<<=") ||
-                 starts_with(at, ">>="))
-            return true;
         else if (strchr("=!<>", *at) && at[1] == '=')
             at++;
-        else if (*at == '=')
-            return true;
     }
     return false;
 }

@@ -31,6 +31,10 @@ int main(void)
 #pragma omp parallel for
     for (int i = 0; i < N; i++) /* host: long double */
         a[i] = (double)(a[i] / 3.0L);
+    volatile double *watched = a;
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) /* host: volatile memory */
+        watched[i] += 1;
 #pragma omp parallel for ordered
     for (int i = 0; i < N; i++) { /* host: the loop is ordered */
 #pragma omp ordered
