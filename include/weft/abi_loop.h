@@ -168,6 +168,9 @@ __attribute__((visibility("default"))) void weft_abi_loop_keep_apart(weft_abi_at
                                                                      int64_t bytes,
                                                                      const char *name);
 
+/* For a launcher that loads what its loop might not have: whether that is sure not to fault. */
+__attribute__((visibility("default"))) int weft_abi_loop_can_read(const void *pointer);
+
 /* Room for the result of an array's reduction, which lasts until the launcher returns; or NULL. */
 #define WEFT_ABI_LOOP_FREES __attribute__((cleanup(weft_abi_loop_free)))
 

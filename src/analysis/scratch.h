@@ -6,7 +6,8 @@
  * must write the same bytes, so that the last one leaves what the loop would. With `filled`,
  * each item starts with the same contents, and may read the bytes that no item writes.
  *
- * The proof passes over a STMT_IF with the attribute `keeps_scratch`, which fills or saves it. */
+ * The proof passes over a STMT_IF with the attribute `keeps_scratch`, which fills or saves it.
+ * It ignores a path to a STMT_RETURN with the attribute `stops`, after which the program ends. */
 #ifndef WEFT_ANALYSIS_SCRATCH_H
 #define WEFT_ANALYSIS_SCRATCH_H
 

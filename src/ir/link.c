@@ -209,12 +209,20 @@ static ir_function *find_definition(linker *l, const ir_function *import, const 
     return NULL;
 }
 
+/* Old programs pass a complex array for a real one, and the like. */
+static bool may_convert(const linker *l, const ir_type *from, const ir_type *to)
+{
+    return l->of_loops && from->kind == TYPE_POINTER && to->kind == TYPE_POINTER &&
+           !ir_holds_pointers(from->element) && !ir_holds_pointers(to->element);
+}
+
 static const char *disagreement(linker *l, const ir_function *import, const ir_function *defined)
 {
     if (import->parameters.count != defined->parameters.count) return "the number of parameters";
     if (!agree(l, import->result, defined->result)) return "the type of the result";
     for (int k = 0; k < import->parameters.count; k++)
-        if (!agree(l, import->parameters.items[k]->type, defined->parameters.items[k]->type))
+        if (!agree(l, import->parameters.items[k]->type, defined->parameters.items[k]->type) &&
+            !may_convert(l, import->parameters.items[k]->type, defined->parameters.items[k]->type))
             return arena_format(l->unit->memory, "the type of '%s'",
                                 defined->parameters.items[k]->name);
     return NULL;
@@ -342,6 +350,11 @@ static void link_call(linker *l, ir_expr *call)
 {
     const int first_error = l->unit->errors.count;
     ir_function *callee = callee_of(l, call);
+    for (int k = 0; callee && callee != call->function && k < call->arguments.count; k++) {
+        ir_expr **argument = &call->arguments.items[k];
+        const ir_type *type = callee->parameters.items[k]->type;
+        if (!agree(l, (*argument)->type, type)) *argument = ir_convert(l->unit, *argument, type);
+    }
     if (callee)
         link_function(l, call->function = callee);
     else if (l->of_loops)

@@ -10,6 +10,7 @@
 #include "analysis/points_to.h"
 #include "analysis/stable.h"
 #include "analysis/upper_bound.h"
+#include "ir/loops.h"
 #include "passes/fix_lengths.h"
 #include "passes/passes.h"
 
@@ -143,7 +144,12 @@ static void bound_array(array_pass *b, ir_var *var, ir_block scope)
 {
     b->nodes = 0;
     ir_expr *bound = length_bound(&b->bounds, traced(b, var->length));
-    if (!bound)
+    if (!bound && ir_is_loop(b->kernel))
+        ir_error(b->unit, var->place,
+                 "the length of '%s' is not known before the loop, and a device needs a bound on "
+                 "it; give the array a length that no iteration changes",
+                 var->name);
+    else if (!bound)
         ir_error(b->unit, var->place,
                  "the kernel's scalar parameters give no bound on the length of '%s', and a GPU "
                  "needs one before the launch; write it as weft_min(length, limit), with a "

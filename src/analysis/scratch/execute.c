@@ -9,6 +9,9 @@
 /* A loop that may have been left is followed for so many more trips, and then as a whole. */
 enum { MOST_DOUBTFUL_TRIPS = 1024, MOST_STEPS = 400000000 };
 
+/* A loop that has taken so long is worth a trial of its other trips as one. */
+enum { STEPS_BEFORE_TRIAL = 100000 };
+
 static const known nothing = {.kind = KNOWN_NOTHING};
 
 static void run_block(inspector *in, ir_block block);
@@ -35,6 +38,20 @@ static void resume(inspector *in, moment then)
     land(in, &(landing){true, then});
 }
 
+/* In a branch for n == 2, n is known. */
+static void assume(inspector *in, const ir_expr *test, bool holds)
+{
+    if (test->kind != EXPR_BINARY || in->failure) return;
+    if (test->op == (holds ? OP_AND : OP_OR)) {
+        assume(in, test->a, holds);
+        assume(in, test->b, holds);
+    }
+    if (test->op == (holds ? OP_EQUAL : OP_NOT_EQUAL) && test->a->kind == EXPR_VAR &&
+        test->a->var->storage == VAR_LOCAL && test->a->type->kind == TYPE_INT &&
+        test->b->kind == EXPR_CONSTANT && inspect_expr(in, test->a).kind != KNOWN_NUMBER)
+        known_store(in, inspect_address(in, test->a), test->a->type, inspect_expr(in, test->b));
+}
+
 static void run_if(inspector *in, const ir_stmt *stmt)
 {
     const known condition = inspect_expr(in, stmt->value);
@@ -43,11 +60,13 @@ static void run_if(inspector *in, const ir_stmt *stmt)
         return;
     }
     const moment parted = in->now;
+    assume(in, stmt->value, true);
     run_block(in, stmt->body);
     const bool arrives = in->is_live;
     const first_writes written =
         arrives && stmt->other.first ? writes_since(in, parted) : (first_writes){0};
     resume(in, parted);
+    if (stmt->other.first) assume(in, stmt->value, false);
     run_block(in, stmt->other);
     if (!arrives || in->failure) return;
     meet_writes(in, parted, written);
@@ -141,6 +160,39 @@ static void run_any_trips(inspector *in, const ir_stmt *loop, known end)
     }
 }
 
+/* Often the trips differ only in what they do with other memory. If they are right for any values
+ * of what has changed since `start`, and write no new byte, the loop is done. */
+static bool try_other_trips(inspector *in, const ir_stmt *loop, known end, moment start)
+{
+    FOR_EACH(failed, in->failed_trials)
+        if (*failed == loop) return false;
+    if (in->is_trial) return false;
+    const size_t label_bytes = (size_t)(in->unit->label_count + 1) * sizeof(landing);
+    const landing *labels = arena_copy(in->unit->memory, in->labels, label_bytes);
+    const int pending_gotos = in->pending_gotos;
+    const snapshot saved = take_snapshot(in);
+    const landing left = *in->breaks, returned = *in->returns;
+    in->is_trial = true;
+    for (int before = -1; before != changes_since(in, start) && !in->failure;) {
+        before = changes_since(in, start);
+        forget_values_since(in, start);
+        goes_on(in, loop, end);
+        run_trip(in, loop);
+        in->is_live = true;
+    }
+    in->is_trial = false;
+    forget_values_since(in, start);
+    if (!in->failure) return true;
+    LIST_PUSH(in->unit->memory, in->failed_trials, loop);
+    restore_snapshot(in, saved);
+    memcpy(in->labels, labels, label_bytes);
+    in->pending_gotos = pending_gotos;
+    *in->breaks = left;
+    *in->returns = returned;
+    in->failure = NULL;
+    return false;
+}
+
 static void run_loop(inspector *in, const ir_stmt *loop)
 {
     known end = nothing;
@@ -153,10 +205,15 @@ static void run_loop(inspector *in, const ir_stmt *loop)
     landing left = {0}, *outer = in->breaks;
     in->breaks = &left;
     const int most_doubtful = loop->kind == STMT_LOOP && !loop->value ? 2 : MOST_DOUBTFUL_TRIPS;
+    const moment start = in->now;
+    const int64_t steps_at_start = in->steps_left;
     for (int doubtful = 0; in->is_live; run_trip(in, loop)) {
         if (--in->steps_left < 0) inspector_fail(in, "an iteration is too long to follow");
         const known more = goes_on(in, loop, end);
         if (more.kind == KNOWN_NUMBER && !more.number && decides(in, more)) break;
+        if (steps_at_start - in->steps_left > STEPS_BEFORE_TRIAL &&
+            try_other_trips(in, loop, end, start))
+            break;
         doubtful += left.is_reached || in->returns->is_reached || in->pending_gotos;
         if (doubtful <= most_doubtful && decides(in, more)) continue;
         run_any_trips(in, loop, end);
@@ -214,6 +271,8 @@ static void run_stmt(inspector *in, const ir_stmt *stmt)
     case STMT_BREAK: jump(in, in->breaks); break;
     case STMT_CONTINUE: jump(in, in->continues); break;
     case STMT_RETURN:
+        in->is_live = !ir_attribute_of(stmt->attributes, "stops");
+        if (!in->is_live) break;
         if (stmt->value)
             known_store(in, address_in(in->result), stmt->value->type,
                         inspect_expr(in, stmt->value));

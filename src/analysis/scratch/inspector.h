@@ -90,6 +90,10 @@ typedef struct {
     int pending_gotos;
     storage *result;
 
+    /* While the rest of a loop's trips are tried as one. To learn of a byte is then a failure. */
+    bool is_trial;
+    LIST(const ir_stmt *) failed_trials;
+
     ir_place place;
     int64_t steps_left;
     const char *failure;
@@ -113,6 +117,13 @@ void known_store(inspector *in, known pointer, const ir_type *type, known value)
 /* As memmove; or with no `from`, as memset. */
 void known_copy(inspector *in, known to, const known *from, known bytes);
 
+/* All that is known of the variables, to go back to. */
+typedef LIST(storage) snapshot;
+snapshot take_snapshot(const inspector *in);
+void restore_snapshot(inspector *in, snapshot saved);
+
+/* The second also forgets what has been written of scratch. */
+void forget_values_since(inspector *in, moment then);
 void forget_since(inspector *in, moment then);
 /* A measure of what that forgets, which never falls. */
 int changes_since(const inspector *in, moment then);

@@ -23,6 +23,12 @@ static void fail_to_prove(inspector *in, const storage *s)
     inspector_fail(in, "'%s' may hold a value from before this iteration", s->name);
 }
 
+static bool may_learn(inspector *in)
+{
+    if (in->is_trial) inspector_fail(in, "the trips differ");
+    return !in->is_trial;
+}
+
 /* ---- Storage ---- */
 
 storage *new_storage(inspector *in)
@@ -61,6 +67,7 @@ void declare_storage(inspector *in, const ir_var *var, known elements)
     s->holds_pointers = false;
     s->changed = ++in->now;
     if (!var->attributes || !(s->name = ir_attribute_text(var->attributes, "scratch"))) return;
+    if (!may_learn(in)) return;
     if (var->length && (!decides(in, elements) || elements.number < 0 || elements.number >> 30)) {
         inspector_fail(in, "the length of '%s' is not known", s->name);
         return;
@@ -100,15 +107,27 @@ static bool is_inside(const storage *s, known pointer, int64_t bytes)
            pointer.number <= s->bytes - bytes;
 }
 
+static bool all_have(const unsigned char *flags, int64_t count, unsigned char flag)
+{
+    const uint64_t wanted = flag * UINT64_C(0x0101010101010101);
+    for (uint64_t eight; count >= 8; count -= 8, flags += 8) {
+        memcpy(&eight, flags, sizeof eight);
+        if ((eight & wanted) != wanted) return false;
+    }
+    while (count && *flags & flag) count--, flags++;
+    return !count;
+}
+
 /* Negative `bytes` are not known. */
 static void note_read(inspector *in, known pointer, int64_t bytes)
 {
     const storage *s = pointer.into;
     in->decisive |= pointer.sources;
     if (!is_inside(s, pointer, bytes)) pointer.number = 0, bytes = s->bytes;
-    in->steps_left -= bytes / 16;
+    in->steps_left -= bytes / 64;
+    if (all_have(s->written + pointer.number, bytes, WRITTEN_SURELY)) return;
     for (unsigned char *byte = s->written + pointer.number; bytes-- && !in->failure; byte++) {
-        if (*byte & WRITTEN_SURELY) continue;
+        if (*byte & (WRITTEN_SURELY | READ_UNWRITTEN) || !may_learn(in)) continue;
         if (!ir_attribute_of(s->var->attributes, "filled")) fail_to_prove(in, s);
         *byte |= READ_UNWRITTEN;
     }
@@ -133,10 +152,12 @@ static void note_write(inspector *in, known pointer, int64_t bytes)
     storage *s = pointer.into;
     in->decisive |= pointer.sources;
     if (is_inside(s, pointer, bytes)) {
-        write_surely(in, s, pointer.number, pointer.number + bytes);
+        if (!all_have(s->written + pointer.number, bytes, WRITTEN_SURELY) && may_learn(in))
+            write_surely(in, s, pointer.number, pointer.number + bytes);
         return;
     }
-    in->steps_left -= s->bytes / 16;
+    in->steps_left -= s->bytes / 64;
+    if (all_have(s->written, s->bytes, WRITTEN_PERHAPS) || !may_learn(in)) return;
     for (int64_t k = 0; k < s->bytes; k++) s->written[k] |= WRITTEN_PERHAPS;
 }
 
@@ -271,12 +292,36 @@ static void set_flag(first_write w, unsigned char flag, bool is_set)
         *byte = is_set ? *byte | flag : *byte & (unsigned char)~flag;
 }
 
-void forget_since(inspector *in, moment then)
+snapshot take_snapshot(const inspector *in)
 {
-    if (then == in->now) return;
+    arena *memory = in->unit->memory;
+    snapshot saved = {0};
+    FOR_EACH(each, in->all) {
+        storage copy = **each;
+        copy.cells.items = NULL;
+        copy.cells.count = copy.cells.capacity = 0;
+        FOR_EACH(one, (*each)->cells) LIST_PUSH(memory, copy.cells, *one);
+        LIST_PUSH(memory, saved, copy);
+    }
+    return saved;
+}
+
+void restore_snapshot(inspector *in, snapshot saved)
+{
+    for (int k = 0; k < saved.count; k++) *in->all.items[k] = saved.items[k];
+}
+
+void forget_values_since(inspector *in, moment then)
+{
     in->steps_left -= in->all.count / 16;
     FOR_EACH(each, in->all)
         if ((*each)->changed > then) clear(*each);
+}
+
+void forget_since(inspector *in, moment then)
+{
+    if (then == in->now) return;
+    forget_values_since(in, then);
     while (in->writes.count && in->writes.items[in->writes.count - 1].when > then)
         set_flag(in->writes.items[--in->writes.count], WRITTEN_SURELY, false);
 }

@@ -55,6 +55,20 @@ static ir_expr *is_host_device(ir_unit *unit, ir_expr *kind, const ir_type *resu
     return ir_convert(unit, ir_binary(unit, OP_OR, none, host), result);
 }
 
+static bool drop_promise(ir_stmt *stmt, void *unit)
+{
+    ir_unset(unit, &stmt->attributes, "parallel");
+    return true;
+}
+
+/* Iterations that share a number run in order, and the program may rely on that. */
+static ir_expr *break_promises(const loop_view *l, ir_expr *number)
+{
+    ir_walk_stmt(l->launch, &(ir_visitor){drop_promise, NULL, l->unit});
+    ir_set_text(l->unit, &l->kernel->attributes, "unproven", "all");
+    return number;
+}
+
 /* Of a team or league that the loop makes. */
 static ir_expr *answer_for_one(loop_view *l, ir_block *answers, const ir_expr *query)
 {
@@ -65,7 +79,7 @@ static ir_expr *answer_for_one(loop_view *l, ir_block *answers, const ir_expr *q
         return ir_integer(unit, type, 1);
     if (is_call_of(query, "omp_get_team_num*") ||
         (is_call_of(query, "omp_get_thread_num*") && loop_has(l, "on_target")))
-        return ir_integer(unit, type, 0);
+        return break_promises(l, ir_integer(unit, type, 0));
     if (is_call_of(query, "omp_get_thread_num*"))
         return from_prologue(l, answers, query, ir_integer(unit, type, 0));
     if (is_call_of(query, "omp_in_parallel* omp_get_active_level* omp_get_max_threads*") &&
@@ -90,6 +104,8 @@ static ir_expr *answer_of(loop_view *l, ir_block *answers, const ir_expr *query,
         return construct_has(l, "target") ? answer_for_one(l, answers, query) : NULL;
     if (is_inside && asks_team && makes_team) return answer_for_one(l, answers, query);
     if (is_inside && loop_has(l, "chunked") && is_call_of(query, "omp_get_thread_num*"))
+        return NULL;
+    if (is_inside && is_call_of(query, "omp_get_team_num*") && construct_has(l, "distribute"))
         return NULL;
     return asks_team || asks_league || is_call_of(query, of_the_program)
                ? from_prologue(l, answers, query, NULL)

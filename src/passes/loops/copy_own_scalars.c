@@ -93,14 +93,10 @@ static void copy_scalar(loop_view *l, const exposure *x, bool is_read)
     ir_var *var = own_scalar(x->object);
     const bool is_global = var->storage == VAR_GLOBAL;
     const bool is_kept = x->is_exposed || !var_has(var, "dead");
-    /* A program may run one iteration for each thread, so that each sets up its own state. */
-    if (is_kept && !is_read && (is_global || loop_has(l, "shares")))
-        ir_error(unit, l->launch->place,
-                 "the loop leaves a value in each thread's own '%s'; make it lastprivate, or a "
-                 "reduction",
-                 var->name);
     ir_var *local = ir_new_var(unit, var->name, x->type, var->place);
     ir_set_integer(unit, &local->attributes, "own", 1);
+    if (is_kept && !is_read && (is_global || loop_has(l, "shares")))
+        ir_set_integer(unit, &local->attributes, "only_left", 1);
     if (is_global) {
         replace_var(unit, *body, var, local);
         refuse_other_names(l, x->object);

@@ -69,6 +69,7 @@ static void move_branch(stopper *s, ir_block branch, stmt_writer item)
         *need = *rank_value(&s->values, item, k + 1, ir_copy_expr(unit, need));
     }
     write_return(item, NULL);
+    ir_set_integer(unit, &item.block->last->attributes, "stops", 1);
     FOR_STATEMENTS(stmt, branch)
         if (stmt->kind == STMT_CALL) call_from_launcher(unit, stmt->value);
     ir_append(&s->dispatch,

@@ -1,5 +1,6 @@
-/* Brings atomic and critical sections, and calls that only the host can make, out of helpers into
- * the loop's own function, where later passes can see what they work on. */
+/* Brings atomic and critical sections, calls that only the host can make, and arrays of run-time
+ * length out of helpers into the loop's own function, where later passes can see what they work on.
+ */
 #include <stb_ds.h>
 
 #include "passes/inline_calls.h"
@@ -20,9 +21,9 @@ static bool is_wanted(ir_function *helper, void *context);
 static bool find_section(ir_stmt *stmt, void *context)
 {
     search *s = context;
-    s->found |=
-        is_section(stmt) || (stmt->kind == STMT_CALL &&
-                             (is_host_call(stmt->value) || is_wanted(stmt->value->function, s)));
+    s->found |= is_section(stmt) || (stmt->var && stmt->var->length) ||
+                (stmt->kind == STMT_CALL &&
+                 (is_host_call(stmt->value) || is_wanted(stmt->value->function, s)));
     return !s->found;
 }
 

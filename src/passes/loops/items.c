@@ -58,6 +58,13 @@ ir_expr *iteration_count(const loop_view *l)
     return count;
 }
 
+ir_expr *iteration_rank(const loop_view *l, stmt_writer w, bool wants_first)
+{
+    ir_unit *unit = l->unit;
+    if (wants_first) return ir_binary(unit, OP_SUBTRACT, iteration_count(l), iteration_number(l));
+    return ir_binary(unit, OP_ADD, item_position(l, w), ir_integer(unit, &ir_i64, 1));
+}
+
 ir_expr *is_last_iteration(const loop_view *l)
 {
     ir_unit *unit = l->unit;

@@ -72,10 +72,7 @@ static ir_expr *rank_half(ranked_values *values, stmt_writer w, int number, ir_e
         LIST_PUSH(unit->memory, values->halves, (launch_result){0});
     launch_result *r = &values->halves.items[number];
     if (!r->result) *r = add_result(l, values->name, &ir_u64, REDUCE_MAX, NULL);
-    ir_expr *rank =
-        values->wants_first
-            ? ir_binary(unit, OP_SUBTRACT, iteration_count(l), iteration_number(l))
-            : ir_binary(unit, OP_ADD, item_position(l, w), ir_integer(unit, &ir_i64, 1));
+    ir_expr *rank = iteration_rank(l, w, values->wants_first);
     rank = shifted(unit, OP_SHIFT_LEFT, ir_convert(unit, rank, &ir_u64));
     write_update(w, ir_deref(unit, ir_use(unit, r->pointer)), REDUCE_MAX,
                  ir_binary(unit, OP_BIT_OR, rank, half));
@@ -110,18 +107,11 @@ static bool check_target(ir_stmt *stmt, void *context)
     return true;
 }
 
-static bool check_address(ir_expr *expr, void *context)
-{
-    assignments *a = context;
-    if (expr->kind == EXPR_ADDRESS && root_var(expr->a) == a->var) a->is_plain = false;
-    return true;
-}
-
 static bool is_assigned_plainly(ir_block body, const ir_var *var)
 {
     assignments a = {var, true};
-    ir_walk_block(body, &(ir_visitor){check_target, check_address, &a});
-    return a.is_plain;
+    ir_walk_block(body, &(ir_visitor){check_target, NULL, &a});
+    return a.is_plain && !takes_address(body, var);
 }
 
 static void mark_assignments(ir_unit *unit, ir_block *block, const ir_var *var, ir_var *flag)

@@ -42,6 +42,9 @@ void gather_sections(loop_view *l);
  * holds omp_get_thread_num() is a `thread_number`. */
 void answer_queries(loop_view *l);
 
+/* Takes out each branch for the host whose condition the prologue can test. */
+void decline_branches(loop_view *l);
+
 /* Gives the loop a local for each own or thread-local scalar that it writes. The prologue fills it
  * and the epilogue copies it back, as far as that is needed. */
 void copy_own_scalars(loop_view *l);
@@ -57,6 +60,12 @@ void reduce_by_hand(loop_view *l);
  * and can be. Their variables are the kernel's indices, and their bounds variables of the prologue.
  * Counters and linear variables become functions of those. */
 void count_loops(loop_view *l);
+
+/* A search for the best value, with what goes with it, becomes a reduction by hand too. */
+void reduce_winners(loop_view *l);
+
+/* An array whose length differs between items gets the greatest, which the prologue finds. */
+void limit_lengths(loop_view *l);
 
 /* The epilogue now runs the branches that end the program, and then what is critical or output. */
 void defer_stops(loop_view *l);
@@ -102,6 +111,8 @@ frame *view_frame(loop_view *l);
 
 bool loop_has(const loop_view *l, const char *attribute);
 bool var_has(const ir_var *var, const char *attribute);
+/* Whether the block takes its address, or that of a member. */
+bool takes_address(ir_block block, const ir_var *var);
 /* Whether it is atomic or critical. */
 bool is_section(const ir_stmt *stmt);
 bool jumps_backwards(ir_unit *unit, ir_block block);
@@ -127,6 +138,8 @@ void replace_target(ir_unit *unit, ir_block block, const ir_var *pointer, ir_var
 
 /* The launcher declines if the condition holds. */
 void write_decline(loop_view *l, ir_expr *condition, const char *reason);
+/* For a local that holds a thread's own value, and to which the epilogue only joins a result. */
+void spare_agreement(const loop_view *l, const ir_var *local);
 /* The launch is refused if it may touch these bytes, which the loop has stopped using. */
 void write_apart(loop_view *l, ir_expr *start, ir_expr *bytes, const char *name);
 __attribute__((format(printf, 2, 3))) void note_mapping(loop_view *l, const char *format, ...);
@@ -172,6 +185,8 @@ ir_block *item_body(const loop_view *l);
 ir_expr *iteration_of_level(ir_unit *unit, const ir_stmt *items);
 ir_expr *iteration_number(const loop_view *l);
 ir_expr *iteration_count(const loop_view *l);
+/* An int64 from 1 up, which is greatest in the last iteration, or else in the first. */
+ir_expr *iteration_rank(const loop_view *l, stmt_writer w, bool wants_first);
 ir_expr *is_last_iteration(const loop_view *l);
 /* A block at an item's start or end that stays right if choose-indices cuts the items finer. The
  * variables that it hands over are marked `handed`, `partial` or `kept`. It knows where it is only

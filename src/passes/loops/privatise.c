@@ -60,6 +60,12 @@ static void refuse_own_arrays(const privatiser *p)
 static bool carries_value(const loop_view *l, ir_var *var, const exposure *x)
 {
     if (is_promised_private(l, var) || var_has(var, "scratch")) return false;
+    /* A program may count on each thread's getting an iteration, so that it sets up its state. */
+    if (var_has(var, "only_left") && (x->is_definite || loop_has(l, "chunked")))
+        ir_error(l->unit, l->launch->place,
+                 "the loop leaves a value in each thread's own '%s'; make it lastprivate, or a "
+                 "reduction",
+                 var->name);
     const bool is_array = var->type->kind == TYPE_ARRAY;
     if (is_array && !epilogue_mentions(l, var) && !ir_holds_pointers(var->type)) {
         ir_set_text(l->unit, &var->attributes, "scratch", var->name);

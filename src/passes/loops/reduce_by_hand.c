@@ -28,6 +28,64 @@ typedef struct {
     update_group **group_of; /* by use */
 } searcher;
 
+/* ---- Structs, such as complex numbers ---- */
+
+typedef struct {
+    const ir_expr *whole;
+    const ir_field *field;
+    int own, others; /* how often it is mentioned */
+} member_search;
+
+static bool count_member(ir_expr *expr, void *context)
+{
+    member_search *m = context;
+    const bool is_own =
+        expr->kind == EXPR_MEMBER && expr->field == m->field && ir_expr_equal(expr->a, m->whole);
+    m->own += is_own;
+    m->others += ir_expr_equal(expr, m->whole) || expr->kind == EXPR_CALL;
+    return !is_own;
+}
+
+/* Reads `declare t; t.a = f(s.a); t.b = g(s.b); s = t`, and returns its last statement. */
+static ir_stmt *record_update(const loop_view *l, const ir_stmt *declaration)
+{
+    const ir_var *t = declaration->var;
+    if (declaration->kind != STMT_DECLARE || declaration->value || t->type->is_union) return NULL;
+    ir_stmt *last = declaration->next;
+    FOR_EACH(field, t->type->fields) {
+        if (!last || last->kind != STMT_ASSIGN || last->target->field != field ||
+            last->target->a->var != t || expr_mentions(last->value, t))
+            return NULL;
+        last = last->next;
+    }
+    if (last == declaration->next || !last || last->kind != STMT_ASSIGN || last->value->var != t ||
+        !root_var(last->target) || !declaration_in_prologue(l, root_var(last->target)))
+        return NULL;
+    for (ir_stmt *part = declaration->next; part != last; part = part->next) {
+        member_search m = {last->target, .field = part->target->field};
+        ir_walk_expr(part->value, &(ir_visitor){NULL, count_member, &m});
+        if (!m.own || m.others) return NULL;
+    }
+    if (takes_address(l->kernel->function->body, root_var(last->target))) return NULL;
+    for (ir_stmt *later = last->next; later; later = later->next)
+        if (stmt_mentions(later, t)) return NULL;
+    return last;
+}
+
+/* Each member is then updated by itself. */
+static void split_record_stores(const loop_view *l, ir_block *block)
+{
+    FOR_STATEMENTS(stmt, *block) {
+        split_record_stores(l, &stmt->body);
+        split_record_stores(l, &stmt->other);
+        ir_stmt *last = record_update(l, stmt);
+        if (!last) continue;
+        for (ir_stmt *part = stmt->next; part != last; part = part->next)
+            part->target->a = ir_copy_expr(l->unit, last->target);
+        overwrite_stmt(last, ir_new_stmt(l->unit, STMT_BLOCK, last->place));
+    }
+}
+
 /* ---- Where an access lies ---- */
 
 static ir_expr *address_of(ir_unit *unit, ir_expr *lvalue)
@@ -93,7 +151,7 @@ static bool may_be_reduced(const searcher *s, const memory_use *use, const updat
     if (use->section)
         return !place->count || (place->count->kind == EXPR_CONSTANT &&
                                  place->count->integer <= MOST_SHARED_ELEMENTS);
-    return (use->is_certain || is_safe_early(place->base)) &&
+    return would_fault(s->unit, place->base) &&
            (depends_on_thread(l, place->base) || (loop_has(l, "unproven") && !place->count));
 }
 
@@ -273,16 +331,6 @@ static void drop_failures(searcher *s)
 
 /* ---- The result ---- */
 
-/* Whatever each thread holds in it, the one that launches adds the loop's result to its own. */
-static void spare_agreement(const loop_view *l, const ir_var *local)
-{
-    FOR_STATEMENTS(stmt, l->kernel->function->body) {
-        const bool copies_back = stmt->kind == STMT_ASSIGN && stmt->value->var == local;
-        if (var_has(local, "own") && (stmt->var == local || copies_back))
-            ir_set_integer(l->unit, &stmt->attributes, "unagreed", 1);
-    }
-}
-
 static void declare_reduction(searcher *s, const update_group *group, ir_var *pointer)
 {
     ir_unit *unit = s->unit;
@@ -339,6 +387,7 @@ static void rewrite(searcher *s)
 
 void reduce_by_hand(loop_view *l)
 {
+    split_record_stores(l, &l->launch->body);
     searcher s = {l, l->unit, .uses = find_uses(l)};
     s.group_of = ARENA_ARRAY(l->unit->memory, update_group *, s.uses.list.count + 1);
     FOR_EACH(use, s.uses.list) add_to_group(&s, use);

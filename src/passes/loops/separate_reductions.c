@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "passes/find_reductions.h"
-#include "passes/loops/loops.h"
+#include "passes/loops/uses.h"
 
 enum { LARGEST_PRIVATE_COPY = 1024 }; /* in bytes */
 
@@ -256,9 +256,9 @@ static void keep_apart(const reduction *r)
     ir_unit *unit = r->unit;
     ir_expr *bytes = ir_integer(unit, &ir_i64, r->element->bytes);
     if (r->count) bytes = ir_binary(unit, OP_MULTIPLY, bytes, ir_copy_expr(unit, r->count));
-    write_decline(r->l,
-                  ir_binary(unit, OP_EQUAL, iteration_count(r->l), ir_integer(unit, &ir_i64, 0)),
-                  "it has no iterations");
+    write_decline(r->l, would_fault(unit, original_of(r)),
+                  arena_format(unit->memory, "'%s' lies behind a pointer that cannot be followed",
+                               r->var->name));
     write_apart(r->l, original_of(r), bytes, r->var->name);
 }
 
@@ -288,7 +288,7 @@ static void join_result(const reduction *r)
     w = for_each_element(r, w, &k);
     ir_expr *result = k ? element_of(r, use(r, r->into.result), k) : use(r, r->into.result);
     ir_expr *target = own_element(r, original_of(r), k);
-    if (var_has(r->var, "by_hand"))
+    if (var_has(r->var, "by_hand") && r->kind != REDUCE_USER)
         w = write_if(w, ir_binary(unit, OP_NOT_EQUAL, ir_copy_expr(unit, result),
                                   identity_of(r, result->type)));
     if (!join_atomically(r, w, target, result)) write_joined(r, w, target, result);
@@ -363,7 +363,7 @@ static void separate(loop_view *l, ir_var *var)
                  "of the program's own or a complex product; reduce its elements one by one",
                  var->name);
     }
-    if (r.kind == REDUCE_USER ||
+    if ((r.kind == REDUCE_USER && !var_has(var, "by_hand")) ||
         (r.element->kind == TYPE_FLOAT && !r.is_truth && !is_extreme(r.kind)))
         ir_set_integer(unit, &l->kernel->attributes, "rounds", 1);
     var->reduction = REDUCE_NONE;

@@ -26,13 +26,6 @@ static bool check_assignment(ir_stmt *stmt, void *context)
     return true;
 }
 
-static bool check_address(ir_expr *expr, void *context)
-{
-    sign_search *s = context;
-    s->is_signed |= expr->kind == EXPR_ADDRESS && root_var(expr->a) == s->var;
-    return true;
-}
-
 static bool may_be_negative_zero(ir_block block, const ir_expr *value, int depth)
 {
     if (value->type->kind != TYPE_FLOAT) return !is_integer(value->type) || value->type->is_signed;
@@ -42,8 +35,8 @@ static bool may_be_negative_zero(ir_block block, const ir_expr *value, int depth
         return value->a->type->kind == TYPE_FLOAT && may_be_negative_zero(block, value->a, depth);
     if (value->kind != EXPR_VAR || depth == DEEPEST_TERM) return true;
     sign_search s = {block, value->var, .depth = depth};
-    ir_walk_block(block, &(ir_visitor){check_assignment, check_address, &s});
-    return s.is_signed || !s.is_assigned;
+    ir_walk_block(block, &(ir_visitor){check_assignment, NULL, &s});
+    return s.is_signed || takes_address(block, value->var) || !s.is_assigned;
 }
 
 typedef struct {

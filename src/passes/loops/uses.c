@@ -7,7 +7,6 @@
 typedef struct {
     launch_uses *uses;
     ir_stmt *stmt, *section;
-    bool is_certain;
 } lister;
 
 static bool is_lvalue(const ir_expr *expr)
@@ -29,7 +28,7 @@ static void add_use(const lister *s, ir_expr *lvalue, effects where)
     bool is_written = false;
     FOR_EACH(r, where.regions) is_written |= r->uses & USE_WRITE;
     LIST_PUSH(s->uses->l->unit->memory, s->uses->list,
-              (memory_use){lvalue, s->stmt, s->section, where, is_written, s->is_certain});
+              (memory_use){lvalue, s->stmt, s->section, where, is_written});
 }
 
 static bool list_expr(ir_expr *expr, void *context);
@@ -47,8 +46,6 @@ static void list_lvalue(lister *s, ir_expr *lvalue, unsigned how)
 static bool list_expr(ir_expr *expr, void *context)
 {
     lister *s = context;
-    if (expr->kind == EXPR_SELECT || (expr->kind == EXPR_BINARY && expr->op >= OP_AND))
-        s->is_certain = false;
     if (expr->kind == EXPR_CALL)
         add_use(s, NULL, *effects_of_frame(frame_of_call(s->uses->root, expr)));
     if (expr->kind == EXPR_ADDRESS) list_lvalue(s, expr->a, 0);
@@ -84,12 +81,8 @@ static void list_block(lister s, ir_block block)
         inner.stmt = stmt;
         if (!s.section && is_section(stmt)) inner.section = stmt;
         list_head(inner, stmt);
-        inner.is_certain &= stmt->kind == STMT_BLOCK || stmt->kind == STMT_ITEMS;
         list_block(inner, stmt->body);
         list_block(inner, stmt->other);
-        s.is_certain = s.is_certain && !stmt_contains(stmt, STMT_CONTINUE) &&
-                       !stmt_contains(stmt, STMT_GOTO) && !stmt_contains(stmt, STMT_RETURN) &&
-                       !stmt_contains(stmt, STMT_CALL);
     }
 }
 
@@ -97,9 +90,9 @@ launch_uses find_uses(loop_view *l)
 {
     launch_uses uses = {l, .root = view_frame(l)};
     uses.all = effects_of_stmt(uses.root, l->launch);
-    const lister s = {&uses, l->launch, NULL, true};
+    const lister s = {&uses, l->launch, NULL};
     list_head(s, l->launch);
-    list_block((lister){.uses = &uses, .is_certain = true}, l->launch->body);
+    list_block((lister){.uses = &uses}, l->launch->body);
     list_block((lister){.uses = &uses}, l->launch->other);
     return uses;
 }
@@ -165,6 +158,8 @@ static bool put_steady_value(ir_expr *expr, void *context)
         return false;
     }
     if (expr->kind != EXPR_VAR || !varies_by_item(uses, expr->var)) return true;
+    for (const ir_stmt *items = uses->l->launch; items; items = inner_items(items))
+        if (uses->keeps_indices && items->var == expr->var) return true;
     const struct launch_variable known = *variable_of(uses, expr->var);
     const ir_expr *value = known.value.writes == 1 && known.value.value &&
                                    (known.value.is_inner || is_promised_private(uses->l, expr->var))
@@ -202,23 +197,41 @@ ir_expr *steady_value(launch_uses *uses, ir_expr *expr)
     return steady_copy(uses, expr, 0);
 }
 
-static bool find_hazard(ir_expr *expr, void *found)
+/* ---- Evaluating one where the loop might not ---- */
+
+typedef struct {
+    ir_unit *unit;
+    ir_expr *test;
+    bool may_trap;
+} speculation;
+
+static bool check_loads(ir_expr *expr, void *context)
 {
-    const ir_expr *whole = expr->kind == EXPR_ADDRESS ? expr->a : NULL;
-    while (whole && whole->kind == EXPR_MEMBER) whole = whole->a;
-    if (whole) ir_walk_expr(whole->a, &(ir_visitor){NULL, find_hazard, found});
-    *(bool *)found |=
-        expr->kind == EXPR_CALL ||
-        (expr->kind == EXPR_DEREF && !(expr->a->var && var_has(expr->a->var, "variable"))) ||
-        (is_integer(expr->type) && (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER));
-    return !whole;
+    speculation *s = context;
+    ir_unit *unit = s->unit;
+    const ir_expr *divisor = is_integer(expr->type) && expr->kind == EXPR_BINARY &&
+                                     (expr->op == OP_DIVIDE || expr->op == OP_REMAINDER)
+                                 ? expr->b
+                                 : NULL;
+    s->may_trap |= expr->kind == EXPR_CALL ||
+                   (divisor && (divisor->kind != EXPR_CONSTANT || divisor->integer <= 0));
+    const ir_expr *whole = expr->kind == EXPR_ADDRESS ? expr->a : expr;
+    while (whole->kind == EXPR_MEMBER) whole = whole->a;
+    if (whole->kind != EXPR_DEREF) return true;
+    ir_walk_expr(whole->a, &(ir_visitor){NULL, check_loads, s});
+    if (expr->kind == EXPR_ADDRESS) return false;
+    ir_expr *fails = ir_unary(unit, OP_NOT,
+                              ir_external(unit, "weft_abi_loop_can_read", &ir_bool, true,
+                                          IR_LIST(ir_address(unit, ir_copy_expr(unit, expr)))));
+    s->test = s->test ? ir_binary(unit, OP_OR, s->test, fails) : fails;
+    return false;
 }
 
-bool is_safe_early(ir_expr *expr)
+ir_expr *would_fault(ir_unit *unit, ir_expr *steady)
 {
-    bool found = false;
-    ir_walk_expr(expr, &(ir_visitor){NULL, find_hazard, &found});
-    return !found;
+    speculation s = {.unit = unit};
+    ir_walk_expr(steady, &(ir_visitor){NULL, check_loads, &s});
+    return s.may_trap ? NULL : s.test ? s.test : ir_integer(unit, &ir_bool, false);
 }
 
 static bool find_own(ir_expr *expr, void *found)

@@ -11,13 +11,13 @@ typedef struct {
     ir_stmt *section; /* the outermost around it, or NULL */
     effects where;
     bool is_written;
-    bool is_certain; /* every iteration makes it */
 } memory_use;
 
 typedef struct {
     loop_view *l;
     frame *root;
     effects all;
+    bool keeps_indices;    /* a steady value may then differ from item to item */
     LIST(memory_use) list; /* in the order of the text */
     struct launch_variable {
         const ir_var *key;
@@ -40,8 +40,8 @@ bool varies_by_item(launch_uses *uses, const ir_var *var);
 /* A copy that the prologue can evaluate, if the value is the same throughout the launch; or NULL.
  */
 ir_expr *steady_value(launch_uses *uses, ir_expr *expr);
-/* Whether it can be evaluated where the loop would not have: it loads only named variables. */
-bool is_safe_early(ir_expr *expr);
+/* A test that holds if evaluating it would fault; or NULL if no test can tell. */
+ir_expr *would_fault(ir_unit *unit, ir_expr *steady);
 /* Whether threads may differ in it. */
 bool depends_on_thread(const loop_view *l, ir_expr *steady);
 

@@ -86,6 +86,25 @@ bool var_has(const ir_var *var, const char *attribute)
     return ir_attribute_of(var->attributes, attribute);
 }
 
+typedef struct {
+    const ir_var *var;
+    bool found;
+} address_search;
+
+static bool find_address(ir_expr *expr, void *context)
+{
+    address_search *s = context;
+    s->found |= expr->kind == EXPR_ADDRESS && root_var(expr->a) == s->var;
+    return !s->found;
+}
+
+bool takes_address(ir_block block, const ir_var *var)
+{
+    address_search s = {var, false};
+    ir_walk_block(block, &(ir_visitor){NULL, find_address, &s});
+    return s.found;
+}
+
 bool is_section(const ir_stmt *stmt)
 {
     return ir_attribute_of(stmt->attributes, "atomic") ||
@@ -225,10 +244,20 @@ static ir_expr *the_attempt(ir_unit *unit)
 
 void write_decline(loop_view *l, ir_expr *condition, const char *reason)
 {
+    if (is_integer_constant(condition, false)) return;
     const stmt_writer w = write_if(l->before, condition);
     write_support(w, "weft_abi_loop_decline",
                   IR_LIST(the_attempt(l->unit), ir_string(l->unit, reason)));
     write_return(w, NULL);
+}
+
+void spare_agreement(const loop_view *l, const ir_var *local)
+{
+    FOR_STATEMENTS(stmt, l->kernel->function->body) {
+        const bool copies_back = stmt->kind == STMT_ASSIGN && stmt->value->var == local;
+        if (var_has(local, "own") && (stmt->var == local || copies_back))
+            ir_set_integer(l->unit, &stmt->attributes, "unagreed", 1);
+    }
 }
 
 void write_apart(loop_view *l, ir_expr *start, ir_expr *bytes, const char *name)

@@ -5,6 +5,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/loops/failure.h"
 #include "runtime/memory/allocations.h"
+#include "runtime/memory/walk.h"
 #include "runtime/queue/launch.h"
 
 /* ---- Whose memory it writes ---- */
@@ -104,6 +105,11 @@ int attempt_refuse(weft_abi_attempt *attempt, const char *reason)
 int weft_abi_loop_decline(weft_abi_attempt *attempt, const char *reason)
 {
     return attempt_refuse(attempt, reason);
+}
+
+int weft_abi_loop_can_read(const void *pointer)
+{
+    return pointer && walk_is_mapped(pointer);
 }
 
 void weft_abi_loop_keep_apart(weft_abi_attempt *attempt, const void *start, int64_t bytes,

@@ -73,6 +73,22 @@ static void private_arrays(int count)
     }
 }
 
+static void rotate(double *row, const int *count)
+{
+    double copy[*count];
+    for (int i = 0; i < *count; i++) copy[i] = row[i];
+    for (int i = 0; i < *count; i++) row[i] = copy[(i + 1) % *count];
+}
+
+static void lengths_from_data(void)
+{
+    int counts[ROWS];
+    for (int j = 0; j < ROWS; j++) counts[j] = 1 + j * 5 % COLUMNS;
+#pragma omp parallel for
+    for (int j = 0; j < ROWS; j++) /* kernel */
+        rotate(grid[j], &counts[j]);
+}
+
 int main(void)
 {
     for (int j = 0; j < ROWS; j++)
@@ -87,5 +103,7 @@ int main(void)
     print_sum("region");
     private_arrays(COLUMNS);
     print_sum("private");
+    lengths_from_data();
+    print_sum("data");
     return 0;
 }

@@ -59,7 +59,7 @@ static void in_order(void)
             list[count++] = i;
         }
 #pragma omp critical(best)
-        if (square > best) {
+        if (square > best + 1) {
             best = square;
             where = i;
         }

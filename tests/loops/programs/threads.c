@@ -57,6 +57,50 @@ static void private_sums(void)
     printf("%a %a %a\n", sum, most, all[3]);
 }
 
+typedef struct {
+    double re, im;
+} pair;
+
+static void searches(void)
+{
+    double best = -1, least = 1e9;
+    int where = -1, last = -1;
+    pair total = {0, 0};
+#pragma omp parallel
+    {
+        double own_best = -1;
+        int own_where = -1;
+        pair own = {0, 0};
+#pragma omp for nowait
+        for (int i = 0; i < N; i++) { /* kernel: reduction into own_best */
+            if (values[i] > own_best) own_where = i, own_best = values[i];
+            own = (pair){own.re + values[i], own.im - i};
+        }
+#pragma omp critical
+        {
+            if (own_best > best) best = own_best, where = own_where;
+            total.re += own.re, total.im += own.im;
+        }
+    }
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) { /* kernel: reduction into */
+#pragma omp critical
+        if (i % 2 && least >= values[i]) least = values[i], last = i;
+    }
+    printf("%a at %d, %a at %d, %a %a\n", best, where, least, last, total.re, total.im);
+}
+
+static void timed(const int *is_timed)
+{
+    double start = 0;
+#pragma omp parallel for reduction(max : start)
+    for (int i = 0; i < N; i++) { /* kernel */
+        if (is_timed && *is_timed) start = omp_get_wtime();
+        values[i] += 1;
+    }
+    printf("%d %a\n", start > 0, values[9]);
+}
+
 /* The sum is also an element that the loop reads. */
 static void add_up(double *sum, const double *terms, int count)
 {
@@ -84,6 +128,9 @@ int main(void)
     for (int i = 0; i < N; i++) values[i] = i * 37 % 101 * 0.25;
     partial_results();
     private_sums();
+    searches();
+    timed(NULL);
+    timed(&(int){1});
     add_up(&values[5], values, N);
     printf("%a\n", values[5]);
     queries();
