@@ -69,6 +69,8 @@ static words plugin_command(const compiling *c, const char *path)
               arena_format(memory, "%s-output=%s", argument, c->pairs),
               arena_format(memory, "%s-tag=%s", argument, tag_of(c)),
               c->given->has_vendor_math ? arena_format(memory, "%s-vendor-math", argument) : NULL);
+    if (c->given->debugging)
+        WORDS_ADD(memory, &command, arena_format(memory, "%s-debugging", argument));
     return command;
 }
 

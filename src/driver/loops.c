@@ -93,6 +93,19 @@ static void read_note(linked_loops *all, const stored_ir *note)
     FOR_EACH(kernel, unit->kernels) LIST_PUSH(memory, batch->loops, add_loop(all, unit, *kernel));
 }
 
+/* A large file would leave the other cores idle. Each batch compiles Weft's headers again. */
+static void split_batch(linked_loops *all, loop_batch *batch)
+{
+    enum { MOST_LOOPS = 20 };
+    for (int parts = (batch->loops.count - 1) / MOST_LOOPS + 1; parts > 1; parts--) {
+        loop_batch *part = add_batch(all, batch->note, batch->unit);
+        const int kept = batch->loops.count - batch->loops.count / parts;
+        for (int k = kept; k < batch->loops.count; k++)
+            LIST_PUSH(all->given->memory, part->loops, batch->loops.items[k]);
+        batch->loops.count = kept;
+    }
+}
+
 linked_loops loops_of_notes(const options *given, workspace *space, stored_irs notes)
 {
     linked_loops all = {.given = given, .space = space, .notes = notes};
@@ -106,6 +119,7 @@ linked_loops loops_of_notes(const options *given, workspace *space, stored_irs n
     }
     /* Optional loops are launched only where other loops have put their data. */
     if (!has_marked_loop) all.loops.count = all.batches.count = 0;
+    for (int k = all.batches.count - 1; k >= 0; k--) split_batch(&all, all.batches.items[k]);
     return all;
 }
 

@@ -2,7 +2,7 @@
  * type, bound and clause as the user's own compiler resolved it. Its arguments:
  *
  *     output=FILE   gets the contents of a note; see driver/stored_ir.c
- *     tag=HEX  vendor-math      as in ir_unit */
+ *     tag=HEX  debugging  vendor-math      as in ir_unit */
 #include "host.h"
 
 #include <diagnostic-core.h>
@@ -28,13 +28,13 @@ static ir_unit *new_unit(arena *memory)
     unit->wraps = flag_wrapv;
     unit->rounds_dynamically = flag_rounding_math;
     unit->contracts = flag_fp_contract_mode == FP_CONTRACT_FAST;
-    unit->debugging = !optimize || optimize_debug;
 #ifdef TARGET_80387
     unit->is_x86_64 = true;
 #endif
     for (int k = 0; k < given->argc; k++) {
         const string key = given->argv[k].key;
         if (key == "tag") unit->tag = given->argv[k].value;
+        if (key == "debugging") unit->debugging = true;
         if (key == "vendor-math") ir_set_integer(unit, &unit->attributes, "vendor_math", 1);
     }
     for (unsigned k = 0; k < save_decoded_options_count; k++)
