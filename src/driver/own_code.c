@@ -1,5 +1,5 @@
-/* Optimising takes most of the time, so it is done once if the compiler has nothing to say: neither
- * of the file's syntax, nor of the amended text. Otherwise the user's own command gives the
+/* Optimising takes most of the time, so it is done once if the compiler has no more to say of the
+ * amended text than of the file's syntax. Otherwise the user's own command gives the
  * diagnostics. Should the compiler reject an amended text, the next has less added, and the last
  * resort is the file as it is. */
 #include "driver/own_code.h"
@@ -69,13 +69,29 @@ static words amended_command(const compiling *c, const char *path, const char *w
 
 static bool runs_in_silence(const compiling *c, words command)
 {
-    job work = {.command = command, .output = "/dev/null", .errors = c->log};
+    job work = {.command = command, .output = "/dev/null", .errors = c->log, .is_in_english = true};
     return workspace_run_all(c->space, (jobs){&work, 1, 1}) && !work.status;
 }
 
-static bool had_nothing_to_say(const compiling *c)
+static char *last_messages(const compiling *c)
 {
-    return !read_bytes(c->memory, c->log).count;
+    char *messages = read_text(c->memory, c->log);
+    return messages ? messages : arena_format(c->memory, "%s", "");
+}
+
+/* Each is FILE:LINE:COLUMN: warning: TEXT, and amending moves columns. */
+static bool adds_warnings(char *messages, const char *known)
+{
+    if (!*known) return *messages;
+    for (char *line; (line = strsep(&messages, "\n"));) {
+        char *text = strcasestr(line, "warning: "), *end = strstr(line, ": ");
+        if (!text) continue;
+        char *column = end < text ? memrchr(line, ':', (size_t)(end - line)) : NULL;
+        if (!column || !strstr(known, text)) return true;
+        column[1] = '\0';
+        if (!strstr(known, line)) return true;
+    }
+    return false;
 }
 
 /* ---- What there is to add ---- */
@@ -187,8 +203,7 @@ static bool replace_object(compiling *c)
     FOR_EACH(path, c->texts)
         if (runs_in_silence(c, amended_command(c, *path, "-w"))) return true;
     if (file->statics.count) {
-        const char *messages = read_text(c->memory, c->log);
-        fputs(messages ? messages : "", stderr);
+        fputs(last_messages(c), stderr);
         return complain("%s: its kernels cannot be given its static variables, such as '%s'; "
                         "declare those without `static`, at file scope",
                         file->input->path, file->statics.items[0].name);
@@ -201,9 +216,13 @@ static bool replace_object(compiling *c)
 static int make_object(compiling *c)
 {
     if (c->texts.count && !reports_more(c->own.given) &&
-        runs_in_silence(c, users_command(c, "-fsyntax-only")) && had_nothing_to_say(c) &&
-        runs_in_silence(c, amended_command(c, c->texts.items[0], "-Wno-error")))
-        return had_nothing_to_say(c) ? 0 : give_warnings(c);
+        runs_in_silence(c, users_command(c, "-fsyntax-only"))) {
+        const char *known = last_messages(c);
+        if (runs_in_silence(c, amended_command(c, c->texts.items[0], "-Wno-error")))
+            return adds_warnings(last_messages(c), known) ? give_warnings(c)
+                   : *known ? workspace_run(c->space, users_command(c, "-fsyntax-only"))
+                            : 0;
+    }
     const int status = workspace_run(c->space, users_command(c, "-c"));
     return status || !is_regular_file(c->own.object) ? status : !replace_object(c);
 }

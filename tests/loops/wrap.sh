@@ -90,6 +90,10 @@ test_odd_commands_build_as_they_would_without_weft() {
 
 test_warnings_are_the_compilers_own() {
     write_loop
+    echo 'int early(void) { int unused; return 0; }' >> sum.c
+    same_answer gcc -O2 -fopenmp -Wall -c sum.c
+    grep -q unused wrapped.log
+    nm sum.o | grep weft_loop
     echo 'int late(void) { int unset; return unset; }' >> sum.c
     same_answer gcc -O2 -fopenmp -Wall -c sum.c
     grep -q uninitialized wrapped.log
