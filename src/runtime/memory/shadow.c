@@ -1,6 +1,5 @@
-/* Moving huge pages takes microseconds, but small ones take about as long as a pass over them. So
- * an account is kept of what guards have cost and fusion has saved. When the host takes a buffer
- * back while that is overdrawn, no buffer is guarded for a hundred times as long as was lost. */
+/* Moving huge pages takes microseconds, but small ones take about as long as a pass over them. What
+ * a guard has cost is booked when it ends, by which time it has had its chance to pay. */
 #include "runtime/memory/shadow.h"
 
 #include <string.h>
@@ -11,6 +10,7 @@
 #include "runtime/memory/blocks.h"
 #include "runtime/memory/fault.h"
 #include "runtime/memory/merge.h"
+#include "runtime/plan/account.h"
 #include "runtime/plan/plan.h"
 #include "runtime/queue/queue.h"
 #include "support/clock.h"
@@ -23,34 +23,12 @@ struct shadow {
     struct span pages;
     ptrdiff_t shift;      /* 0 while the pages are in place */
     struct span reserved; /* around the shadow */
+    double seconds;       /* that the guard took to make */
     char edges[];         /* as the host was last known to have them: the first, then the last */
 };
 
-static double balance, rest_end;
 static int forbidders;
 atomic_uint shadows_made;
-
-/* ---- The account ---- */
-
-void shadow_credit(double seconds)
-{
-    const double most_saved = 1;
-    balance = balance + seconds < most_saved ? balance + seconds : most_saved;
-}
-
-static void settle_account(double start)
-{
-    const double fault_seconds = 1e-4, rest_factor = 100, now = clock_seconds();
-    balance -= now - start + fault_seconds;
-    if (balance >= 0) return;
-    rest_end = (rest_end > now ? rest_end : now) - balance * rest_factor;
-    balance = 0;
-}
-
-static bool is_resting(void)
-{
-    return fusion_mode() != FUSION_FORCED && rest_end && clock_seconds() < rest_end;
-}
 
 /* ---- Edges ---- */
 
@@ -121,8 +99,8 @@ static const char *why_not_guarded(struct buffer *buffer)
     if (buffer->blocks || buffer->pinned_by) return "a device has a copy of one of its arrays";
     if (buffer->is_the_hosts)
         return "it writes an array that the host uses, or that cannot be guarded";
-    if (forbidders || is_resting())
-        return "the host has lately touched arrays too soon for it to pay";
+    if (forbidders) return "the program is forking or ending";
+    if (account_is_overdrawn()) return "fusion has lately cost more than it saved";
     return NULL;
 }
 
@@ -213,7 +191,7 @@ bool shadow_guard(const struct use *use, const weft_queue *queue)
     const double start = clock_seconds();
     const bool stays = !use->writes && span_is_within(use->touched, buffer_whole_pages(buffer));
     const bool is_guarded = stays ? watch(buffer, RIGHTS_READ) : move_away(buffer);
-    balance -= clock_seconds() - start;
+    if (is_guarded) buffer->shadow->seconds += clock_seconds() - start;
     return is_guarded;
 }
 
@@ -238,14 +216,14 @@ void shadow_release(struct buffer *buffer)
     if (!buffer->shadow) return;
     await_work(buffer);
     const struct shadow *shadow = buffer->shadow;
-    const double start = clock_seconds();
+    const double fault_seconds = 1e-4, start = clock_seconds() - shadow->seconds - fault_seconds;
     if (shadow->shift)
         backdoor_return_with_margins((char *)shadow->pages.low + shadow->shift, shadow->pages,
                                      shadow->reserved);
     unwatch(buffer);
     if (fusion_mode() == FUSION_FORCED) return;
     buffer->is_the_hosts |= buffer->bytes < LARGE_BYTES;
-    settle_account(start);
+    account_book(start - clock_seconds());
 }
 
 bool shadow_settle(const struct use *use, const weft_queue *queue)

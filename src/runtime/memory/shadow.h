@@ -49,7 +49,4 @@ void shadows_allow(void);
 /* Where these bytes now lie, or NULL if they are partly in each place. */
 const void *shadow_address(const struct buffer *buffer, struct span span);
 
-/* Guards must pay for themselves. This books what fusion has saved. */
-void shadow_credit(double seconds);
-
 #endif

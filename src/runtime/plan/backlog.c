@@ -15,14 +15,18 @@
 #include "runtime/memory/host.h"
 #include "runtime/memory/service.h"
 #include "runtime/memory/shadow.h"
+#include "runtime/plan/account.h"
 #include "runtime/plan/cache.h"
 #include "runtime/plan/capture.h"
 #include "runtime/plan/stopwatch.h"
 #include "support/clock.h"
 #include "support/deferral.h"
 
-/* More heavy launches than this would save no more, and would keep a GPU waiting. */
-enum { MOST_HEAVY = 96, MEMORY_BYTES = 8 << 20 };
+/* More heavy launches than this would save no more, and would keep a GPU waiting. More light
+ * ones in a row are no boundary. */
+enum { MOST_HEAVY = 96, MOST_LIGHT = 96, MEMORY_BYTES = 8 << 20 };
+
+static const double deferral_seconds = 0.7e-6; /* to keep a launch, and to find its plan */
 
 struct note {
     struct note *next;
@@ -32,7 +36,7 @@ struct note {
 struct backlog {
     const struct work *works[LONGEST_CHAIN];
     ptrdiff_t *shifts[LONGEST_CHAIN];
-    size_t count, heavy_count;
+    size_t count, heavy_count, light_streak;
     bool is_busy;
     pthread_t owner; /* that added the last */
     struct captures captures;
@@ -147,7 +151,8 @@ static bool expects_fault(const struct backlog *b, const struct work *next)
 static struct kept_plan *find_plan(struct backlog *b, struct lane *lane)
 {
     struct kept_plan *kept;
-    if (plan_cache_get(&b->plans, lane, b->works, b->count, &kept) != WEFT_OK) return NULL;
+    if (plan_cache_get(&b->plans, lane, b->works, b->count, &kept) != WEFT_OK || !kept->plan)
+        return NULL;
     if (plan_prepare(kept->plan, lane, b->works) == WEFT_OK) return kept;
     stopwatches_cancel(lane);
     plan_destroy(kept->plan);
@@ -160,7 +165,9 @@ static weft_status perform_launches(struct backlog *b, struct lane *lane, const 
 {
     const bool is_timed = b->works[0]->is_timed;
     const bool is_planned = b->count > 1 || (b->heavy_count && !is_timed && log_wants_info());
+    const double start = is_planned ? clock_seconds() : 0;
     struct kept_plan *kept = is_planned ? find_plan(b, lane) : NULL;
+    if (is_planned) *saved_seconds -= clock_seconds() - start;
     for (size_t n = 0; n < b->count && device_is_host(lane->device); n++)
         capture_relocate(b->works[n], b->shifts[n]);
     if (is_timed) return work_perform_timed(b->works[0], lane);
@@ -232,8 +239,9 @@ static void flush(weft_queue *queue, const char *why)
     if (device_is_host(queue->lane.device)) timeline->completed = last;
     if (status != WEFT_OK) timeline_fail(queue, status, last - b->count + 1);
     message_restore(&message);
-    shadow_credit(saved_seconds);
-    b->count = b->heavy_count = 0;
+    if (device_is_host(queue->lane.device))
+        account_book(saved_seconds - deferral_seconds * (double)b->count);
+    b->count = b->heavy_count = b->light_streak = 0;
     captures_clear(&b->captures);
     backlogs_unflushed--;
 }
@@ -347,9 +355,11 @@ bool backlog_takes(weft_queue *queue, struct work *work)
     const bool heavy = is_heavy(queue, work);
     const bool is_moved = device_is_host(queue->lane.device) && uses_shadows(work);
     if (!has_launches && !heavy && !is_moved) return false;
+    const bool rests =
+        !has_launches && device_is_host(queue->lane.device) && account_is_overdrawn();
     work->is_timed = heavy && !work_why_alone(work) && work_needs_timing(work);
     if (work->is_timed) backlog_flush(queue, "the next launch has yet to be timed by itself");
-    if ((work->is_timed && !is_moved) || !has_memory(queue)) return false;
+    if (rests || (work->is_timed && !is_moved) || !has_memory(queue)) return false;
     for (size_t u = 0; u < work->use_count; u++)
         work->uses[u].follows_shadow = device_is_host(queue->lane.device);
     return true;
@@ -383,6 +393,8 @@ static const char *why_not_deferred(const weft_queue *queue, const struct work *
     if (expects_fault(queue->backlog, work)) return "the host usually touches an array next";
     if (work_why_alone(work)) return "the last launch cannot be fused";
     if (!queue->backlog->count && !is_heavy(queue, work)) return "it is too small to wait";
+    if (queue->backlog->light_streak >= MOST_LIGHT)
+        return "many small launches have followed each other";
     return work->borrows && !device_is_host(queue->lane.device)
                ? "it uses memory that is copied for each launch"
                : NULL;
@@ -398,7 +410,9 @@ const char *backlog_push(weft_queue *queue, struct work *work)
     if (!why && device_is_host(queue->lane.device))
         why = capture_arrays(work, queue, &b->captures, shifts);
     backlogs_unflushed += !b->count;
-    b->heavy_count += is_heavy(queue, work);
+    const bool heavy = is_heavy(queue, work);
+    b->heavy_count += heavy;
+    b->light_streak = heavy ? 0 : b->light_streak + 1;
     b->owner = pthread_self();
     b->shifts[b->count] = shifts;
     b->works[b->count++] = work_clone(work, clone);

@@ -8,6 +8,8 @@
 #include "runtime/plan/stopwatch.h"
 #include "runtime/queue/footprint.h"
 
+enum { MOST_MISSES = 4 };
+
 /* A kernel's state is never freed, so it tells kernels apart even after a dlclose. */
 static XXH128_hash_t extend_key(XXH128_hash_t key, const struct work *work)
 {
@@ -34,26 +36,40 @@ static XXH128_hash_t extend_key(XXH128_hash_t key, const struct work *work)
     return XXH3_128bits(words, sizeof words);
 }
 
+static bool has_key(const struct kept_plan *kept, XXH128_hash_t key)
+{
+    return kept->key[0] == key.low64 && kept->key[1] == key.high64;
+}
+
+/* The one that has the key, or else the one that has lain idle longest. */
+static struct kept_plan *entry_for(struct plan_cache *cache, XXH128_hash_t key)
+{
+    struct kept_plan *oldest = cache->plans;
+    for (struct kept_plan *kept = cache->plans; kept < cache->plans + KEPT_PLANS; kept++) {
+        if (has_key(kept, key)) return kept;
+        if (kept->last_use < oldest->last_use) oldest = kept;
+    }
+    return oldest;
+}
+
 weft_status plan_cache_get(struct plan_cache *cache, struct lane *lane,
                            const struct work *const *works, size_t count, struct kept_plan **out)
 {
     XXH128_hash_t key = {0, 0};
     for (size_t n = 0; n < count; n++) key = extend_key(key, works[n]);
-    struct kept_plan *oldest = cache->plans;
-    for (struct kept_plan *kept = cache->plans; kept < cache->plans + KEPT_PLANS; kept++) {
-        if (kept->last_use < oldest->last_use) oldest = kept;
-        if (!kept->plan || kept->key[0] != key.low64 || kept->key[1] != key.high64) continue;
-        kept->last_use = ++cache->uses;
-        *out = kept;
-        return WEFT_OK;
+    struct kept_plan *kept = entry_for(cache, key);
+    const bool is_repeat = has_key(kept, key);
+    if (!is_repeat) {
+        if (kept->plan) stopwatches_cancel(lane);
+        plan_destroy(kept->plan);
+        *kept = (struct kept_plan){{key.low64, key.high64}, .plan = NULL};
     }
-    struct plan *plan;
-    TRY(plan_make(lane, works, count, &plan));
-    if (oldest->plan) stopwatches_cancel(lane);
-    plan_destroy(oldest->plan);
-    *oldest = (struct kept_plan){{key.low64, key.high64}, ++cache->uses, .plan = plan};
-    *out = oldest;
-    return WEFT_OK;
+    kept->last_use = ++cache->uses;
+    cache->misses = is_repeat ? 0 : cache->misses + 1;
+    *out = kept;
+    const bool may_wait = !device_is_host(lane->device) && fusion_mode() != FUSION_FORCED;
+    if (kept->plan || (may_wait && cache->misses > MOST_MISSES)) return WEFT_OK;
+    return plan_make(lane, works, count, &kept->plan);
 }
 
 void plan_cache_clear(struct plan_cache *cache)

@@ -18,10 +18,11 @@ struct kept_plan {
 /* All zeros is empty. */
 struct plan_cache {
     struct kept_plan plans[KEPT_PLANS];
-    uint64_t uses;
+    uint64_t uses, misses; /* the second, in a row */
 };
 
-/* Finds or makes the plan for these launches. */
+/* Finds or makes the plan for these launches. A device would compile it, so while its chains are
+ * not repeating, one gets no `plan` until it comes again. */
 weft_status plan_cache_get(struct plan_cache *cache, struct lane *lane,
                            const struct work *const *works, size_t count, struct kept_plan **out);
 
