@@ -51,17 +51,16 @@ static const char harmless[] =
     "sin sinf sinh* sincos* cos cosf cosh* tan tanf tanh* asin* acos* atan* erf* fabs* fmin* fmax* "
     "fmod* fma fmaf floor* ceil* trunc truncf round roundf lround* rint* copysign* abs labs llabs "
     "cabs* cexp* creal* cimag* conj conjf memcpy memmove memset memcmp rand_r strlen strcmp "
-    "strncmp "
-    "strcpy "
-    "printf fprintf sprintf snprintf puts fputs putchar fflush perror exit abort __assert_fail "
-    "__builtin_* __*_chk gettimeofday clock_gettime clock time omp_get_wti* omp_get_max_threads* "
-    "omp_get_num_procs* MPI_Wtime mpi_wtime_ ";
+    "strncmp strcpy printf fprintf sprintf snprintf puts fputs putchar fflush perror exit abort "
+    "__assert_fail __builtin_* __printf_chk __fprintf_chk __sprintf_chk __snprintf_chk __mem* "
+    "gettimeofday clock_gettime clock time omp_get_wti* "
+    "omp_get_max_threads* omp_get_num_procs* MPI_Wtime mpi_wtime_";
 static const char allocators[] =
     "malloc calloc realloc free aligned_alloc posix_memalign memalign alloca __builtin_malloc "
     "__builtin_calloc __builtin_realloc __builtin_alloca* _gfortran_* ";
-static const char waiters[] =
-    "omp_set_lock* omp_set_nest_lock* omp_test_* pthread_cond_* pthread_barrier_* pthread_mutex_* "
-    "sem_* sched_yield __sync_* __atomic_* __c11_atomic_* ";
+static const char waiters[] = "omp_set_lock* omp_set_nest_lock* omp_unset_* omp_test_* "
+                              "pthread_cond_* pthread_barrier_* pthread_mutex_* "
+                              "sem_* sched_yield __sync_* __atomic_* __c11_atomic_* ";
 
 /* ---- The survey ---- */
 
@@ -128,9 +127,29 @@ static void survey_fact(survey *s, const fact *f, unsigned who)
     }
 }
 
+static bool calls(const fact *f, const char *names)
+{
+    return f->kind == FACT_CALL && matches_one_of(f->name, names);
+}
+
+/* A lock with nothing to wait for before its release is only a critical section. Returns the number
+ * of the release, or else `first`. */
+static int end_of_lock(const fact *scope, int first)
+{
+    if (!calls(scope->inner.items[first], "omp_set_lock* omp_set_nest_lock*")) return first;
+    int k = first + 1;
+    while (k < scope->inner.count && calls(scope->inner.items[k], harmless)) k++;
+    return k < scope->inner.count && calls(scope->inner.items[k], "omp_unset_*") ? k : first;
+}
+
 static void survey_inner(survey *s, const fact *scope, unsigned who)
 {
-    FOR_EACH(each, scope->inner) survey_fact(s, *each, who);
+    for (int k = 0; k < scope->inner.count; k++) {
+        const int last = end_of_lock(scope, k);
+        if (last > k) s->combines = s->may_differ = true;
+        if (last == k) survey_fact(s, scope->inner.items[k], who);
+        k = last;
+    }
 }
 
 static survey survey_region(regions *r, const fact *region)

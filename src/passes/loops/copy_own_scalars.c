@@ -5,14 +5,22 @@
 #include "passes/loops/uses.h"
 #include "passes/thread_parameter.h"
 
-/* The capture or the global that stands for an own scalar or struct; or NULL. */
-static ir_var *own_scalar(const object *o)
+/* The capture or the global that stands for a scalar or a struct; or NULL. */
+static ir_var *scalar_of(const object *o)
 {
     const host_object *host = o->host;
-    if (!host || host->kind == HOST_STORED || !is_own_object(host)) return NULL;
-    ir_var *var = (ir_var *)host_origin(host);
+    ir_var *var = host && host->kind != HOST_STORED ? (ir_var *)host_origin(host) : NULL;
+    if (!var) return NULL;
     if (var->storage == VAR_GLOBAL) return var->type->kind == TYPE_ARRAY ? NULL : var;
     return var_has(var, "variable") && !var->extents.count && !var->reduction ? var : NULL;
+}
+
+/* Programs for devices leave temporaries shared, since their compilers make those private. So does
+ * this, if no value passes through one. */
+static bool may_be_temporary(const loop_view *l, const effects *all, const object *o)
+{
+    return loop_has(l, "on_target") && scalar_of(o)->storage != VAR_GLOBAL &&
+           ir_is_arithmetic(o->host->element) && uses_of(all, o) & USE_READ;
 }
 
 static ir_expr *original(ir_unit *unit, ir_var *var)
@@ -47,7 +55,9 @@ static exposures find_written(loop_view *l, const effects *all)
     launch_uses uses =
         loop_has(l, "excludes") && !loop_has(l, "shares") ? find_uses(l) : (launch_uses){0};
     FOR_EACH(r, all->regions) {
-        bool is_new = r->uses & USE_WRITE && own_scalar(r->object) && !is_guarded(&uses, r->object);
+        bool is_new = r->uses & USE_WRITE && scalar_of(r->object) &&
+                      (is_own_object(r->object->host) || may_be_temporary(l, all, r->object)) &&
+                      !is_guarded(&uses, r->object);
         FOR_EACH(known, list) is_new &= known->object != r->object;
         if (is_new)
             LIST_PUSH(l->unit->memory, list,
@@ -90,7 +100,7 @@ static void copy_scalar(loop_view *l, const exposure *x, bool is_read)
 {
     ir_unit *unit = l->unit;
     ir_block *body = &l->kernel->function->body;
-    ir_var *var = own_scalar(x->object);
+    ir_var *var = scalar_of(x->object);
     const bool is_global = var->storage == VAR_GLOBAL;
     const bool is_kept = x->is_exposed || !var_has(var, "dead");
     ir_var *local = ir_new_var(unit, var->name, x->type, var->place);
@@ -120,5 +130,7 @@ void copy_own_scalars(loop_view *l)
     const effects all = effects_of_block(root, block);
     const exposures written = find_written(l, &all);
     find_exposures(root, block, written);
-    FOR_EACH(x, written) copy_scalar(l, x, uses_of(&all, x->object) & USE_READ);
+    FOR_EACH(x, written)
+        if (is_own_object(x->object->host) || !x->is_exposed)
+            copy_scalar(l, x, uses_of(&all, x->object) & USE_READ);
 }

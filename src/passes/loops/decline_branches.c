@@ -49,12 +49,37 @@ static ir_expr *necessary_test(launch_uses *uses, ir_expr *condition, bool outco
                   : NULL;
 }
 
+typedef struct {
+    int label;
+    bool found;
+} entry_search;
+
+static bool find_label(ir_stmt *stmt, void *context)
+{
+    entry_search *s = context;
+    s->found |= stmt->kind == STMT_LABEL && stmt->label == s->label;
+    return true;
+}
+
+static bool is_jumped_into(ir_block block, ir_block branch)
+{
+    if (block.first == branch.first) return false;
+    FOR_STATEMENTS(stmt, block) {
+        entry_search s = {stmt->label, false};
+        if (stmt->kind == STMT_GOTO) ir_walk_block(branch, &(ir_visitor){find_label, NULL, &s});
+        if (s.found || is_jumped_into(stmt->body, branch) || is_jumped_into(stmt->other, branch))
+            return true;
+    }
+    return false;
+}
+
 static void take_out(launch_uses *uses, ir_stmt *choice, ir_block *branch)
 {
     loop_view *l = uses->l;
     search s = {.unit = l->unit};
     ir_walk_block(*branch, &(ir_visitor){note_stmt, find_host_call, &s});
-    if (!s.found || find_stmt(*branch, STMT_LABEL) || find_stmt(*branch, STMT_CASE)) return;
+    if (!s.found || is_jumped_into(l->launch->body, *branch) || find_stmt(*branch, STMT_CASE))
+        return;
     ir_expr *test = necessary_test(uses, choice->value, branch == &choice->body);
     if (!test) return;
     write_decline(l, test,

@@ -90,6 +90,25 @@ static void searches(void)
     printf("%a at %d, %a at %d, %a %a\n", best, where, least, last, total.re, total.im);
 }
 
+static void merged_under_a_lock(void)
+{
+    omp_lock_t lock;
+    long count = 0;
+    omp_init_lock(&lock);
+#pragma omp parallel
+    {
+        long own = 0;
+#pragma omp for
+        for (int i = 0; i < N; i++) /* kernel: sum into own */
+            own += values[i] > 10;
+        omp_set_lock(&lock);
+        count += own;
+        omp_unset_lock(&lock);
+    }
+    omp_destroy_lock(&lock);
+    printf("%ld\n", count);
+}
+
 static void timed(const int *is_timed)
 {
     double start = 0;
@@ -129,6 +148,7 @@ int main(void)
     partial_results();
     private_sums();
     searches();
+    merged_under_a_lock();
     timed(NULL);
     timed(&(int){1});
     add_up(&values[5], values, N);
