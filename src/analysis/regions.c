@@ -20,7 +20,7 @@ typedef struct {
 
 struct regions {
     arena *memory;
-    LIST(const fact *) all;
+    LIST(const fact *) all, all_loops;
     struct {
         const char *key;
         const fact *value;
@@ -117,6 +117,7 @@ static void survey_fact(survey *s, const fact *f, unsigned who)
     case FACT_CALL: survey_call(s, f->name, who); break;
     case FACT_DIRECTIVE: survey_directive(s, f->name); break;
     case FACT_VOLATILE: obstruct(s, "uses a volatile variable"); break;
+    case FACT_OPTIONAL: break;
     case FACT_THREAD_LOCAL: s->needs_team |= who != ONE_THREAD; break;
     case FACT_CLAUSE:
         s->needs_team |= !strcmp(f->name, "copyin");
@@ -185,6 +186,7 @@ static void add_fact(regions *r, const fact *f)
     r->knows_sizes |= f->kind == FACT_CALL &&
                       matches_one_of(f->name, "omp_get_max_threads* omp_set_num_threads* ");
     if (f->kind == FACT_REGION) LIST_PUSH(r->memory, r->all, f);
+    if (f->kind == FACT_LOOP) LIST_PUSH(r->memory, r->all_loops, f);
     FOR_EACH(each, f->inner) add_fact(r, *each);
 }
 
@@ -201,8 +203,24 @@ void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel)
     shput(r->loops, hook, arena_copy(r->memory, &state, sizeof state));
 }
 
+/* In an iteration, an array statement has the plain build's bits wherever the loop runs. */
+static void keep_inner_statements(survey *s, const fact *f)
+{
+    loop_state *state = f->kind == FACT_OPTIONAL ? shget(s->program->loops, f->name) : NULL;
+    if (state) state->obstacle = "a parallel loop calls its procedure";
+    const fact *callee = f->kind == FACT_CALL ? shget(s->program->functions, f->name) : NULL;
+    if (callee && !hmget(s->seen, callee)) {
+        hmput(s->seen, callee, HOST_LOOP);
+        keep_inner_statements(s, callee);
+    }
+    FOR_EACH(each, f->inner) keep_inner_statements(s, *each);
+}
+
 static void find_obstacles(regions *r)
 {
+    survey iterations = {.program = r};
+    FOR_EACH(loop, r->all_loops) keep_inner_statements(&iterations, *loop);
+    hmfree(iterations.seen);
     FOR_EACH(region, r->all) {
         const survey s = survey_region(r, *region);
         FOR_EACH(loop, s.loops) {

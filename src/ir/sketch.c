@@ -9,7 +9,7 @@ static const char *const keywords[FACT_KINDS] = {
     [FACT_LOOP] = "loop",         [FACT_ONCE] = "once",
     [FACT_CALL] = "call",         [FACT_DIRECTIVE] = "directive",
     [FACT_CLAUSE] = "clause",     [FACT_THREAD_LOCAL] = "thread-local",
-    [FACT_VOLATILE] = "volatile"};
+    [FACT_VOLATILE] = "volatile", [FACT_OPTIONAL] = "optional"};
 
 static ir_place place_of(char *text)
 {

@@ -10,6 +10,7 @@
  *     directive WORDS            any other, without clauses: "omp critical", "omp task"
  *     clause NAME                of the region that has just opened: "num_threads", "copyin"
  *     thread-local SYMBOL        a use of a `threadprivate` or _Thread_local variable
+ *     optional HOOK              an `optional` loop, whose own facts follow
  *     volatile                   a use of a volatile object
  *
  * A fact need not be repeated between two lines that open or close. */
@@ -29,6 +30,7 @@ typedef enum {
     FACT_CLAUSE,
     FACT_THREAD_LOCAL,
     FACT_VOLATILE,
+    FACT_OPTIONAL,
     FACT_KINDS
 } fact_kind;
 

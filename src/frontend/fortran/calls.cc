@@ -44,7 +44,7 @@ std::vector<host_variable> host_variables_of(tree decl)
 
 /* ---- Procedures ---- */
 
-static bool is_transfer(tree t)
+bool is_transfer(tree t)
 {
     return begins(callee_name(t), "_gfortran_st_");
 }
@@ -79,8 +79,12 @@ const procedure &lower_procedure(unit_state &file, tree decl)
     lowering l = {file, file.unit, function, nullptr, &function->body, place};
     /* Most host code has one of these, and is not worth lowering. */
     tree obstacle = find_node(DECL_SAVED_TREE(decl), [](tree t) {
-        return is_transfer(t) || is(t, OMP_PARALLEL) || is(t, OMP_FOR) || is(t, OMP_TARGET) ||
-               is(t, OACC_PARALLEL) || is(t, OACC_KERNELS);
+        return is(t, OMP_PARALLEL) || is(t, OMP_FOR) || is(t, OMP_TARGET) || is(t, OACC_PARALLEL) ||
+               is(t, OACC_KERNELS);
+    });
+    visit(DECL_SAVED_TREE(decl), [&](tree t) {
+        if (!obstacle && is_transfer(t)) obstacle = t;
+        return !obstacle && !is(t, COND_EXPR);
     });
     if (obstacle && EXPR_HAS_LOCATION(obstacle)) l.place = place_of(EXPR_LOCATION(obstacle));
     if (obstacle)
@@ -134,8 +138,8 @@ static ir_function *helper_for(lowering &l, tree callee, std::vector<ir_expr *> 
     const procedure &helper = lower_procedure(l.file, callee);
     const string name = "'" + name_of(callee) + "'";
     if (!helper.function) refuse(l, "a device cannot use recursion, and " + name + " calls itself");
-    for (const string &reason : helper.refusals)
-        refuse(l, "a device cannot call " + name + ": " + reason);
+    for (const refusal &each : helper.refusals)
+        refuse(l, "a device cannot call " + name + ": " + text_of(l.unit, each));
     if (!helper.function || !helper.refusals.empty()) return nullptr;
     for (const host_variable &each : host_variables_of(callee)) {
         if (is_privatised(l, each.decl))

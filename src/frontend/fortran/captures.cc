@@ -107,7 +107,8 @@ static bool is_steady(const lowering &l, tree t)
     tree root = readable_from(t);
     if (!root || !is_the_hosts(l, root)) return false;
     if (needed_copy(l, root)) return t != root && is_allocatable_array(l, root);
-    return !may_change(l.loop->changed, t, l.loop->promise && !is_own(l.loop->site, root));
+    return !may_change(l.loop->changed, l.loop->graph, t,
+                       l.loop->promise && !is_own(l.loop->site, root));
 }
 
 /* Gives 0 for what lies behind a null pointer. */
@@ -404,6 +405,7 @@ void capture_variable(lowering &l, tree decl)
         copy = COPY_PRIVATE | (unmarked->first ? 0 : COPY_FIRST) | (unmarked->exit ? COPY_LAST : 0);
     if (l.loop->changed.declared.count(decl)) copy = COPY_PRIVATE;
     if (!copy && stays_global(l, decl)) return;
+    const size_t known = l.refusals.size();
     ir_block *block = l.block;
     l.block = &l.loop->prologue;
     if (copy)
@@ -411,6 +413,7 @@ void capture_variable(lowering &l, tree decl)
     else
         capture_shared(l, decl);
     l.block = block;
+    l.has_bad_binding |= l.refusals.size() > known;
 }
 
 } // namespace weft

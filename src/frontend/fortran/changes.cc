@@ -155,7 +155,7 @@ bool is_assigned(const changes &all, tree object, bool counts_calls)
 }
 
 /* Iterations that are independent cannot change a descriptor that they share. */
-bool may_change(const changes &all, tree object, bool is_promised)
+bool may_change(const changes &all, const flow &graph, tree object, bool is_promised)
 {
     bool describes = is_descriptor(TREE_TYPE(object));
     for (tree t = object; handled_component_p(t); t = operand(t, 0))
@@ -170,7 +170,7 @@ bool may_change(const changes &all, tree object, bool is_promised)
     const bool is_hit =
         all.through_pointers.count(BLKmode) || all.through_pointers.count(VOIDmode) ||
         (!describes && all.through_pointers.count(kind_of_store(TREE_TYPE(object))));
-    return (is_hit && is_exposed) || ((is_hit || all.calls) && TREE_ADDRESSABLE(root));
+    return (is_hit && is_exposed) || ((is_hit || all.calls) && has_escaped(graph, root));
 }
 
 } // namespace weft

@@ -227,6 +227,16 @@ static ir_expr *unconverted_value(lowering &l, tree t, const ir_type *type)
     case OMP_ATOMIC_CAPTURE_NEW: return lower_atomic(l, t);
     case COMPOUND_EXPR: lower_statement(l, operand(t, 0)); return value_of(l, operand(t, 1));
     case MODIFY_EXPR: lower_statement(l, t); return value_of(l, operand(t, 0));
+    case TARGET_EXPR:
+        if (!l.bindings.count(operand(t, 0))) {
+            ir_expr *slot = new_local(l, "value", type);
+            l.bindings[operand(t, 0)] = slot;
+            if (VOID_TYPE_P(TREE_TYPE(operand(t, 1))))
+                lower_statement(l, operand(t, 1));
+            else
+                lower_assignment(l, operand(t, 0), operand(t, 1));
+        }
+        return object_of(l, operand(t, 0));
     case SAVE_EXPR:
         if (!l.saved.count(t)) {
             ir_expr *value = held(l, value_of(l, operand(t, 0)));

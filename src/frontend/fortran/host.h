@@ -47,6 +47,8 @@ std::shared_ptr<flow> flow_of(tree function);
 bool is_live_before(const flow &graph, const host_loop &loop, tree decl);
 /* The same as it ends, not counting this loop when it runs again. */
 bool is_live_after(const flow &graph, const host_loop &loop, tree decl);
+/* Whether a pointer or another procedure may reach an automatic variable. */
+bool has_escaped(const flow &graph, tree decl);
 /* Whether the variable is an array's first stride, which is most often 1. */
 bool is_first_stride(const flow &graph, tree t);
 
@@ -66,7 +68,7 @@ changes changes_of(const host_loop &loop);
 /* By the object's own name. */
 bool is_assigned(const changes &all, tree object, bool counts_calls);
 /* By any name. */
-bool may_change(const changes &all, tree object, bool is_promised);
+bool may_change(const changes &all, const flow &graph, tree object, bool is_promised);
 /* The variable that a reference starts from, or null. */
 tree root_of(tree object);
 /* Adds the variables that the scopes in a statement declare. */

@@ -93,6 +93,7 @@ static void add_loop(survey &s, host_loop found, const std::function<void()> &co
         lower_loop(s.file, *s.graph, *loop);
     if (loop->kernel) s.plan.loops.push_back(loop);
     s.is_in_loop = true;
+    if (loop->is_optional && loop->kernel) add_fact(s, "optional\t" + loop->hook);
     if (loop->is_optional)
         contents();
     else

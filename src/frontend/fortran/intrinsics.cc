@@ -149,6 +149,29 @@ static void move_bytes(lowering &l, tree call, bool fills)
     copy_bytes(l, to, from, value_of(l, CALL_EXPR_ARG(call, 2)));
 }
 
+/* The shorter string is taken to end in blanks. */
+static ir_expr *compare_strings(lowering &l, tree a, tree a_length, tree b, tree b_length)
+{
+    const auto text = [&](tree t) {
+        return held(l, pointer_value(l, t, ir_pointer_type(l.unit, &ir_u8)));
+    };
+    const auto length = [&](tree t) { return held(l, converted(l, value_of(l, t), &ir_i64)); };
+    ir_expr *const texts[] = {text(a), text(b)}, *const lengths[] = {length(a_length),
+                                                                     length(b_length)};
+    ir_expr *order = variable_with(l, "order", number(l, &ir_i32, 0));
+    ir_expr *at = variable_with(l, "position", number(l, &ir_i64, 0));
+    const auto letter = [&](int k) {
+        ir_expr *own = pointee(l, ir_offset(l.unit, copy(l, texts[k]), copy(l, at)));
+        return ir_select(l.unit, binary(l, OP_LESS, copy(l, at), copy(l, lengths[k])),
+                         converted(l, own, &ir_i32), number(l, &ir_i32, ' '));
+    };
+    ir_expr *end = builtin(l, OP_MAX, &ir_i64, {copy(l, lengths[0]), copy(l, lengths[1])});
+    const stmt_writer body = write_for(writer_of(l), at->var, end, nullptr);
+    write_set(write_if(body, with_number(l, OP_EQUAL, copy(l, order), 0)), copy(l, order),
+              binary(l, OP_SUBTRACT, letter(0), letter(1)));
+    return order;
+}
+
 bool lower_intrinsic(lowering &l, tree call, ir_expr *&result)
 {
     string name = callee_name(call);
@@ -169,6 +192,9 @@ bool lower_intrinsic(lowering &l, tree call, ir_expr *&result)
     if (begins(name, "_gfortran_pow_")) {
         const operands x = arguments();
         result = power_by_squaring(l, x[0], x[1], true);
+    } else if (name == "_gfortran_compare_string") {
+        result = compare_strings(l, CALL_EXPR_ARG(call, 1), CALL_EXPR_ARG(call, 0),
+                                 CALL_EXPR_ARG(call, 3), CALL_EXPR_ARG(call, 2));
     } else if (!fndecl_built_in_p(callee)) {
         bool takes_reals = call_expr_nargs(call) && is_among(name, direct_functions);
         for (int k = 0; k < call_expr_nargs(call); k++)
@@ -177,6 +203,9 @@ bool lower_intrinsic(lowering &l, tree call, ir_expr *&result)
         result = math(l, name, arguments());
     } else if (is_math(name)) {
         result = math_value(l, name, arguments(), type_of(l, TREE_TYPE(call)));
+    } else if (name == "memcmp") {
+        result = compare_strings(l, CALL_EXPR_ARG(call, 0), CALL_EXPR_ARG(call, 2),
+                                 CALL_EXPR_ARG(call, 1), CALL_EXPR_ARG(call, 2));
     } else if (name == "expect") {
         result = value_of(l, CALL_EXPR_ARG(call, 0));
     } else if (begins(name, "clz") || begins(name, "ctz") || begins(name, "popcount") ||

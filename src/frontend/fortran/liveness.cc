@@ -181,6 +181,12 @@ std::shared_ptr<flow> flow_of(tree function)
 
 /* ---- The search ---- */
 
+bool has_escaped(const flow &graph, tree decl)
+{
+    return DECL_CONTEXT(decl) == graph.function ? graph.escaped.count(decl)
+                                                : TREE_ADDRESSABLE(decl);
+}
+
 static bool outlives_procedure(const flow &graph, tree decl)
 {
     return is_static(decl) || alias_target(decl) || !VAR_P(decl) ||

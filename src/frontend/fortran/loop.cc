@@ -148,7 +148,8 @@ void lower_loop(unit_state &file, const flow &graph, host_loop &loop)
     }
     if (!l.refusals.empty()) {
         string reasons;
-        for (const string &each : l.refusals) reasons += (reasons.empty() ? "" : "\n") + each;
+        for (const refusal &each : l.refusals)
+            reasons += (reasons.empty() ? "" : "\n") + text_of(unit, each);
         ir_set_text(unit, &loop.kernel->attributes, "refusal", keep(unit, reasons));
         function->body = {};
         function->parameters = {};

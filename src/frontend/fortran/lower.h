@@ -8,10 +8,15 @@
 namespace weft
 {
 
+struct refusal {
+    ir_place place;
+    string reason;
+};
+
 /* A procedure as a helper. After its own parameters it takes the host's variables that it uses. */
 struct procedure {
     ir_function *function; /* null while it is being lowered */
-    std::vector<string> refusals;
+    std::vector<refusal> refusals;
 };
 
 struct host_variable {
@@ -45,7 +50,8 @@ struct lowering {
     std::set<tree> unsized = {}; /* arrays that are declared where their length is known */
     std::map<tree, tree> temporaries = {}; /* see temporaries.cc */
     trees constructs = {};                 /* the directives that are open, outermost first */
-    std::vector<string> refusals = {};
+    std::vector<refusal> refusals = {};
+    bool has_bad_binding = false; /* so a refusal holds beyond the branch that met it */
 };
 
 template <typename List, typename Item> void push(ir_unit *unit, List &list, Item item)
@@ -59,6 +65,8 @@ template <typename List, typename Item> void push(ir_unit *unit, List &list, Ite
 
 const char *keep(ir_unit *unit, const string &text);
 void refuse(lowering &l, const string &reason);
+/* "file:line: reason" */
+string text_of(const ir_unit *unit, const refusal &one);
 /* Refuses, and returns an lvalue of that type. */
 ir_expr *refused(lowering &l, const ir_type *type, const string &reason);
 
@@ -129,6 +137,8 @@ void assign_complex(lowering &l, tree target, tree value);
 bool lower_intrinsic(lowering &l, tree call, ir_expr *&result);
 /* Null for a subroutine. */
 ir_expr *lower_call(lowering &l, tree call);
+/* Whether it is part of an input or output statement. */
+bool is_transfer(tree t);
 const procedure &lower_procedure(unit_state &file, tree decl);
 /* The automatic variables of its host that an internal procedure uses, also through others. */
 std::vector<host_variable> host_variables_of(tree decl);

@@ -12,11 +12,16 @@ const char *keep(ir_unit *unit, const string &text)
 void refuse(lowering &l, const string &reason)
 {
     enum { MOST_REASONS = 5 };
-    for (const string &known : l.refusals)
-        if (known.find(": " + reason) != string::npos) return;
-    if (l.refusals.size() < MOST_REASONS)
-        l.refusals.push_back(string(l.place.line ? ir_file_name(l.unit, l.place.file) : "") + ":" +
-                             std::to_string(l.place.line) + ": " + reason);
+    for (const refusal &known : l.refusals)
+        if (known.reason == reason) return;
+    if (l.refusals.size() < MOST_REASONS) l.refusals.push_back({l.place, reason});
+}
+
+string text_of(const ir_unit *unit, const refusal &one)
+{
+    if (!one.place.line) return one.reason;
+    return string(ir_file_name(unit, one.place.file)) + ":" + std::to_string(one.place.line) +
+           ": " + one.reason;
 }
 
 ir_expr *refused(lowering &l, const ir_type *type, const string &reason)

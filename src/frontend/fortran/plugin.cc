@@ -62,10 +62,10 @@ static void offer_procedure(unit_state &file, tree decl, FILE *out)
     ir_unit alone = *unit;
     alone.entries = {&made.function, 1, 1};
     if (const char *fault = made.refusals.empty() ? ir_verify(&alone) : nullptr)
-        made.refusals.push_back(string("Weft misread it: ") + fault);
+        made.refusals.push_back({made.function->place, string("Weft misread it: ") + fault});
     put_pair(out, DECL_WEAK(decl) ? "weak" : "defines", symbol_of(decl));
     string reasons;
-    for (const string &each : made.refusals) reasons += "\n    " + each;
+    for (const refusal &each : made.refusals) reasons += "\n    " + text_of(unit, each);
     if (!reasons.empty()) return put_pair(out, "reasons", reasons);
     made.function->linkage = LINKAGE_ENTRY;
     ir_set_text(unit, &made.function->attributes, "symbol", keep(unit, symbol_of(decl)));

@@ -265,13 +265,48 @@ static bool read_extreme_value(tree t, statements &into)
     return true;
 }
 
+/* ---- Sections that are packed for a call ---- */
+
+/* What the statements so far have put in a part of a temporary descriptor; or null. */
+static tree value_in_descriptor(tree part, const statements &before)
+{
+    part = unshare_expr(part);
+    tree *root = &part;
+    while (handled_component_p(*root)) root = &TREE_OPERAND(*root, 0);
+    for (auto each = before.rbegin(); each != before.rend() && is_temporary(*root); ++each) {
+        if (is_variable(each->code)) continue;
+        if (!is(each->code, MODIFY_EXPR) || !is_temporary(get_base_address(operand(each->code, 0))))
+            break;
+        if (same(operand(each->code, 0), part)) return operand(each->code, 1);
+        if (operand(each->code, 0) == *root) *root = operand(each->code, 1);
+    }
+    return NULL_TREE;
+}
+
+/* Whether one is contiguous is asked of a descriptor that is built for that. Asked of the strides
+ * themselves, it is a question that the launcher can answer. */
+static tree read_contiguity(tree t, const statements &before)
+{
+    if (!is(t, MODIFY_EXPR) || !is_temporary(operand(t, 0), "contiguous")) return t;
+    const walk_tree_fn replace = [](tree *node, int *descends, void *list) {
+        if (!is(*node, COMPONENT_REF)) return NULL_TREE;
+        if (tree value = value_in_descriptor(*node, *static_cast<const statements *>(list)))
+            *node = value;
+        *descends = false;
+        return NULL_TREE;
+    };
+    t = unshare_expr(t);
+    walk_tree(&TREE_OPERAND(t, 1), replace, const_cast<statements *>(&before), nullptr);
+    return t;
+}
+
 static statements read_list(const trees &list)
 {
     statements read;
     for (size_t k = 0; k < list.size(); k++) {
         const auto loop = read_loop(list[k], k + 1 < list.size() ? list[k + 1] : NULL_TREE, read);
         if (read_extreme_value(list[k], read)) continue;
-        tree code = read_extreme(list[k], read);
+        tree code = read_extreme(read_contiguity(list[k], read), read);
         read.push_back({code, loop});
     }
     return read;

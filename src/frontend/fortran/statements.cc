@@ -119,13 +119,38 @@ static void lower_switch(lowering &l, tree t)
     put(l, STMT_LABEL)->label = end;
 }
 
+/* One that no device can run becomes a call that says why. The passes may find that the launcher
+ * can tell whether it is taken, as with `if (debug) print *, x`. */
+static ir_block branch_of(lowering &l, tree t)
+{
+    const size_t known = l.refusals.size();
+    const statements list = read_statements(t);
+    const auto transfer = std::find_if(
+        list.begin(), list.end(), [](const statement &each) { return is_transfer(each.code); });
+    const ir_block whole = collected(l, [&] {
+        if (transfer == list.end())
+            lower_statements(l, list);
+        else
+            lower_statement(l, transfer->code);
+    });
+    if (known || l.refusals.empty() || l.has_bad_binding) return whole;
+    const refusal first = l.refusals[0];
+    l.refusals.clear();
+    ir_function *obstacle = ir_new_function(l.unit, "host code", first.place);
+    obstacle->linkage = LINKAGE_EXTERNAL;
+    ir_set_text(l.unit, &obstacle->attributes, "refusal", keep(l.unit, first.reason));
+    ir_expr *const none[] = {nullptr}, *call = ir_call(l.unit, obstacle, none);
+    call->place = first.place;
+    return collected(l, [&] { write_stmt(writer_of(l), ir_perform(l.unit, nullptr, call)); });
+}
+
 static void lower_if(lowering &l, tree t)
 {
     ir_expr *condition = condition_of(l, operand(t, 0));
     ir_stmt *made = put(l, STMT_IF);
     made->value = condition;
-    made->body = block_of(l, operand(t, 1));
-    made->other = block_of(l, operand(t, 2));
+    made->body = branch_of(l, operand(t, 1));
+    made->other = branch_of(l, operand(t, 2));
 }
 
 static void lower_return(lowering &l, tree t)
@@ -193,7 +218,8 @@ void lower_statement(lowering &l, tree t)
         put(l, STMT_GOTO)->label = label_number(l, operand(t, 0));
         return;
     default:
-        if (!lower_inner_construct(l, t) && TREE_SIDE_EFFECTS(t)) value_of(l, t);
+        if (!lower_inner_construct(l, t) && (TREE_SIDE_EFFECTS(t) || is(t, TARGET_EXPR)))
+            value_of(l, t);
     }
 }
 
