@@ -171,6 +171,18 @@ __attribute__((visibility("default"))) void weft_abi_loop_keep_apart(weft_abi_at
 /* For a launcher that loads what its loop might not have: whether that is sure not to fault. */
 __attribute__((visibility("default"))) int weft_abi_loop_can_read(const void *pointer);
 
+/* How many bytes lie from a pointer to the end of its allocation, or 0 if that is not known. */
+__attribute__((visibility("default"))) int64_t weft_abi_loop_room(const void *pointer);
+
+/* Other threads may be using the bytes that have not changed. */
+static inline void weft_abi_loop_store_changes(void *to, const void *old, const void *now,
+                                               int64_t bytes)
+{
+    for (int64_t k = 0; k < bytes; k++)
+        if (((const char *)old)[k] != ((const char *)now)[k])
+            ((char *)to)[k] = ((const char *)now)[k];
+}
+
 /* Room for the result of an array's reduction, which lasts until the launcher returns; or NULL. */
 #define WEFT_ABI_LOOP_FREES __attribute__((cleanup(weft_abi_loop_free)))
 

@@ -156,6 +156,8 @@ static void note_write(inspector *in, known pointer, int64_t bytes)
             write_surely(in, s, pointer.number, pointer.number + bytes);
         return;
     }
+    if (pointer.kind == KNOWN_POINTER && bytes > 0)
+        inspector_fail(in, "a store may lie outside '%s'", s->name);
     in->steps_left -= s->bytes / 64;
     if (all_have(s->written, s->bytes, WRITTEN_PERHAPS) || !may_learn(in)) return;
     for (int64_t k = 0; k < s->bytes; k++) s->written[k] |= WRITTEN_PERHAPS;

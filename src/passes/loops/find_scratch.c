@@ -1,10 +1,10 @@
-/* An array of a thread's own that the loop both writes and reads is taken for scratch. It becomes a
- * local of the prologue, which privatise gives to each item, and each launch proves that right: see
- * analysis/scratch.h. If it outlives the loop, the last item starts from the thread's array, and
- * leaves its own there. */
+/* An array of a thread's own, or memory behind its own pointer, that the loop both writes and reads
+ * is taken for scratch. It becomes a local of the prologue, which privatise gives to each item, and
+ * each launch proves that right: see analysis/scratch.h. If it outlives the loop, the last item
+ * starts from the thread's array, and leaves its own there. */
 #include <stb_ds.h>
 
-#include "passes/loops/loops.h"
+#include "passes/loops/own_pointers.h"
 #include "passes/thread_parameter.h"
 
 typedef struct {
@@ -88,12 +88,6 @@ static ir_expr *elements_of(ir_unit *unit, const ir_var *array)
                          : ir_integer(unit, &ir_i64, array->type->count);
 }
 
-static ir_expr *original_of(const scratch *s)
-{
-    ir_expr *use = ir_use(s->l->unit, s->var);
-    return s->var->storage == VAR_GLOBAL ? ir_address(s->l->unit, use) : use;
-}
-
 static ir_block move_in_last_item(const loop_view *l, ir_expr *to, ir_expr *from, ir_expr *bytes)
 {
     ir_block block = {0};
@@ -106,9 +100,8 @@ static ir_block move_in_last_item(const loop_view *l, ir_expr *to, ir_expr *from
 }
 
 /* It travels in memory of the launcher's, since no device can reach a thread's own storage. */
-static void keep(const scratch *s, ir_var *array)
+static void keep(loop_view *l, ir_var *array, const ir_expr *original)
 {
-    loop_view *l = s->l;
     ir_unit *unit = l->unit;
     /* A program may run one iteration for each thread, so that each sets up its own state. */
     write_decline(l,
@@ -119,11 +112,14 @@ static void keep(const scratch *s, ir_var *array)
                                "up each thread's '%s'",
                                array->name));
     ir_var *copy = allocate_array(l, array->name, array->type->element, elements_of(unit, array));
+    ir_var *old = allocate_array(l, array->name, array->type->element, elements_of(unit, array));
     LIST_PUSH(unit->memory, copy->extents, elements_of(unit, array));
-    write_move(write_unagreed(l->before), ir_use(unit, copy), original_of(s),
+    write_move(write_unagreed(l->before), ir_use(unit, old), ir_copy_expr(unit, original),
                bytes_of_var(unit, array));
-    write_move(write_unagreed(l->after), original_of(s), ir_use(unit, copy),
-               bytes_of_var(unit, array));
+    write_move(l->before, ir_use(unit, copy), ir_use(unit, old), bytes_of_var(unit, array));
+    write_support(write_unagreed(l->after), "weft_abi_loop_store_changes",
+                  IR_LIST(ir_copy_expr(unit, original), ir_use(unit, old), ir_use(unit, copy),
+                          bytes_of_var(unit, array)));
 
     const ir_block start = move_in_last_item(l, ir_address(unit, ir_use(unit, array)),
                                              ir_use(unit, copy), bytes_of_var(unit, array));
@@ -133,7 +129,7 @@ static void keep(const scratch *s, ir_var *array)
     add_to_item_end(l, end);
     ir_set_integer(unit, &array->attributes, "kept", 1);
     ir_set_integer(unit, &l->kernel->attributes, "leaves_own", 1);
-    write_apart(l, original_of(s), bytes_of_var(unit, array), array->name);
+    write_apart(l, ir_copy_expr(unit, original), bytes_of_var(unit, array), array->name);
 }
 
 static void make_scratch(scratch *s)
@@ -145,7 +141,45 @@ static void make_scratch(scratch *s)
     else
         substitute_var(unit, *item_body(s->l), s->var, ir_address(unit, ir_use(unit, array)));
     write_stmt(s->l->before, ir_declare(unit, array, NULL));
-    if (!var_has(s->var, "dead")) keep(s, array);
+    ir_expr *use = ir_use(unit, s->var);
+    if (!var_has(s->var, "dead"))
+        keep(s->l, array, s->var->storage == VAR_GLOBAL ? ir_address(unit, use) : use);
+}
+
+/* Without a length, it takes the rest of its allocation. */
+static void make_scratch_behind(loop_view *l, const own_pointer *pointer)
+{
+    ir_unit *unit = l->unit;
+    const host_object *host = pointer->object->host;
+    const char *name = host_origin(host)->name;
+    const ir_type *element = pointer->length ? pointer->start->type->element : host->element;
+    ir_var *length = write_let(l->before, "length", ir_integer(unit, &ir_i64, 0));
+    ir_expr *room = ir_binary(unit, OP_DIVIDE,
+                              ir_external(unit, "weft_abi_loop_room", &ir_i64, true,
+                                          IR_LIST(ir_copy_expr(unit, pointer->start))),
+                              ir_integer(unit, &ir_i64, element->bytes));
+    write_set(write_if(write_unagreed(l->before),
+                       ir_unary(unit, OP_NOT, would_fault(unit, pointer->start))),
+              ir_use(unit, length),
+              pointer->length ? ir_builtin_of(unit, OP_MIN, pointer->length, room) : room);
+    write_decline(
+        l, ir_binary(unit, OP_LESS_EQUAL, ir_use(unit, length), ir_integer(unit, &ir_i64, 0)),
+        arena_format(unit->memory, "the length of each thread's '%s' is not known", name));
+    ir_var *array = write_unset(l->before, name, ir_array_type(unit, element, 0));
+    array->length = ir_use(unit, length);
+    ir_set_text(unit, &array->attributes, "scratch", name);
+    move_own_pointer(unit, pointer, ir_address(unit, ir_use(unit, array)));
+    keep(l, array, pointer->start);
+}
+
+static void find_scratch_behind_pointers(loop_view *l)
+{
+    if (loop_has(l, "unproven") || loop_has(l, "chunked")) return;
+    launch_uses uses = find_uses(l);
+    const own_pointers found = find_reused_pointers(&uses);
+    forget_uses(&uses);
+    FOR_EACH(pointer, found) make_scratch_behind(l, pointer);
+    if (found.count) view_settle(l);
 }
 
 /* What this leaves, such as an array that a pointer from the prologue leads to, privatise refuses.
@@ -153,6 +187,7 @@ static void make_scratch(scratch *s)
 void find_scratch(loop_view *l)
 {
     if (l->launch->kind != STMT_ITEMS) return;
+    find_scratch_behind_pointers(l);
     frame *root = view_frame(l);
     const effects all = effects_of_block(root, *item_body(l));
     LIST(scratch) found = {0};

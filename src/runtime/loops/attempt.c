@@ -112,6 +112,12 @@ int weft_abi_loop_can_read(const void *pointer)
     return pointer && walk_is_mapped(pointer);
 }
 
+int64_t weft_abi_loop_room(const void *pointer)
+{
+    struct allocation found;
+    return allocation_find(pointer, &found) ? found.start + found.bytes - (const char *)pointer : 0;
+}
+
 void weft_abi_loop_keep_apart(weft_abi_attempt *attempt, const void *start, int64_t bytes,
                               const char *name)
 {

@@ -1,5 +1,7 @@
 /* Arrays that each thread reuses, or has its own copy of. */
+#include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { ROWS = 40, COLUMNS = 24 };
 
@@ -73,6 +75,35 @@ static void private_arrays(int count)
     }
 }
 
+/* Either pointer may be a thread's own. */
+static void reflect(double (*rows)[COLUMNS], double *buffer)
+{
+#pragma omp for
+    for (int j = 0; j < ROWS; j++) { /* kernel: scratch buffer */
+        for (int i = 0; i < COLUMNS; i++) buffer[i] = rows[j][i];
+        for (int i = 0; i < COLUMNS; i++) rows[j][i] += buffer[COLUMNS - 1 - i];
+    }
+}
+
+static void behind_pointers(int count)
+{
+#pragma omp parallel
+    {
+        double *buffer = malloc(COLUMNS * sizeof *buffer);
+        reflect(grid, buffer);
+        free(buffer);
+    }
+    double *work = malloc((size_t)(omp_get_max_threads() * count) * sizeof *work), rows[64][2];
+#pragma omp parallel for
+    for (int j = 0; j < ROWS; j++) { /* kernel: scratch work */
+        const int me = omp_get_thread_num();
+        for (int i = 0; i < count; i++) work[me * count + i] = grid[j][i] - i;
+        rows[me][0] = j, rows[me][1] = work[me * count];
+        for (int i = 0; i < count; i++) grid[j][i] = (work + me * count)[i / 2] + rows[me][i % 2];
+    }
+    free(work);
+}
+
 static void rotate(double *row, const int *count)
 {
     double copy[*count];
@@ -103,6 +134,8 @@ int main(void)
     print_sum("region");
     private_arrays(COLUMNS);
     print_sum("private");
+    behind_pointers(COLUMNS);
+    print_sum("pointers");
     lengths_from_data();
     print_sum("data");
     return 0;
