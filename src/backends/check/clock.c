@@ -128,12 +128,12 @@ void clock_name(const struct check_run *run, uint32_t time, struct text *text)
         add_indices(run, tick_of(run, time) - run->launch_tick, text);
         return;
     }
-    if (run->depth && time >= run->loop_start) {
+    if (run->depth && time >= run->loop_start && !is_programs_loop(run->launch)) {
         const int64_t ordinal = tick_of(run, time) - run->loop_tick;
         add_loop_item(run, ordinal > 0 ? ordinal : 0, text);
     }
     size_t later = 0;
     while (later + 1 < run->logged && run->group_starts[run->logged - 1 - later] > time) later++;
-    text_add(text, "group ");
+    text_add(text, is_programs_loop(run->launch) ? "iteration " : "group ");
     add_indices(run, run->groups - 1 - (int64_t)later, text);
 }
