@@ -17,10 +17,12 @@ typedef struct {
     int64_t slopes[MAX_AXES], row_slopes[MAX_AXES];
 } sample;
 
-static int64_t typical_value(const poly *p)
+/* Of the terms with an axis, or with none. */
+static int64_t typical_slope(const poly *p, int axis)
 {
     uint64_t sum = 0;
     for (const term *t = p->terms; t < p->terms + p->count; t++) {
+        if (t->axis != axis) continue;
         uint64_t mixed = 0;
         for (int f = 0; f < MAX_FACTORS; f++)
             mixed = weft_walk_places(mixed + (uint64_t)t->factors[f]);
@@ -29,10 +31,10 @@ static int64_t typical_value(const poly *p)
     return (int64_t)sum;
 }
 
-static struct address typical_address(algebra *m, const poly *p, int axes, int64_t *slopes)
+static struct address typical_address(const poly *p, int axes, int64_t *slopes)
 {
-    for (int k = 0; k < axes; k++) slopes[k] = typical_value(poly_slope(m, p, k));
-    return (struct address){slopes, 1, typical_value(poly_slope(m, p, NO_AXIS))};
+    for (int k = 0; k < axes; k++) slopes[k] = typical_slope(p, k);
+    return (struct address){slopes, 1, typical_slope(p, NO_AXIS)};
 }
 
 static const poly *trips_along(const traced_access *a, int axis)
@@ -42,14 +44,19 @@ static const poly *trips_along(const traced_access *a, int axis)
     return NULL;
 }
 
-/* It stays well within the next longer stride. */
-static int64_t typical_trips(const sample *s, int axes, int axis)
+/* It stays well within the next longer stride: its own, or a row's that another access shows. */
+static int64_t typical_trips(const possible_accesses *all, const possible_access *p, int64_t slope)
 {
-    const uint64_t own = (uint64_t)llabs(s->slopes[axis]);
+    enum { SHORTEST_ROW = 8 };
+    const uint64_t own = (uint64_t)llabs(slope);
     uint64_t trips = MOST_ITERATIONS;
-    for (int k = 0; own && k < axes; k++) {
-        const uint64_t other = (uint64_t)llabs(s->slopes[k]);
-        if (other > own && other / own / 2 < trips) trips = other / own / 2;
+    FOR_EACH(each, all->accesses) {
+        if (!own || !each->offset || each->traced->object != p->traced->object) continue;
+        for (int k = 0; k < all->axes; k++) {
+            const uint64_t other = (uint64_t)llabs(typical_slope(each->offset, k));
+            const bool is_longer = each == p ? other > own : other / own >= SHORTEST_ROW;
+            if (is_longer && other / own / 2 < trips) trips = other / own / 2;
+        }
     }
     return trips < 2 ? 2 : (int64_t)trips;
 }
@@ -66,15 +73,14 @@ static const poly *from_end(algebra *m, const possible_access *p, int axis)
 static void place(const possible_accesses *all, const possible_access *p, const poly *offset,
                   sample *s)
 {
-    algebra *m = &all->trace->algebra;
     *s = (sample){.placed = {&p->fields, {&s->domain, .bytes = p->fields.bytes}}};
     if (!offset) return;
-    s->placed.touch.at = typical_address(m, offset, all->axes, s->slopes);
-    if (p->row) s->placed.touch.row = typical_address(m, p->row, all->axes, s->row_slopes);
+    s->placed.touch.at = typical_address(offset, all->axes, s->slopes);
+    if (p->row) s->placed.touch.row = typical_address(p->row, all->axes, s->row_slopes);
     for (int k = 0; k < all->axes - 1; k++) {
         const poly *trips = trips_along(p->traced, k);
-        const int64_t count =
-            poly_is_constant(trips) ? poly_constant_term(trips) : typical_trips(s, all->axes, k);
+        const int64_t count = poly_is_constant(trips) ? poly_constant_term(trips)
+                                                      : typical_trips(all, p, s->slopes[k]);
         s->domain.box.lo[k] = k < INDEX_AXES ? FAR_INDEX * (k + 1) : 0;
         s->domain.box.hi[k] = s->domain.box.lo[k] + count - 1;
         s->domain.is_empty |= count <= 0;

@@ -30,7 +30,7 @@ static void show_source(ir_place place)
 static void report(const ir_unit *unit, ir_place place, const char *severity, const char *format,
                    va_list arguments)
 {
-    if (unit->keeps_errors) return;
+    if (unit->keeps_errors && strcmp(severity, "remark") != 0) return;
     if (place.line)
         fprintf(stderr, "%s:%d:%d: %s: ", place.file, place.line, place.column, severity);
     else
