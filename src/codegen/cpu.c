@@ -121,12 +121,15 @@ static const char *print_vector(printer *p, const ir_expr *expr)
 static void print_entry(printer *p, print_dialect *dialect, const ir_function *entry)
 {
     const char *name = entry->name, *ending = strrchr(name, '_');
+    const bool has_plain_loops = ir_attribute_of(entry->attributes, "plain_loops");
+    if (has_plain_loops) print_directive(p, "WEFT_BEGIN_PLAIN_LOOPS");
     dialect->function_prefix = "WEFT_HELPER ";
     print_needs_of_function(p, entry);
     print_directive(p, print_format(p, "#define %s WEFT_FOR_VARIANT(%.*s)", name,
                                     ending ? (int)(ending + 1 - name) : 0, name));
     dialect->function_prefix = "WEFT_ENTRY ";
     print_function(p, entry);
+    if (has_plain_loops) print_directive(p, "WEFT_END_PLAIN_LOOPS");
     /* The check device's entry has the same name, and may share the file. */
     print_directive(p, print_format(p, "#undef %s", name));
 }

@@ -99,6 +99,7 @@ static bool plan_cpu_code(const plan *p)
         WORDS_ADD(p->given->memory, &command,
                   arena_format(p->given->memory, "-DWEFT_VARIANT=%s", variants[k].name),
                   "-fno-tree-ter", /* or GCC undoes the interleaving of two vectors' steps */
+                  "-fno-gcse",     /* which finds nothing, and takes a fifth of the time */
                   k ? variants[k].flag : NULL);
         add_job(p, command, source);
     }

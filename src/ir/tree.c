@@ -1,6 +1,8 @@
 /* Small questions about trees of the IR, and edits to them. */
 #include "ir/tree.h"
 
+#include <string.h>
+
 #include <stb_ds.h>
 
 ir_stmt *pop_stmt(ir_block *block)
@@ -155,6 +157,12 @@ bool stmt_mentions(ir_stmt *stmt, const ir_var *var)
 bool is_integer_constant(const ir_expr *expr, int64_t value)
 {
     return expr->kind == EXPR_CONSTANT && is_integer(expr->type) && expr->integer == value;
+}
+
+bool is_global_array(const ir_array *array)
+{
+    const char *origin = array ? ir_attribute_text(array->attributes, "origin") : NULL;
+    return origin && !strcmp(origin, "GLOBAL");
 }
 
 bool is_integer(const ir_type *type)

@@ -47,6 +47,9 @@ typedef LIST(bounded_array) bounded_arrays;
 /* The arrays of run-time length that a kernel's items and helpers declare. */
 bounded_arrays find_bounded_arrays(ir_unit *unit, const ir_kernel *kernel);
 
+/* Whether it is one of the program's variables, which no other such overlaps. It may be NULL. */
+bool is_global_array(const ir_array *array);
+
 bool is_integer(const ir_type *type); /* bool is one */
 /* Whether every value of one arithmetic type is a value of the other. */
 bool type_fits(const ir_type *from, const ir_type *to);

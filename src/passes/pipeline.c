@@ -82,6 +82,7 @@ static const pass cpu[] = {
     {"lower-items", .on_kernel = lower_items},
     {"lower-reductions", .on_kernel = lower_reductions},
     {"use-scratch", .on_kernel = use_scratch},
+    {"restrict-arrays", restrict_arrays, .flags = PASS_OPTIONAL},
     {0},
 };
 

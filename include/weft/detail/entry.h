@@ -16,14 +16,19 @@
 
 /* Lanes that are switched off may overflow or shift too far, and nothing comes of it. */
 #define WEFT_HELPER static inline __attribute__((unused, no_sanitize("undefined")))
+#define WEFT_SELDOM static __attribute__((cold, noinline, no_sanitize("undefined")))
 #define WEFT_ENTRY __attribute__((visibility("hidden"), no_sanitize("undefined")))
 
 /* GCC 12's loop vectoriser fuses the products in (a * c - b * d, a * d + b * c) with their sums,
- * even under -ffp-contract=off. */
+ * even under -ffp-contract=off. It leaves most loops alone at -O2, where Clang's does not. */
 #if __GNUC__ >= 12 && !defined(__clang__)
 #define weft_unfused __builtin_assoc_barrier
+#define WEFT_BEGIN_PLAIN_LOOPS _Pragma("GCC push_options") _Pragma("GCC optimize(\"O3\")")
+#define WEFT_END_PLAIN_LOOPS _Pragma("GCC pop_options")
 #else
 #define weft_unfused
+#define WEFT_BEGIN_PLAIN_LOOPS
+#define WEFT_END_PLAIN_LOOPS
 #endif
 
 /* Where the next variable goes after `count` elements at `used`, or -1 if that makes no sense. Each

@@ -60,6 +60,14 @@ ir_expr *task_member(ir_unit *unit, const ir_function *entry, const char *name)
     return member_named(unit, ir_use(unit, entry->parameters.items[0]), name);
 }
 
+ir_expr *task_has_flag(ir_unit *unit, const ir_function *entry, uint32_t flag)
+{
+    return ir_convert(unit,
+                      ir_binary(unit, OP_BIT_AND, task_member(unit, entry, "flags"),
+                                ir_integer(unit, &ir_u32, flag)),
+                      &ir_bool);
+}
+
 static ir_expr *corner(ir_unit *unit, const ir_function *entry, const char *name, int dimension)
 {
     return element_number(unit, task_member(unit, entry, name), dimension);

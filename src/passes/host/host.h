@@ -27,6 +27,7 @@ ir_function *required_entry(ir_unit *unit, const ir_kernel *kernel);
 ir_stmt *box_of(const ir_function *entry);
 /* A member of the entry's weft_abi_task, as an lvalue. */
 ir_expr *task_member(ir_unit *unit, const ir_function *entry, const char *name);
+ir_expr *task_has_flag(ir_unit *unit, const ir_function *entry, uint32_t flag);
 /* "weft_TAG_NAME_ending" */
 const char *kernel_symbol(ir_unit *unit, const ir_kernel *kernel, const char *ending);
 

@@ -153,6 +153,17 @@ static const value *compare(vectoriser *v, ir_op op, const value *a, const value
     return result;
 }
 
+/* Signed arithmetic does not overflow, so the constant of `i - 1` can join an address's bias. */
+static const value *anchored(value *result, ir_op op, const value *a, const value *b)
+{
+    if ((op != OP_ADD && op != OP_SUBTRACT) || !b->is_constant || !result->type->is_signed ||
+        result->type->bytes < 4 || b->integer != (int16_t)b->integer)
+        return result;
+    result->anchor = a->anchor ? a->anchor : a;
+    result->bias = (a->anchor ? a->bias : 0) + (op == OP_ADD ? b->integer : -b->integer);
+    return result;
+}
+
 const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
 {
     if (op == OP_GREATER) return vec_binary(v, OP_LESS, b, a);
@@ -170,7 +181,9 @@ const value *vec_binary(vectoriser *v, ir_op op, const value *a, const value *b)
     if (divides && type->kind == TYPE_INT) return vec_divide_integers(v, op, a, b);
     const cost c = {divides ? 10 : 1, 0};
     if (!a->is_varying && !b->is_varying)
-        return vec_define(v, type, c, ir_binary(v->unit, op, vec_read(v, a), vec_read(v, b)));
+        return anchored(
+            vec_define(v, type, c, ir_binary(v->unit, op, vec_read(v, a), vec_read(v, b))), op, a,
+            b);
     if (op >= OP_EQUAL) return compare(v, op, a, b);
     const bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
     value *result = vec_define(
@@ -233,6 +246,10 @@ const value *vec_convert(vectoriser *v, const value *a, const ir_type *type)
         return vec_choose(v, a->condition, vec_convert(v, a->yes, type),
                           vec_convert(v, a->no, type));
     const bool of_integers = a->type->kind != TYPE_FLOAT && type->kind == TYPE_INT;
+    if (!a->is_varying && a->anchor && of_integers && type->bytes == 8 &&
+        a->bias == (int16_t)a->bias)
+        return vec_binary(v, OP_ADD, vec_convert(v, a->anchor, type),
+                          vec_integer(v, type, a->bias));
     if (!a->is_varying)
         return vec_define(v, type, (cost){!of_integers, 0},
                           ir_convert(v->unit, vec_read(v, a), type));

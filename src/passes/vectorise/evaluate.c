@@ -158,7 +158,7 @@ static void run_atomic(vectoriser *v, const ir_stmt *stmt)
         LIST_PUSH(v->memory, one->arguments,
                   ir_convert(v->unit, vec_lane(v, x[k]), stmt->arguments.items[k]->type));
     vec_effect(v, (cost){20, 26}, vec_each_lane(v, v->mask, "it is atomic", one));
-    v->epoch++;
+    vec_forget_memory(v);
     if (old) vec_store(v, locate(v, stmt->target), old);
 }
 
@@ -192,7 +192,7 @@ static void run_assert(vectoriser *v, const ir_stmt *stmt)
     all->text = stmt->text;
     all->value = ir_unary(v->unit, OP_NOT, vec_any(v, fails));
     vec_effect(v, (cost){1, 0}, all)->place = stmt->place;
-    v->epoch++;
+    vec_forget_memory(v);
 }
 
 void vec_run_simple(vectoriser *v, const ir_stmt *stmt)

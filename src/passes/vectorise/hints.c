@@ -21,14 +21,6 @@ ir_expr *hint_value(ir_unit *unit, hint which)
                              which == HINT_AHEAD ? ir_pointer_type(unit, &ir_i64) : &ir_bool);
 }
 
-static ir_expr *has_flag(ir_unit *unit, const ir_function *entry, uint32_t flag)
-{
-    return ir_convert(unit,
-                      ir_binary(unit, OP_BIT_AND, task_member(unit, entry, "flags"),
-                                ir_integer(unit, &ir_u32, flag)),
-                      &ir_bool);
-}
-
 static ir_block look_ahead(ir_unit *unit, const ir_kernel *kernel, ir_var *ahead)
 {
     const ir_function *entry = entry_of(unit, kernel);
@@ -43,7 +35,7 @@ static ir_block look_ahead(ir_unit *unit, const ir_kernel *kernel, ir_var *ahead
     ir_append(&far, ir_assign(unit, ir_use(unit, ahead), ir_address(unit, ir_use(unit, steps))));
     ir_append(&made, ir_declare(unit, steps, NULL));
     ir_append(&made, ir_declare(unit, ahead, ir_integer(unit, ahead->type, 0)));
-    ir_append(&made, ir_if(unit, has_flag(unit, entry, hints[HINT_AHEAD].flag), far));
+    ir_append(&made, ir_if(unit, task_has_flag(unit, entry, hints[HINT_AHEAD].flag), far));
     return made;
 }
 
@@ -68,7 +60,7 @@ void read_hints(ir_unit *unit, ir_kernel *kernel)
         if (which == HINT_AHEAD)
             append_block(&start, look_ahead(unit, kernel, own));
         else
-            ir_append(&start, ir_declare(unit, own, has_flag(unit, entry, hints[which].flag)));
+            ir_append(&start, ir_declare(unit, own, task_has_flag(unit, entry, hints[which].flag)));
         if (which != HINT_STREAMING) continue;
         ir_stmt *fence = ir_if(unit, ir_use(unit, own), (ir_block){0});
         ir_append(&fence->body,

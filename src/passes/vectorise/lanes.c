@@ -223,7 +223,7 @@ static void run_outline(vectoriser *v, const outline *o)
     const cost c = {price, price + CALL_COST + (float)count};
     vec_effect(v, held.kinds & STMT_BIT(STMT_PRINT) ? (cost){0} : c,
                vec_each_lane(v, v->mask, o->reason, ir_perform(v->unit, NULL, call)));
-    v->epoch++;
+    vec_forget_memory(v);
     for (int k = 0; k < count; k++) {
         const capture *each = &o->captures.items[k];
         const value *pointer = vec_address_of(v, each->var);

@@ -150,6 +150,7 @@ static void at_trip_end(vectoriser *v, loop_state *l, carried *c)
 static void leave_unless(vectoriser *v, loop_state *l, const value *stays)
 {
     if (vec_is_integer(stays, 1)) return;
+    vec_keep_stores(v);
     learn(l, &l->is_divergent, stays->is_varying);
     FOR_EACH(c, l->cells) {
         const value *x = current(v, l, c);
@@ -174,7 +175,7 @@ static void run_rolled(vectoriser *v, stretch loop, loop_state *l)
     const value *active = l->is_divergent ? vec_variable(v, &ir_bool, true, v->mask) : NULL;
     const moment before = vec_now(v);
     ir_stmt *made = vec_open(v, STMT_LOOP, NULL);
-    v->epoch++; /* an earlier trip may have stored */
+    vec_forget_memory(v); /* an earlier trip may have stored */
     if (l->is_divergent) vec_mark(v, made, "divergent");
     if (active) v->mask = snapshot(v, active);
     FOR_EACH(c, l->cells) vec_set_cell(v, c->cell, at_trip_start(v, c));
@@ -214,6 +215,7 @@ void vec_run_loop(vectoriser *v, stretch loop)
 {
     const loop_start start = {vec_now(v), v->region->block->last, v->made.count};
     const int loops = v->loops;
+    vec_keep_stores(v);
 
     scope whole = whole_of(loop);
     vec_enter_scope(v, &whole);

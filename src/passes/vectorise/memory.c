@@ -107,9 +107,14 @@ static const value *perform_plainly(vectoriser *v, const access *a)
 {
     const value *address = a->address, *base = address->base;
     const bool is_dense = base && vec_is_integer(address->stride, a->type->bytes);
+    const memory_place place = {address->is_varying ? base : address,
+                                address->is_varying ? address->stride : NULL, a->type,
+                                .array = address->array};
+    const value *known = a->stored ? NULL : vec_recall(v, &place);
+    if (known) return known;
     if ((is_dense || spread_of(a)) && !a->stored)
         vec_note_row(v, base, address->stride->integer, ROW_LOADED);
-    if (!a->stored) return load(v, a, base, is_dense);
+    if (!a->stored) return vec_note_load(v, &place, load(v, a, base, is_dense));
     if (is_dense)
         store_dense(v, a, base);
     else if (spread_of(a))
@@ -122,6 +127,7 @@ static const value *perform_plainly(vectoriser *v, const access *a)
                          vec_spread(v, v->mask)));
     else
         vec_scatter(v, address, a->stored);
+    vec_note_store(v, &place, a->stored);
     v->epoch++;
     return NULL;
 }

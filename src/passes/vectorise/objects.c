@@ -223,32 +223,45 @@ static const value *lanes_index(vectoriser *v, const value *pointer)
 
 static const char varying_subscript[] = "each lane has its own subscript into a local array";
 
+static memory_place place_in_lanes(vectoriser *v, const value *pointer)
+{
+    return (memory_place){pointer->is_varying ? NULL : vec_into_object(v, pointer, NULL),
+                          .type = pointer->object->lanes->type, .lanes = pointer->object};
+}
+
 static const value *load_lanes(vectoriser *v, const value *pointer)
 {
+    const memory_place place = place_in_lanes(v, pointer);
+    const value *known = vec_recall(v, &place);
+    if (known) return known;
     const value *lanes = pointer->object->lanes, *index = lanes_index(v, pointer);
     ir_expr *vector = element_at(v->unit, vec_read(v, lanes), vec_lane(v, index));
-    if (!index->is_varying)
-        return vec_define_impure(v, index->is_constant ? 0 : MAY_FAULT, lanes->type, (cost){1, 0},
-                                 vector);
-    return vec_by_lane(v, (cost){1, 6}, varying_subscript,
-                       ir_convert(v->unit, vec_lane_of(v, vector), lanes->type));
+    const value *loaded =
+        index->is_varying ? vec_by_lane(v, (cost){1, 6}, varying_subscript,
+                                        ir_convert(v->unit, vec_lane_of(v, vector), lanes->type))
+                          : vec_define_impure(v, index->is_constant ? 0 : MAY_FAULT, lanes->type,
+                                              (cost){1, 0}, vector);
+    return vec_note_load(v, &place, loaded);
 }
 
 static void store_lanes(vectoriser *v, const value *pointer, const value *stored)
 {
     ir_unit *unit = v->unit;
     const value *lanes = pointer->object->lanes, *index = lanes_index(v, pointer);
+    const memory_place place = place_in_lanes(v, pointer);
     stored = vec_reinterpret(v, stored, lanes->type);
     ir_expr *vector = element_at(unit, vec_read(v, lanes), vec_lane(v, index));
     if (index->is_varying) {
         ir_expr *lane = vec_lane_of(v, vector);
         ir_stmt *set = ir_assign(unit, lane, ir_convert(unit, vec_lane(v, stored), lane->type));
         vec_update(v, (cost){1, 6}, vec_each_lane(v, v->mask, varying_subscript, set));
+        vec_note_store(v, &place, stored);
         return;
     }
     if (v->mask != v->item_mask) stored = vec_choose(v, v->mask, stored, load_lanes(v, pointer));
     ir_stmt *set = vec_update(v, (cost){1, 0}, ir_assign(unit, vector, vec_spread(v, stored)));
     if (!index->is_constant) vec_mark(v, set, "unsafe");
+    vec_note_store(v, &place, stored);
 }
 
 /* mesh.sizes[1], or NULL if no scalar of that type starts at the offset. */
@@ -291,9 +304,10 @@ static const value *load_outer(vectoriser *v, const value *pointer, const ir_typ
     path = ir_convert(v->unit, path, type);
     if (var->is_shared) return vec_define_impure(v, READS_MEMORY, type, (cost){1, 0}, path);
     value *named = vec_named(v, type, path);
+    const bool is_unchanged =
+        is_borrowed(v, pointer->object) || ir_attribute_of(var->attributes, "hidden");
     FOR_EACH(array, v->kernel->arrays)
-        if (is_borrowed(v, pointer->object) && array->offset == var->offset + pointer->integer)
-            named->array = array;
+        if (is_unchanged && array->offset == var->offset + pointer->integer) named->array = array;
     return named;
 }
 
@@ -417,14 +431,16 @@ static void move_bytes(vectoriser *v, ir_stmt_kind kind, const value *to, const 
                              kind == STMT_COPY ? "it copies bytes that are not whole scalars"
                                                : "it sets bytes that are not whole scalars",
                              one));
-    v->epoch++;
+    vec_forget_memory(v);
 }
 
 static bool is_whole_lanes(const value *pointer, const value *bytes)
 {
+    enum { FEW_VECTORS = 16 };
     const object *target = pointer->object;
     return target && target->kind == OBJECT_LANES && pointer->is_constant && !pointer->integer &&
-           vec_is_integer(bytes, target->var->type->bytes);
+           vec_is_integer(bytes, target->var->type->bytes) &&
+           target->lanes->expr->type->count > FEW_VECTORS;
 }
 
 /* Between a large array of vectors and memory, as when one item hands its scratch to the host. */
@@ -449,7 +465,7 @@ static void copy_lanes(vectoriser *v, const object *target, const value *address
     const float price = is_once_a_launch ? 0 : (float)target->var->type->bytes / 16;
     vec_effect(v, (cost){price, 4 * price},
                vec_each_lane(v, v->mask, "it copies a whole local array", block));
-    v->epoch++;
+    vec_forget_memory(v);
 }
 
 void vec_copy(vectoriser *v, const value *to, const value *from, const value *bytes,
@@ -457,12 +473,12 @@ void vec_copy(vectoriser *v, const value *to, const value *from, const value *by
 {
     enum { MOST_SINGLE_BYTES = 16 };
     const ir_type *type = covered_type(v, to, bytes, element);
-    if (type && (to->object || element->bytes > 1 || type->bytes <= MOST_SINGLE_BYTES))
-        vec_store(v, to, vec_load(v, from, type));
-    else if (is_whole_lanes(to, bytes) && vec_has_address(v, from))
+    if (is_whole_lanes(to, bytes) && vec_has_address(v, from))
         copy_lanes(v, to->object, vec_as_address(v, from, NULL), true);
     else if (is_whole_lanes(from, bytes) && vec_has_address(v, to))
         copy_lanes(v, from->object, vec_as_address(v, to, NULL), false);
+    else if (type && (to->object || element->bytes > 1 || type->bytes <= MOST_SINGLE_BYTES))
+        vec_store(v, to, vec_load(v, from, type));
     else
         move_bytes(v, STMT_COPY, to, vec_as_source(v, from, ODD_BYTES), bytes);
 }
@@ -482,6 +498,7 @@ static void clear_lanes(vectoriser *v, const object *target)
         zero = ir_select(unit, vec_spread(v, v->mask), zero, ir_copy_expr(unit, vector));
     write_set(write_for(w, k, ir_integer(unit, &ir_i64, count), NULL), vector, zero);
     vec_update(v, (cost){(float)count, 0}, block);
+    vec_note_store(v, &(memory_place){.lanes = target}, NULL);
 }
 
 void vec_fill(vectoriser *v, const value *to, const value *byte, const value *bytes,

@@ -14,6 +14,12 @@ static bool is_tiled(const vectoriser *v)
     return v->kernel->has_groups && !ir_is_loop(v->kernel);
 }
 
+static bool is_near(int64_t a, int64_t b)
+{
+    enum { NEAR_BYTES = 512 };
+    return (uint64_t)a - (uint64_t)b + NEAR_BYTES <= 2 * NEAR_BYTES;
+}
+
 void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_use use)
 {
     if (!start->fixed || vec_is_integer(start->fixed, 0) || vec_is_in_loop(v) || v->rarity) return;
@@ -21,8 +27,9 @@ void vec_note_row(vectoriser *v, const value *start, int64_t element_bytes, row_
     if ((v->kernel->has_groups && !v->array) || (v->repeated_nest && use != ROW_LOADED)) return;
     FOR_EACH(known, v->rows) {
         /* A tile's other items cover the neighbouring rows of a stencil. */
-        const bool is_covered =
-            is_tiled(v) ? known->array == v->array : vec_is_same(known->start->fixed, start->fixed);
+        const bool is_covered = is_tiled(v) ? known->array == v->array
+                                            : vec_is_same(known->start->fixed, start->fixed) &&
+                                                  is_near(known->start->bias, start->bias);
         if (is_covered && (use == ROW_LOADED || use == known->use)) return;
     }
     LIST_PUSH(v->memory, v->rows, (row){start, element_bytes, v->array, v->access, use});

@@ -215,6 +215,13 @@ static sum parts_of(vectoriser *v, const value *x)
                                              : (sum){x, zero, 0, x->follows_item};
 }
 
+bool vec_find_distance(vectoriser *v, const value *a, const value *b, int64_t *distance)
+{
+    const sum x = parts_of(v, a), y = parts_of(v, b);
+    *distance = (int64_t)((uint64_t)y.bias - (uint64_t)x.bias);
+    return vec_is_same(x.moving, y.moving) && vec_is_same(x.fixed, y.fixed);
+}
+
 static const value *operate(vectoriser *v, ir_op op, const value *a, const value *b)
 {
     if (vec_is_integer(b, op == OP_MULTIPLY) || (op == OP_MULTIPLY && vec_is_integer(a, 0)))

@@ -70,7 +70,7 @@ struct value {
     /* Lane l holds what lane (l + phase) >> shift of `coarse` does, which is linear. */
     const value *coarse, *phase;
     int shift;
-    const value *anchor; /* a varying uint64 is anchor + bias */
+    const value *anchor; /* a varying uint64, or a uniform signed integer, is anchor + bias */
     /* It is `yes` where `condition` holds and `no` elsewhere. In all it has so many `pieces`, some
      * of them uniform or linear; 0 if that is too many or none is. */
     const value *condition, *yes, *no;
@@ -169,6 +169,21 @@ typedef struct {
     ir_var *lanes; /* NULL if it does not */
 } held_accumulator;
 
+/* Lane l's scalar is at base + l * stride, in the kernel's memory or in an array of vectors. */
+typedef struct {
+    const value *base, *stride; /* the first is NULL if not known, and the second for none */
+    const ir_type *type;
+    const ir_array *array; /* or NULL */
+    const object *lanes;   /* or NULL */
+} memory_place;
+
+typedef struct {
+    memory_place place;
+    const value *value, *mask;
+    const region *region;
+    ir_stmt *unread_store; /* or NULL */
+} known_contents;
+
 /* A parameter that vector code takes to have its `expected` value. */
 typedef struct {
     const ir_var *parameter;
@@ -245,7 +260,8 @@ typedef struct {
     const site *site;
     change_list trail; /* what cells held before they were set */
     LIST(assumption) assumptions;
-    int epoch;         /* goes up whenever memory may have changed */
+    int epoch; /* goes up whenever memory may have changed */
+    LIST(known_contents) known;
     int coefficients;  /* floating loads that are hoisted */
     bool may_give_way; /* this is the interior, and nothing has had an effect yet */
     bool gives_way;
@@ -397,6 +413,8 @@ const value *vec_both(vectoriser *v, const value *a, const value *b);
 
 /* A uniform uint64 sum or product in a form that suits addressing, or NULL. */
 const value *vec_regroup(vectoriser *v, ir_op op, const value *a, const value *b);
+/* Whether two such values differ by a constant, which is b - a. */
+bool vec_find_distance(vectoriser *v, const value *a, const value *b, int64_t *distance);
 /* The integers from `base` up, one a lane. */
 value *vec_count_from(vectoriser *v, const ir_type *type, const value *base);
 void vec_shape_binary(vectoriser *v, value *result, ir_op op, const value *a, const value *b);
@@ -419,6 +437,18 @@ const value *vec_call_builtin(vectoriser *v, const ir_expr *call, const value *c
 ir_expr *vec_scalar_at(const vectoriser *v, ir_expr *address, const ir_type *type);
 const value *vec_load_memory(vectoriser *v, const value *address, const ir_type *type);
 void vec_store_memory(vectoriser *v, const value *address, const value *stored);
+
+/* ---- forwarding.c ---- */
+
+/* What the lanes that are on would load, or NULL. */
+const value *vec_recall(vectoriser *v, const memory_place *place);
+/* Each follows the step that made the access. The first returns what it is given. */
+const value *vec_note_load(vectoriser *v, const memory_place *place, const value *loaded);
+void vec_note_store(vectoriser *v, const memory_place *place, const value *stored);
+/* Later code may not run, so it replaces none of the stores so far. */
+void vec_keep_stores(vectoriser *v);
+/* For a step that may read or write anything. */
+void vec_forget_memory(vectoriser *v);
 
 /* ---- gathers.c ---- */
 

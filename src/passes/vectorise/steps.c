@@ -20,7 +20,7 @@ void vec_begin_run(vectoriser *v, ir_block *invariants, ir_block *body)
     v->array = NULL;
     v->access = NULL;
     v->made.count = v->mixed.count = 0;
-    v->trail.count = v->assumptions.count = v->rows.count = 0;
+    v->trail.count = v->assumptions.count = v->rows.count = v->known.count = 0;
     v->lane_bytes = v->epoch = v->coefficients = v->rarity = 0;
     v->gives_way = false;
 }

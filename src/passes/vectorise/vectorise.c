@@ -1,6 +1,7 @@
 /* Finds the loops to offer to the vectoriser, and says what became of each. */
 #include <string.h>
 
+#include "ir/loops.h"
 #include "passes/host/host.h"
 #include "passes/vectorise/state.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     const ir_kernel *kernel;
     struct group_facts *facts;
     int repeated_nests;
+    bool has_scalar_rows;
     LIST(const ir_stmt *) remarked;
 } finder;
 
@@ -74,6 +76,7 @@ static void offer(finder *f, ir_stmt *nest, ir_stmt *row, const item_loop *items
     vector_loop loop;
     const bool is_vector = vec_make_loop(v, items, &loop);
     vec_release(v);
+    f->has_scalar_rows |= !is_vector;
 
     ir_stmt *moved;
     const ir_attribute *attributes = nest->kind == STMT_BLOCK ? nest->attributes : NULL;
@@ -111,27 +114,27 @@ static void offer_nests(finder *f, ir_block block, bool is_repeated)
     }
 }
 
-void vectorise(ir_unit *unit, ir_kernel *kernel)
+/* Returns whether some are left in scalar code. */
+static bool offer_rows(ir_unit *unit, const ir_kernel *kernel, const ir_function *entry)
 {
-    const ir_function *entry = required_entry(unit, kernel), *function = kernel->function;
-    if (!entry || unit->debugging) return;
+    const ir_function *function = kernel->function;
     const bounded_arrays arrays = find_bounded_arrays(unit, kernel);
     if (arrays.count) {
         ir_remark(unit, arrays.items->var->place,
                   "the items of %s run in scalar code: no constant bounds the length of \"%s\"",
                   function->name, arrays.items->var->name);
-        return;
+        return true;
     }
     if (ir_attribute_of(kernel->attributes, "scalar")) {
         ir_remark(unit, function->place,
                   "the items of %s run in scalar code: their inner loops walk along memory",
                   function->name);
-        return;
+        return true;
     }
     finder f = {.unit = unit, .kernel = kernel, .facts = find_group_facts(unit, kernel)};
     if (kernel->has_groups) {
         offer_nests(&f, function->body, false);
-        return;
+        return f.has_scalar_rows;
     }
     ir_stmt *box = box_of(entry), *row = box ? find_stmt(box->body, STMT_ITEMS) : NULL;
     const ir_stmt *call = row ? only_stmt(row->body) : NULL;
@@ -139,4 +142,30 @@ void vectorise(ir_unit *unit, ir_kernel *kernel)
         offer(&f, box, row,
               &(item_loop){function->parameters.items[0], function->body, call->value, INT64_MAX},
               false);
+    return f.has_scalar_rows;
+}
+
+static bool find_narrowing(ir_expr *expr, void *found)
+{
+    *(bool *)found |=
+        expr->kind == EXPR_CONVERT && expr->type == &ir_f32 && expr->a->type == &ir_f64;
+    return true;
+}
+
+/* GCC 12's vectoriser may drop the rounding from (double)(float)x. */
+static bool narrows_doubles(ir_unit *unit, const ir_kernel *kernel)
+{
+    bool found = false;
+    const function_list functions = ir_functions_from(unit, kernel->function);
+    FOR_EACH(function, functions)
+        ir_walk_block((*function)->body, &(ir_visitor){NULL, find_narrowing, &found});
+    return found;
+}
+
+void vectorise(ir_unit *unit, ir_kernel *kernel)
+{
+    ir_function *entry = required_entry(unit, kernel);
+    if (entry && !unit->debugging && offer_rows(unit, kernel, entry) && ir_is_loop(kernel) &&
+        !narrows_doubles(unit, kernel))
+        ir_set_integer(unit, &entry->attributes, "plain_loops", 1);
 }

@@ -14,7 +14,9 @@
  *   rare             its body is seldom run
  *   divergent        lanes leave a loop at different times
  *   hoisted          a variable is set once, further in than it is declared
- *   pairable         a loop over whole vectors may take two at a time */
+ *   pairable         a loop over whole vectors may take two at a time
+ *   plain_loops      an entry has a program's loops as they were written, for the C compiler to
+ *                    optimise as it would the program's own */
 #ifndef WEFT_PASSES_VECTORISE_VECTORISE_H
 #define WEFT_PASSES_VECTORISE_VECTORISE_H
 
@@ -30,6 +32,9 @@ void flatten_guards(ir_unit *unit);
 
 /* Interleaves two vectors of items where they share loads. */
 void pair_vectors(ir_unit *unit);
+
+/* Tells the C compiler that the arrays of `plain_loops` lie apart. It comes last in the stage. */
+void restrict_arrays(ir_unit *unit, ir_kernel *kernel);
 
 /* The runtime's hints to a task. Vector code mentions them as externals, and read_hints makes them
  * variables. HINT_AHEAD points to how far each array's accesses move in two groups, or is NULL. */
