@@ -10,7 +10,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Set for good when a device with memory of its own is opened. Nothing is put off until then. */
+/* Set for good when a device with memory of its own is opened, or a lazy queue. Nothing is put off
+ * until then. */
 extern atomic_bool deferral_is_needed;
 
 void deferral_deepen(void);

@@ -218,7 +218,7 @@ def faults_of(seed, folder, options):
     plain = run(["./plain", *chains], folder, OMP_NUM_THREADS="1").stdout.splitlines()
     faults = []
     for device in options.devices:
-        settings = {"WEFT_DEVICE": device, "OMP_NUM_THREADS": str(2 + seed % 3)}
+        settings = {"WEFT_DEVICE": device, "OMP_NUM_THREADS": str([2, 3, 16, 5][seed % 4])}
         apart = run(["./wrapped", *chains], folder, WEFT_FUSION="0", **settings)
         settings["WEFT_FUSION"] = options.fusion
         fused = run(["./wrapped", *chains], folder, WEFT_LOG="info", **settings)

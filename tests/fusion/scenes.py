@@ -21,7 +21,7 @@ SCENES = {
     "scope": FUSED,
     "file": f"8 {FUSED}",
     "fork": f"8 {FUSED}",
-    "exit": f"8 {FUSED}the (queue|program) ends",
+    "exit": f"8 {FUSED}the program ends",
     "signal": f"8 {FUSED}the host touches one of the arrays",
     "thread": f"8 {FUSED}",
     "pages": "",

@@ -44,24 +44,17 @@ void clock_is_read(void *caller)
 {
     if ((char *)caller >= __ehdr_start && (char *)caller < __etext) return;
     struct host_thread *thread = thread_with_loops();
-    if ((!thread && !backlogs_unflushed) || runtime_is_locked_by_caller() || deferral_is_on())
-        return;
+    if (!thread || runtime_is_locked_by_caller() || deferral_is_on()) return;
     if (host_has_devices && dl_iterate_phdr(classify, caller) == 1) return;
     backlogs_flush_own("the host reads a clock");
-    if (thread) thread_finish_loops(thread);
+    thread_finish_loops(thread);
 }
 
-static bool work_may_be_owed(void)
-{
-    return atomic_load_explicit(&threads_have_launched, memory_order_relaxed) ||
-           atomic_load_explicit(&backlogs_unflushed, memory_order_relaxed);
-}
-
-#define CLOCK(type, name, parameters, arguments)                            \
-    WRAPPER(type, name, parameters)                                         \
-    {                                                                       \
-        if (work_may_be_owed()) clock_is_read(__builtin_return_address(0)); \
-        return NEXT(name) arguments;                                        \
+#define CLOCK(type, name, parameters, arguments)                               \
+    WRAPPER(type, name, parameters)                                            \
+    {                                                                          \
+        if (threads_have_launched) clock_is_read(__builtin_return_address(0)); \
+        return NEXT(name) arguments;                                           \
     }
 
 // clang-format off
@@ -75,12 +68,12 @@ CLOCK(clock_t, clock, (void), ())
 /* The kernel fills these two's structs. */
 WRAPPER(clock_t, times, (struct tms * spent))
 {
-    if (work_may_be_owed()) clock_is_read(__builtin_return_address(0));
+    if (threads_have_launched) clock_is_read(__builtin_return_address(0));
     CALL_HOLDING(clock_t, times, (spent), holds_add(holds, spent, sizeof *spent, true))
 }
 
 WRAPPER(int, getrusage, (int who, struct rusage *usage))
 {
-    if (work_may_be_owed()) clock_is_read(__builtin_return_address(0));
+    if (threads_have_launched) clock_is_read(__builtin_return_address(0));
     CALL_HOLDING(int, getrusage, (who, usage), holds_add(holds, usage, sizeof *usage, true))
 }

@@ -11,6 +11,7 @@
 
 #include "runtime/core/kernel.h"
 #include "runtime/core/lock.h"
+#include "runtime/loops/thread.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/host.h"
 #include "runtime/memory/service.h"
@@ -281,7 +282,7 @@ void backlogs_flush_own(const char *why)
 void backlog_drain(weft_queue *queue)
 {
     if (!queue->backlog || is_flushing) return;
-    backlog_flush(queue, "the queue ends");
+    backlog_flush(queue, "the program ends, or the queue");
     struct note *notes = queue->backlog->notes;
     queue->backlog->notes = NULL;
     runtime_unlock();
@@ -414,6 +415,7 @@ const char *backlog_push(weft_queue *queue, struct work *work)
     b->heavy_count += heavy;
     b->light_streak = heavy ? 0 : b->light_streak + 1;
     b->owner = pthread_self();
+    if (!why) thread_note_launch(&this_thread, this_thread.desk); /* for its clocks */
     b->shifts[b->count] = shifts;
     b->works[b->count++] = work_clone(work, clone);
     return why;

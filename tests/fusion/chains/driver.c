@@ -2,8 +2,8 @@
  *
  * A chain is a time step of loops and acts of the host, which is repeated. Its line has a hash of
  * all that the host saw, and then one of the floating sums, which a plain build rounds otherwise.
- * SCALE multiplies the arrays' sides. CALM is the share of chains, in percent, that are only loops
- * and swaps. */
+ * SCALE multiplies the sides of arrays in two dimensions, and the others grow about as much. CALM
+ * is the share of chains, in percent, that are only loops and swaps. */
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -274,12 +274,12 @@ static void swap_arrays(struct chain *c)
 static void choose_shape(struct chain *c, int scale)
 {
     static const int least[3][3] = {{1100, 1, 1}, {24, 44, 1}, {12, 12, 12}};
-    const int roll = below(c, 10);
+    const int roll = below(c, 10), factors[] = {scale * scale, scale, (scale + 1) / 2};
     c->dimensions = roll < 1 ? 1 : roll < 7 ? 2 : 3;
     c->cells = 1;
     for (int d = 0; d < 3; d++) {
         const int side = least[c->dimensions - 1][d];
-        c->sides[d] = side > 1 ? (side + below(c, (size_t)side)) * scale : 1;
+        c->sides[d] = side > 1 ? (side + below(c, (size_t)side)) * factors[c->dimensions - 1] : 1;
         c->cells *= (size_t)c->sides[d];
     }
     c->margin = MOST_REACH;
