@@ -30,7 +30,7 @@ struct regions {
         loop_state *value;
     } *loops;
     bool has_obstacles;
-    bool knows_sizes; /* the program asks or says how many threads a team has */
+    bool asks_sizes, sets_sizes; /* of its teams, anywhere in the program */
 };
 
 typedef struct {
@@ -155,7 +155,7 @@ static void survey_inner(survey *s, const fact *scope, unsigned who)
 
 static survey survey_region(regions *r, const fact *region)
 {
-    survey s = {.program = r, .is_sized = r->knows_sizes};
+    survey s = {.program = r, .is_sized = r->sets_sizes};
     survey_inner(&s, region, ALL_THREADS);
     hmfree(s.seen);
     return s;
@@ -183,8 +183,8 @@ static void add_fact(regions *r, const fact *f)
         const bool is_second = shgeti(r->functions, f->name) >= 0;
         shput(r->functions, f->name, is_second ? NULL : f);
     }
-    r->knows_sizes |= f->kind == FACT_CALL &&
-                      matches_one_of(f->name, "omp_get_max_threads* omp_set_num_threads* ");
+    r->asks_sizes |= calls(f, "omp_get_max_threads*");
+    r->sets_sizes |= calls(f, "omp_set_num_threads*");
     if (f->kind == FACT_REGION) LIST_PUSH(r->memory, r->all, f);
     if (f->kind == FACT_LOOP) LIST_PUSH(r->memory, r->all_loops, f);
     FOR_EACH(each, f->inner) add_fact(r, *each);
@@ -241,14 +241,18 @@ const char *regions_obstacle(regions *r, const char *hook)
     return loop && !loop->is_free ? loop->obstacle : NULL;
 }
 
-/* A region whose team's size is known, and combines what the threads give, may be counting them. */
+/* A region whose team's size is known, and combines what the threads give, may be counting them. If
+ * it also tells them apart, it may show each one's share of a loop. */
 static unsigned flags_of(const survey *s)
 {
     if (s->obstacle || !(s->loops.count || s->calls_unknown)) return 0;
-    const bool is_alone = !s->needs_team && !(s->is_sized && s->combines);
+    const bool is_alone =
+        !s->needs_team && !((s->is_sized || s->program->asks_sizes) && s->combines);
+    const bool may_be_dealt_anew =
+        s->loops.count == 1 && !s->calls_unknown && !(s->is_sized && s->needs_team);
     return WEFT_ABI_REGION_LAUNCHES | (is_alone ? WEFT_ABI_REGION_ALONE : 0) |
            (is_alone && !s->may_differ ? WEFT_ABI_REGION_UNIFORM : 0) |
-           (s->loops.count == 1 && !s->calls_unknown ? WEFT_ABI_REGION_ONE_LOOP : 0);
+           (may_be_dealt_anew ? WEFT_ABI_REGION_ONE_LOOP : 0);
 }
 
 region_verdicts regions_judge(regions *r)

@@ -49,6 +49,8 @@
  * Of a STMT_BLOCK, whose statements are plain:
  *   atomic     its text is "update", "read", "write", "capture" or "compare"
  *   critical   its text is the section's name, or ""
+ *   ordered    it is a critical one that runs in the order of the iterations. Its loop is not
+ * `parallel`
  *
  * Of a local:
  *   constant   nothing writes it through its address

@@ -161,10 +161,15 @@ static bool has_known_clauses(const directive *d)
     return !clauses_have_effects(d);
 }
 
+static bool is_ordered_block(const directive *d)
+{
+    return !strcmp(d->name, "omp ordered") && !d->clauses.count && d->is_placed;
+}
+
 static bool can_lower(const lowering *l, const directive *d)
 {
     const unsigned loops = OMP_LOOPS | OMP_SIMD | ACC_LOOP;
-    if (d->leaves == ANY_DECLARATIVE || d->is_implied) return true;
+    if (d->leaves == ANY_DECLARATIVE || d->is_implied || is_ordered_block(d)) return true;
     if (!strcmp(d->name, "omp barrier")) return has_inner_team(l, d);
     if (!d->is_placed || d->leaves & ~(loops | OMP_PARALLEL | OMP_ONCE | OMP_CRITICAL | ANY_ATOMIC))
         return false;
@@ -215,6 +220,7 @@ static void lower_guarded(lowering *l, const directive *d, const node *n)
         ir_set_text(l->unit, &block->attributes, "atomic", kind_of_atomic(d));
     else
         ir_set_text(l->unit, &block->attributes, "critical", name ? name->argument : "");
+    if (is_ordered_block(d)) ir_set_integer(l->unit, &block->attributes, "ordered", 1);
     l->frame->acts = true;
 }
 
@@ -236,7 +242,7 @@ bool lower_construct(lowering *l, const node *n)
     frame *f = l->frame;
     const frame outer = *f;
     f->construct = d;
-    if (d->leaves & (ANY_ATOMIC | OMP_CRITICAL)) {
+    if (d->leaves & (ANY_ATOMIC | OMP_CRITICAL) || is_ordered_block(d)) {
         lower_guarded(l, d, n);
     } else {
         ir_block block = {0};

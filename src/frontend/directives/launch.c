@@ -39,7 +39,8 @@ static const char *clause_obstacle(lowering *l, const clause *c)
         "async wait self copy copyin copyout create no_create present deviceptr attach pcopy "
         "pcopyin pcopyout pcreate present_or_copy present_or_copyin present_or_copyout "
         "present_or_create device_type dtype";
-    if (!strcmp(c->name, "ordered")) return "the loop is ordered";
+    if (!strcmp(c->name, "ordered"))
+        return c->argument && *c->argument ? "its iterations wait for each other" : NULL;
     if (!is_one_of(c->name, known))
         return arena_format(l->memory, "the loop has the clause '%s'", c->name);
     if (!strcmp(c->name, "num_threads") && is_constant(c, 1)) return "the loop asks for one thread";

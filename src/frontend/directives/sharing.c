@@ -143,7 +143,7 @@ unsigned copy_made_by(const directives *ds, const directive *d, const variable *
 
 bool promises_independence(const directive *d)
 {
-    if (!(d->leaves & ACC_LOOP)) return d->leaves & OMP_LOOPS;
+    if (!(d->leaves & ACC_LOOP)) return d->leaves & OMP_LOOPS && !clause_of(d, "ordered");
     if (clause_of(d, "seq") || clause_of(d, "auto") || directive_around(d, ACC_SERIAL))
         return false;
     return clause_of(d, "independent") || !directive_around(d, ACC_KERNELS);

@@ -99,12 +99,15 @@ static ir_expr *answer_of(loop_view *l, ir_block *answers, const ir_expr *query,
                             construct_has(l, "teams") || construct_has(l, "distribute");
     const bool asks_team = is_call_of(query, of_a_team);
     const bool asks_league = is_call_of(query, of_a_league);
+    if (is_inside && loop_has(l, "chunked") && is_call_of(query, "omp_get_thread_num*")) {
+        ir_error(l->unit, query->place,
+                 "the loop uses its thread's number, and a clause chooses its team or its chunks");
+        return ir_integer(l->unit, query->type, 0);
+    }
     /* How many teams a league has outside a target region is the library's choice. */
     if (is_inside && asks_league && construct_has(l, "teams"))
         return construct_has(l, "target") ? answer_for_one(l, answers, query) : NULL;
     if (is_inside && asks_team && makes_team) return answer_for_one(l, answers, query);
-    if (is_inside && loop_has(l, "chunked") && is_call_of(query, "omp_get_thread_num*"))
-        return NULL;
     if (is_inside && is_call_of(query, "omp_get_team_num*") && construct_has(l, "distribute"))
         return NULL;
     return asks_team || asks_league || is_call_of(query, of_the_program)

@@ -45,6 +45,16 @@ static void find_sections(deferrer *d, ir_block block, bool may_repeat)
     }
 }
 
+/* The host can work out again a pointer that follows from the indices. */
+static bool expand_pointer(ir_expr *expr, void *context)
+{
+    deferrer *d = context;
+    if (expr->kind != EXPR_VAR || expr->type->kind != TYPE_POINTER) return true;
+    const ir_expr *value = steady_value(&d->uses, expr);
+    if (value) *expr = *value;
+    return false;
+}
+
 static bool has(var_list list, const ir_var *var)
 {
     FOR_EACH(each, list)
@@ -134,15 +144,28 @@ static bool is_written_in_sections(const deferrer *d, const memory_use *use)
     return false;
 }
 
-static bool disturbs(const deferrer *d, const memory_use *use, const memory_use *other)
+static bool is_same_element(deferrer *d, const memory_use *a, const memory_use *b)
 {
-    if (uses_may_meet(use, other))
-        return use->is_written || (other->is_written && (other > use || other->section));
-    return other > use && other->is_written && !(is_named(use) && is_named(other)) && use->lvalue &&
-           use->lvalue->type->kind != TYPE_POINTER && !is_written_in_sections(d, use);
+    if (!a->lvalue || !b->lvalue) return false;
+    const ir_expr *first = steady_value(&d->uses, ir_address(d->unit, a->lvalue));
+    return first && ir_expr_equal(first, steady_value(&d->uses, ir_address(d->unit, b->lvalue)));
 }
 
-static const char *memory_obstacle(const deferrer *d, const section *s)
+/* `use` is a section's. What may come between it and the launch's end is the rest of its iteration,
+ * and the later ones, which only a directive keeps from touching the same memory. */
+static bool disturbs(deferrer *d, const memory_use *use, const memory_use *other)
+{
+    const bool is_promised = !loop_has(d->l, "unproven");
+    const bool may_follow =
+        other > use || other->section || !(is_promised || is_same_element(d, use, other));
+    if (!use->is_written && !(other->is_written && may_follow)) return false;
+    if (uses_may_meet(use, other)) return true;
+    if (is_named(use) && is_named(other)) return false;
+    if (use->lvalue && use->lvalue->type->kind == TYPE_POINTER) return false;
+    return !is_promised || !is_written_in_sections(d, use);
+}
+
+static const char *memory_obstacle(deferrer *d, const section *s)
 {
     FOR_EACH(use, d->uses.list) {
         if (use->section != s->stmt || !uses_host_memory(use)) continue;
@@ -258,6 +281,12 @@ void defer_sections(loop_view *l)
     find_sections(&d, l->launch->body, jumps_backwards(l->unit, l->launch->body));
     if (!d.sections.count) return;
     d.uses = find_uses(l);
+    d.uses.keeps_indices = true;
+    FOR_EACH(s, d.sections) ir_walk_block(s->stmt->body, &(ir_visitor){NULL, expand_pointer, &d});
+    forget_uses(&d.uses);
+    view_settle(l);
+    d.uses = find_uses(l);
+    d.uses.keeps_indices = true;
     const int errors = l->unit->error_count;
     FOR_EACH(s, d.sections) {
         const char *obstacle = obstacle_of(&d, s);

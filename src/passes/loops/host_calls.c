@@ -30,7 +30,7 @@ bool is_stop(const ir_stmt *stmt)
 bool is_output(const ir_stmt *stmt)
 {
     return !stmt->target && calls_one_of(stmt, "printf fprintf __printf_chk __fprintf_chk puts "
-                                               "fputs putchar fputc putc fflush");
+                                               "fputs putchar fputc putc fflush perror");
 }
 
 void call_from_launcher(ir_unit *unit, ir_expr *call)

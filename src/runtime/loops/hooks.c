@@ -165,8 +165,8 @@ static const char *team_obstacle(const struct seat *seat, const weft_abi_loop *l
                "with Weft";
     if (loop->flags & WEFT_ABI_LOOP_LEAVES_OWN && !(flags & WEFT_ABI_REGION_ONE_LOOP) &&
         !seat->team->is_as_written)
-        return "it leaves values in each thread's own variables, which another loop of its region "
-               "may use";
+        return "it leaves values in each thread's own variables, and its region may rely on which "
+               "thread has which";
     return NULL;
 }
 

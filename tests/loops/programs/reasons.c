@@ -36,7 +36,7 @@ int main(void)
     for (int i = 0; i < N; i++) /* host: volatile memory */
         watched[i] += 1;
 #pragma omp parallel for ordered
-    for (int i = 0; i < N; i++) { /* host: the loop is ordered */
+    for (int i = 0; i < N; i++) { /* kernel: in order */
 #pragma omp ordered
         printf("%a\n", a[i]);
     }

@@ -67,6 +67,26 @@ static void in_order(void)
     printf("%d %d %d, %a at %d\n", count, list[0], list[count - 1], best, where);
 }
 
+static void ordered(void)
+{
+    static double halves[N];
+    double smoothed = 0;
+#pragma omp parallel for ordered
+    for (int i = 0; i < N; i++) { /* kernel: in order */
+        const double *own = &halves[i];
+        halves[i] = values[i] / 2;
+#pragma omp ordered
+        smoothed = 0.75 * smoothed + *own;
+    }
+#pragma omp parallel for ordered
+    for (int i = 1; i < N; i++) { /* host: may use the same memory outside it */
+#pragma omp ordered
+        halves[i] += halves[i - 1];
+        values[i] += halves[i] > 1e9;
+    }
+    printf("%a %a\n", smoothed, halves[N - 1]);
+}
+
 static void needed_at_once(void)
 {
     int seen[N], next = 0;
@@ -93,6 +113,7 @@ int main(void)
     reductions();
     locks();
     in_order();
+    ordered();
     needed_at_once();
     for (double shift = -9; shift < 9; shift += 9) {
 #pragma omp parallel for

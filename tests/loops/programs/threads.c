@@ -109,6 +109,20 @@ static void merged_under_a_lock(void)
     printf("%ld\n", count);
 }
 
+static void shares_of_a_fixed_team(void)
+{
+    int shares[3] = {0};
+#pragma omp parallel num_threads(3)
+    {
+        int own = 0;
+#pragma omp for schedule(static)
+        for (int i = 0; i < N; i++) /* declined */
+            own += i;
+        shares[omp_get_thread_num()] = own;
+    }
+    printf("%d %d %d\n", shares[0], shares[1], shares[2]);
+}
+
 static void timed(const int *is_timed)
 {
     double start = 0;
@@ -149,6 +163,7 @@ int main(void)
     private_sums();
     searches();
     merged_under_a_lock();
+    shares_of_a_fixed_team();
     timed(NULL);
     timed(&(int){1});
     add_up(&values[5], values, N);
