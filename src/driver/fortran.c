@@ -26,6 +26,9 @@ static words users_command(const compiling *c)
 {
     words command = options_command(c->given, TO_SOURCE);
     words_join(c->memory, &command, c->own->dependency_flags);
+    const char *modules = arena_format(c->memory, "%s/lib/weft/fortran", c->given->prefix);
+    if (!c->given->stands_in && is_regular_file(arena_format(c->memory, "%s/weft.mod", modules)))
+        WORDS_ADD(c->memory, &command, "-I", modules);
     FOR_EACH(flag, c->own->offload_flags) /* Clang's are left for gfortran to reject */
         if (!starts_with(*flag, "-foffload")) WORDS_ADD(c->memory, &command, *flag);
     if (c->input->language) WORDS_ADD(c->memory, &command, "-x", c->input->language);

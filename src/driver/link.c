@@ -63,7 +63,8 @@ static void add_libraries(const options *given, words *command)
     if (can_load_libweft(given)) {
         WORDS_ADD(memory, command, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder,
                   "-Wl,--push-state,--as-needed");
-        static const char *const optional[] = {"weft_mpi.so", "weft_algorithms.so", "weft_link.a"};
+        static const char *const optional[] = {"weft_mpi_fortran.so", "weft_fortran.so",
+                                               "weft_mpi.so", "weft_algorithms.so", "weft_link.a"};
         for (size_t k = 0; k < sizeof optional / sizeof *optional; k++)
             if (is_regular_file(arena_format(memory, "%s/lib%s", folder, optional[k])))
                 WORDS_ADD(memory, command,

@@ -65,7 +65,7 @@ needs_clang_with_openmp() {
 
 # launches COMMAND...: it prints 9900, and runs that loop as a kernel.
 launches() {
-    WEFT_PROFILE=1 prints 9900 "$@" 2> profile
+    WEFT_PROFILE=1 prints 9900 "$@" 2> profile || fail "$(cat profile)"
     sed -n '/^Kernels on/,/^$/p' profile | grep -i 'sum\.[cf90]*:5' || fail "no launch in: $(cat profile)"
 }
 

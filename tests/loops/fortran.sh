@@ -117,6 +117,22 @@ test_each_way_to_use_mpi() {
     done
 }
 
+test_loops_and_kernels_may_share_a_program() {
+    write_fortran_loop
+    [ -e "$WEFT_BUILD/lib/libweft_fortran.so" ] || skip 'the module weft was not built'
+    echo '#include <weft/kernel.h>
+          WEFT_KERNEL void fill(weft_index i, int n, int x[n]) { x[i] = 100; }' > fill.c
+    echo "use weft; use fill_weft; use sums
+          type(weft_queue) :: q
+          integer :: x(1)
+          call weft_queue_create(q)
+          call fill_launch(q, weft_range1(0, 1), 1, x)
+          print '(i0)', total_of(x(1)); end" > main.f90
+    weftcc --fortran fill.c
+    weftfc -O0 -fopenmp fill.c fill.weft.f90 term.f90 sum.f90 main.f90
+    launches ./a.out
+}
+
 # Under Ninja, CMake preprocesses each file in a step of its own.
 test_cmake_with_a_shared_library() {
     write_fortran_loop
