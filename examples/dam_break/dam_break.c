@@ -117,7 +117,7 @@ static int count_in(const char *word)
 
 int main(int argc, char **argv)
 {
-    const int n = argc > 1 ? count_in(argv[1]) : 2000, steps = argc > 2 ? count_in(argv[2]) : 200;
+    const int n = argc > 1 ? count_in(argv[1]) : 2000, steps = argc > 2 ? count_in(argv[2]) : 100;
     fields all[3];
     for (int k = 0; k < 3; k++) all[k] = (fields){new_field(n), new_field(n), new_field(n)};
     fill_tank(n, (void *)all[0].h);
