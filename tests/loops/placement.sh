@@ -26,6 +26,7 @@ test_a_small_program_starts_no_gpu_and_a_long_one_moves_there() {
 test_arrays_stay_on_a_named_device_and_a_data_clause_sends_them() {
     build_steps
     prints $'heap stays\nstatic stays\nstack has edges' on_mock env WEFT_DEVICE=cuda ./steps steady
+    prints $'spared\nsent\nspared\nsent' on_mock env WEFT_DEVICE=cuda ./steps work
     prints 1 on_mock env WEFT_DEVICE=cuda ./steps hint
     WEFT_DEVICE=openmp WEFT_PROFILE=1 ./steps small 2> profile
     grep -F 'Loops: 1 of 1 ran as kernels (100.0%), in 20000 of 20000 calls' profile

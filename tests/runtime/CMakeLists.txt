@@ -10,7 +10,8 @@ target_link_libraries(runtime_test_support PUBLIC weft_test_harness Threads::Thr
 set_property(GLOBAL APPEND PROPERTY WEFT_TEST_KERNEL_FILES ${CMAKE_CURRENT_SOURCE_DIR}/kernels.c)
 
 # libweft with the mock in place of the GPU back ends. A test finds it by LD_LIBRARY_PATH.
-add_library(weft_mock SHARED mock.c
+get_target_property(math_objects weft WEFT_MATH_OBJECTS)
+add_library(weft_mock SHARED mock.c ${math_objects}
             "$<FILTER:$<TARGET_OBJECTS:weft>,EXCLUDE,/backends/(cuda|hip|opencl|level_zero|gpu)/|_support|_source>")
 set_target_properties(weft_mock PROPERTIES OUTPUT_NAME weft SOVERSION ${WEFT_SOVERSION} C_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/mock>)

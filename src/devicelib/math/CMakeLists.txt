@@ -9,6 +9,7 @@ function(_weft_add_math source width lanes)
   target_compile_options(${target} PRIVATE -O2 -g0 -fno-sanitize=all -fno-fast-math -fno-math-errno
                                            -ffp-contract=off -fno-tree-slp-vectorize ${ARGN})
   target_sources(weft PRIVATE $<TARGET_OBJECTS:${target}>)
+  set_property(TARGET weft APPEND PROPERTY WEFT_MATH_OBJECTS $<TARGET_OBJECTS:${target}>)
 endfunction()
 
 _weft_add_math(host 32 1)

@@ -24,6 +24,11 @@ struct weft_device {
     void *nowhere; /* memory for pointers that are not NULL but are never followed */
 
     size_t mirrored_bytes; /* that buffers have there, under the runtime's lock */
+    struct spare {
+        void *memory;
+        size_t bytes;
+    } spares[16]; /* of freed arrays, oldest first; likewise */
+    size_t spare_count, spare_bytes;
 };
 
 enum { NOWHERE_BYTES = 16 * WEFT_ABI_MAX_ARRAYS, TRANSIT_BYTES = 256 << 10 };

@@ -4,6 +4,7 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/loops/failure.h"
+#include "runtime/loops/overwrites.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/walk.h"
 #include "runtime/queue/launch.h"
@@ -52,6 +53,7 @@ static weft_status review(struct reviewer *reviewer, struct work *work)
     weft_abi_attempt *attempt = (weft_abi_attempt *)reviewer;
     TRY(aparts_check(&attempt->aparts, work));
     work->launch.owns_are_shared = owns_are_shared(attempt, work);
+    if (!device_is_on_cpu(attempt->device)) overwrites_find(work, attempt->device);
     struct placer *placer = attempt->placer;
     return placer && placer->review ? placer->review(placer, work) : WEFT_OK;
 }
@@ -76,6 +78,7 @@ weft_status attempt_launch(weft_abi_attempt *attempt, enum side side, const weft
     const uint64_t issued = queue->timeline.issued;
     attempt->reviewer.review = review;
     attempt->placer = placer;
+    attempt->device = queue->lane.device;
     weft_status status = launch_reviewed(queue, kernel, range, arguments, &attempt->reviewer);
     if (status == WEFT_OK && kernel->flags & (WEFT_ABI_ASSERTS | WEFT_ABI_PRINTS))
         status = weft_queue_wait(queue);

@@ -18,10 +18,11 @@ struct weft_abi_attempt {
     struct loop_record *record;
     struct host_thread *thread;
     struct history *history;
-    struct seat *seat; /* in the team that shares it, or NULL */
-    bool is_refused;   /* it could not be a launch, as against being better off on the host */
-    bool may_rest;     /* it would be better off there next time too */
-    struct placer *placer;
+    struct seat *seat;     /* in the team that shares it, or NULL */
+    bool is_refused;       /* it could not be a launch, as against being better off on the host */
+    bool may_rest;         /* it would be better off there next time too */
+    struct placer *placer; /* these two are of the launch under review */
+    const weft_device *device;
     struct aparts aparts;
 };
 

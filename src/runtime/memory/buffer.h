@@ -214,8 +214,11 @@ weft_status mirror_evict(struct buffer *buffer, const weft_device *device);
 /* Allocates on a device, and evicts buffers if it must (eviction.c). May wait. */
 weft_status device_alloc(weft_device *device, size_t bytes, void **memory);
 
-/* Evicts one buffer, and returns whether it could. May wait. */
-bool device_make_room(const weft_device *device);
+/* Keeps a freed array's memory for the next of its size, and returns whether it did. May wait. */
+bool device_keep_spare(weft_device *device, void *memory, size_t bytes);
+
+/* Frees a spare or evicts one buffer, and returns whether it could. May wait. */
+bool device_make_room(weft_device *device);
 
 /* ---- Transfers (staleness.c and transfer.c) ---- */
 

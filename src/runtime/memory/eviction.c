@@ -1,4 +1,8 @@
-/* Makes room on a full device, by sending home the buffers that it used longest ago. */
+/* Makes room on a full device, by sending home the buffers that it used longest ago. Until then it
+ * keeps some spare memory, since programs allocate work arrays at each step and drivers are slow
+ * to. */
+#include <string.h>
+
 #include "runtime/core/lock.h"
 #include "runtime/memory/transfer.h"
 #include "support/text.h"
@@ -14,6 +18,42 @@ static uint64_t memory_limit(void)
     is_read = true;
     return limit;
 }
+
+/* ---- Spares ---- */
+
+static void *take_spare(weft_device *device, size_t index)
+{
+    struct spare *spare = &device->spares[index];
+    void *memory = spare->memory;
+    device->spare_bytes -= spare->bytes;
+    memmove(spare, spare + 1, (--device->spare_count - index) * sizeof *spare);
+    return memory;
+}
+
+static bool free_oldest_spare(weft_device *device)
+{
+    if (!device->spare_count) return false;
+    void *memory = take_spare(device, 0);
+    runtime_unlock();
+    device->backend->free(device->native, memory);
+    runtime_lock();
+    return true;
+}
+
+/* The program's other libraries may want the memory too, so it is only a little. */
+bool device_keep_spare(weft_device *device, void *memory, size_t bytes)
+{
+    const size_t most = device->properties.memory_bytes / 16;
+    if (bytes > most || memory_limit() || device_is_on_cpu(device) || device->inherited)
+        return false;
+    while (device->spare_count == COUNT_OF(device->spares) || device->spare_bytes + bytes > most)
+        free_oldest_spare(device);
+    device->spares[device->spare_count++] = (struct spare){memory, bytes};
+    device->spare_bytes += bytes;
+    return true;
+}
+
+/* ---- Eviction ---- */
 
 static struct mirror *evictable_mirror(const struct buffer *buffer, const weft_device *device)
 {
@@ -59,8 +99,9 @@ weft_status mirror_evict(struct buffer *buffer, const weft_device *device)
     return status;
 }
 
-bool device_make_room(const weft_device *device)
+bool device_make_room(weft_device *device)
 {
+    if (free_oldest_spare(device)) return true;
     struct buffer *victim = choose_victim(device);
     return victim && mirror_evict(victim, device) == WEFT_OK;
 }
@@ -87,11 +128,17 @@ weft_status device_alloc(weft_device *device, size_t bytes, void **memory)
 {
     const uint64_t limit = memory_limit();
     const uint64_t capacity = limit ? limit : device->properties.memory_bytes;
+    for (size_t s = device->spare_count; s-- > 0;) {
+        if (device->spares[s].bytes != bytes) continue;
+        *memory = take_spare(device, s);
+        return WEFT_OK;
+    }
     struct saved_message message;
     message_save(&message);
     for (;;) {
         struct buffer *victim = NULL;
-        const bool fits = device->mirrored_bytes + bytes <= capacity;
+        const bool fits = device->mirrored_bytes + device->spare_bytes + bytes <= capacity;
+        if (!fits && free_oldest_spare(device)) continue;
         if (!fits && bytes <= capacity) victim = choose_victim(device);
         if (!fits && !victim && limit)
             return fail(WEFT_ERROR_MEMORY,
@@ -100,6 +147,7 @@ weft_status device_alloc(weft_device *device, size_t bytes, void **memory)
         if (!victim) {
             const weft_status status = alloc_in_earnest(device, bytes, memory);
             if (status == WEFT_OK) message_restore(&message);
+            if (status == WEFT_ERROR_MEMORY && free_oldest_spare(device)) continue;
             if (status == WEFT_ERROR_MEMORY && bytes <= capacity) victim = choose_victim(device);
             if (!victim) return status;
         }

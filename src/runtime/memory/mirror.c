@@ -21,6 +21,12 @@ size_t mirror_bytes(const struct buffer *buffer)
     return lead_bytes(buffer) + (buffer->bytes ? buffer->bytes : 1);
 }
 
+/* The same wherever the program's array lies, so that its successor fits. */
+static size_t allocation_bytes(const struct buffer *buffer)
+{
+    return buffer->is_implicit ? BUFFER_ALIGNMENT + buffer->bytes : mirror_bytes(buffer);
+}
+
 /* None of its blocks is current. */
 static weft_status mirror_add(struct buffer *buffer, weft_device *device, struct place place)
 {
@@ -38,7 +44,7 @@ static weft_status mirror_add(struct buffer *buffer, weft_device *device, struct
 __attribute__((noinline)) static weft_status allocate(struct buffer *buffer, weft_device *device)
 {
     struct place place = {.offset = lead_bytes(buffer)};
-    weft_status status = device_alloc(device, mirror_bytes(buffer), &place.memory);
+    weft_status status = device_alloc(device, allocation_bytes(buffer), &place.memory);
     if (status == WEFT_ERROR_MEMORY)
         return fail(status, "%s cannot hold a buffer of %zu bytes: %s", device->properties.selector,
                     buffer->bytes, weft_error_message());
@@ -142,8 +148,11 @@ void mirror_free(struct buffer *buffer, struct mirror *mirror)
     *link = mirror->next;
     mirror->device->mirrored_bytes -= mirror_bytes(buffer);
     if (mirror->slab) slab_release(mirror->slab, mirror->device);
+    const bool is_kept =
+        buffer->is_implicit && buffer->freed && !mirror->slab && !mirror->is_lent &&
+        device_keep_spare(mirror->device, mirror->place.memory, allocation_bytes(buffer));
     runtime_unlock();
-    release(buffer, mirror);
+    if (!is_kept) release(buffer, mirror);
     free(mirror);
     runtime_lock();
 }

@@ -1,5 +1,6 @@
 /* Loops in threads, in a child of fork and in an exit handler, and their data in system calls. */
 /* flags: -O2 -fopenmp -pthread */
+/* environment: WEFT_COMPILE_THREADS=2 */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -43,6 +43,22 @@ static void show_steady_copies(const char *name, int *x)
     check(x, N);
 }
 
+/* Fills all of a work array, or all but its first row and column. */
+static void show_copies_of_work_array(int gap)
+{
+    enum { ROW = 500, ROWS = N / ROW };
+    int *work = malloc(N * sizeof *work);
+    memset(work, 1, N * sizeof *work);
+    const weft_transfers before = transfers();
+#pragma omp parallel for
+    for (int j = ROWS - 1; j >= gap; j--)
+        for (int i = gap; i < ROW; i++) work[j * ROW + i] = j;
+    puts(transfers().to_device_bytes == before.to_device_bytes ? "spared" : "sent");
+    for (int k = 0; k < N; k++)
+        if (work[k] != (k / ROW < gap || k % ROW < gap ? 0x01010101 : k / ROW)) abort();
+    free(work);
+}
+
 int main(int count, char **words)
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -51,6 +67,8 @@ int main(int count, char **words)
         show_steady_copies("heap", on_heap);
         show_steady_copies("static", in_static);
         show_steady_copies("stack", on_stack);
+    } else if (!strcmp(mode, "work")) {
+        for (int round = 0; round < 4; round++) show_copies_of_work_array(round % 2);
     } else if (!strcmp(mode, "hint")) {
         memset(in_static, 1, sizeof in_static);
 #pragma omp target enter data map(to : in_static) map(alloc : on_heap[ : N])
