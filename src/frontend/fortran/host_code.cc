@@ -80,7 +80,7 @@ static string hook_name(const survey &s, const char *kind, size_t number)
 }
 
 /* `contents` surveys what the host runs if there is no launch. */
-static void add_loop(survey &s, host_loop found, const std::function<void()> &contents)
+static void add_loop(survey &s, const host_loop &found, const std::function<void()> &contents)
 {
     const auto loop = std::make_shared<host_loop>(found);
     loop->function = s.function;

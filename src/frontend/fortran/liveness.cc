@@ -21,7 +21,7 @@ struct flow {
 
 static int add_node(flow &graph, std::vector<int> next)
 {
-    graph.nodes.push_back({{}, NULL_TREE, next, NULL_TREE, NULL_TREE});
+    graph.nodes.push_back({{}, NULL_TREE, std::move(next), NULL_TREE, NULL_TREE});
     return int(graph.nodes.size()) - 1;
 }
 

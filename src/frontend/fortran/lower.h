@@ -85,7 +85,8 @@ ir_expr *copy(const lowering &l, const ir_expr *expr);
 ir_expr *number(const lowering &l, const ir_type *type, double value);
 ir_expr *binary(const lowering &l, ir_op op, ir_expr *a, ir_expr *b);
 ir_expr *with_number(const lowering &l, ir_op op, ir_expr *a, double b);
-ir_expr *builtin(const lowering &l, ir_op op, const ir_type *type, std::vector<ir_expr *> operands);
+ir_expr *builtin(const lowering &l, ir_op op, const ir_type *type,
+                 const std::vector<ir_expr *> &operands);
 ir_expr *math(const lowering &l, const string &name, std::vector<ir_expr *> operands);
 ir_expr *converted(lowering &l, ir_expr *value, const ir_type *type);
 ir_expr *truth(lowering &l, ir_expr *value);

@@ -113,7 +113,8 @@ ir_expr *with_number(const lowering &l, ir_op op, ir_expr *a, double b)
     return binary(l, op, a, number(l, a->type, b));
 }
 
-ir_expr *builtin(const lowering &l, ir_op op, const ir_type *type, std::vector<ir_expr *> operands)
+ir_expr *builtin(const lowering &l, ir_op op, const ir_type *type,
+                 const std::vector<ir_expr *> &operands)
 {
     ir_expr *expr = ir_new_expr(l.unit, EXPR_BUILTIN, type, l.place);
     expr->op = op;

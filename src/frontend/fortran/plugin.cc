@@ -125,11 +125,11 @@ static void parse_and_read()
 } // namespace weft
 
 /* GCC's own check also compares how it was configured, which conda-forge's builds change. */
-int plugin_init(plugin_name_args *arguments, plugin_gcc_version *version)
+int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *version)
 {
     if (strcmp(version->basever, gcc_version.basever) != 0) return 1;
     if (!lang_GNU_Fortran()) return 0;
-    weft::given = arguments;
+    weft::given = plugin_info;
     weft::parse_fortran = lang_hooks.parse_file;
     lang_hooks.parse_file = weft::parse_and_read;
     return 0;
