@@ -224,7 +224,7 @@ static bool leaves_bands(const struct tiler *t)
     for (int d = X; d <= Z; d++)
         if (t->seam[d] > INT64_MAX / 16) return false;
     if (t->chain->is_forced) return true;
-    return seam <= length / 2 / (t->weight < SMALL_BYTES ? 1 : t->threads) ||
+    return seam <= 2 * length / 3 / (t->weight < SMALL_BYTES ? 1 : t->threads) ||
            (seam <= SHORTEST_OUTER && t->weight < SMALL_BYTES);
 }
 
