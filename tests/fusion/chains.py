@@ -136,6 +136,16 @@ class Loop:
         nest = self.nest(f"for (int g = 0; g < {self.reach}; g++) {{ {body} }}", axes=others)
         return f"if ({x}1 - {x}0 < 4) return 0;\n    {nest}"
 
+    def halves(self):
+        """The array is two fields, and one is made from the other."""
+        self.reach = 1
+        x = AXES[self.dimensions - 1]
+        half = "n" + "xyz"[self.dimensions - 1] + " / 2"
+        to, source = (f"{x} + ({test}) * ({half})" for test in ("i0 % 2", "1 - i0 % 2"))
+        sides = " + ".join(f"u[{self.cell(**{x: f'{source} + {n}'})}]" for n in (-1, 1))
+        head = {x: f"{x} = 1; {x} < {half} - 1; {x}++"}
+        return self.nest(f"u[{self.cell(**{x: to})}] = k * ({sides}) + 0.1;", **head)
+
     def chequer(self):
         self.reach = 1
         self.weight = 40
@@ -178,7 +188,7 @@ class Loop:
         return self.nest(body, f"reduction({operator} : result)")
 
 
-ODDITIES = ["pair", "masked", "staggered", "upwind", "chequer", "sweep", "distant"]
+ODDITIES = ["pair", "masked", "staggered", "upwind", "chequer", "sweep", "distant", "halves"]
 
 
 def loops_for(seed):

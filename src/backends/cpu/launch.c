@@ -61,12 +61,12 @@ void cpu_queue_destroy(void *queue)
     free(queue);
 }
 
-void cpu_stand_in(void *opaque, bool is_on)
+void cpu_stand_in(void *queue, bool is_on)
 {
-    struct cpu_queue *queue = opaque;
-    const int threads = queue->team_size ? queue->team_size : queue->own_device->team_size();
-    if (is_on) stand_in_for(queue->own_device, threads, &queue->stand_in);
-    queue->device = is_on ? &queue->stand_in : queue->own_device;
+    struct cpu_queue *own = queue;
+    const int threads = own->team_size ? own->team_size : own->own_device->team_size();
+    if (is_on) stand_in_for(own->own_device, threads, &own->stand_in);
+    own->device = is_on ? &own->stand_in : own->own_device;
 }
 
 void cpu_fuse(void *queue, const struct chain *chain, size_t first, size_t end,

@@ -230,11 +230,15 @@ static bool leaves_bands(const struct tiler *t)
 
 /* ---- The cache ---- */
 
-static void widen(struct window *w, const struct chain_touch *touch, int outer, int64_t lag)
+/* Distant cells are of another field in the same array, or of a periodic boundary. */
+static void widen(struct window *w, const struct chain_touch *touch, const struct tiling *tiling,
+                  int64_t lag)
 {
     if (!touch->is_used) return;
-    const int64_t back = (touch->is_stencil ? touch->offsets.lo[outer] : 0) - lag;
-    const int64_t front = (touch->is_stencil ? touch->offsets.hi[outer] : 1) - lag;
+    const int64_t lo = touch->offsets.lo[tiling->outer], hi = touch->offsets.hi[tiling->outer];
+    const int64_t far = length_of(&tiling->extent, tiling->outer) / 2;
+    const bool is_near = touch->is_stencil && lo >= -far && hi <= far;
+    const int64_t back = (is_near ? lo : 0) - lag, front = (is_near ? hi : 1) - lag;
     const bool is_first = w->back == w->front;
     if (is_first || back < w->back) w->back = back;
     if (is_first || front > w->front) w->front = front;
@@ -257,8 +261,8 @@ static void add_to_windows(struct tiler *t, size_t n)
         w->bytes = fmax(w->bytes, bytes);
         if (array->writes.is_used) w->written_bytes = fmax(w->written_bytes, bytes);
         w->large_users++;
-        widen(w, &array->reads, outer, lag);
-        widen(w, &array->writes, outer, lag);
+        widen(w, &array->reads, t->tiling, lag);
+        widen(w, &array->writes, t->tiling, lag);
     }
 }
 

@@ -12,13 +12,16 @@ enum { X, Y, Z };
 /* The components of a cell, and the layers of a halo, are at most so many. */
 enum { FEW = 8, MOST_CELL_BYTES = 512 };
 
+typedef LIST(const struct touch *) sweep_list;
+
 struct layout {
     arena *memory;
     const struct work *const *works;
     size_t count;
     access_list *accesses;
     struct chain_array **arrays;
-    int64_t *starts; /* of the objects */
+    int64_t *starts;    /* of the objects */
+    sweep_list *sweeps; /* for each object, the touches that move through its rows or planes */
     struct grid grid;
 };
 
@@ -220,6 +223,41 @@ static void place_by(struct chain_link *link, const struct region *r, int64_t ce
     }
 }
 
+/* One array may hold several fields one after another, as u[2][ny][nx] does, of which each loop
+ * sweeps just one. Gives how far along d the field with these cells lies from the first. */
+static int64_t field_offset(const struct layout *l, const struct touch *cells, int d)
+{
+    const struct box *own = &cells->region.hull;
+    int64_t first = INT64_MAX, start = own->lo[d], end = own->hi[d];
+    for (int round = 0; round < 2; round++)
+        FOR_EACH(each, l->sweeps[cells->object]) {
+            const struct box *hull = &(*each)->region.hull;
+            if (hull->lo[d] < first) first = hull->lo[d];
+            if (hull->hi[d] <= start || hull->lo[d] >= end) continue;
+            if (hull->lo[d] < start) start = hull->lo[d];
+            if (hull->hi[d] > end) end = hull->hi[d];
+        }
+    return end - start > FEW && start - first > (end - start) / 2 ? start - first : 0;
+}
+
+static int top_dimension(const struct chain_object *object)
+{
+    return object->pitch[Z] ? Z : object->pitch[Y] ? Y : X;
+}
+
+static void note_sweeps(struct layout *l, size_t n)
+{
+    FOR_EACH(t, l->grid.touches[n]) {
+        const int d = top_dimension(&l->grid.objects[t->object]);
+        const struct extent *e = &t->region.along[d];
+        bool is_new = d > X && e->index >= 0 && box_length(&t->region.items, e->index) > FEW;
+        FOR_EACH(known, l->sweeps[t->object])
+            is_new &= (*known)->region.hull.lo[d] != t->region.hull.lo[d] ||
+                      (*known)->region.hull.hi[d] != t->region.hull.hi[d];
+        if (is_new) LIST_PUSH(l->memory, l->sweeps[t->object], t);
+    }
+}
+
 static void place(struct layout *l, size_t n)
 {
     struct chain_link *link = &l->grid.links[n];
@@ -231,10 +269,14 @@ static void place(struct layout *l, size_t n)
         items = (struct box){{0, floor_divide(items.lo[0], link->fold), 0},
                              {link->fold, floor_divide(items.hi[0] - 1, link->fold) + 1, 1}};
     const struct touch *anchor = anchor_of(&l->grid.touches[n]);
-    if (anchor && (items_moving(&anchor->region) > 1 || box_volume(&items) <= FEW))
-        place_by(link, &anchor->region, l->grid.objects[anchor->object].pitch[X]);
-    else
+    if (anchor && (items_moving(&anchor->region) > 1 || box_volume(&items) <= FEW)) {
+        const struct chain_object *object = &l->grid.objects[anchor->object];
+        place_by(link, &anchor->region, object->pitch[X]);
+        if (l->sweeps[anchor->object].count)
+            link->origin[top_dimension(object)] -= field_offset(l, anchor, top_dimension(object));
+    } else {
         for (int d = X; d <= Z; d++) link->axis[d] = d, link->origin[d] = -items.lo[d];
+    }
     for (int d = X; d <= Z; d++) {
         link->positions.lo[d] = link->origin[d] + (link->axis[d] < 0 ? 0 : items.lo[link->axis[d]]);
         link->positions.hi[d] = link->origin[d] + (link->axis[d] < 0 ? 1 : items.hi[link->axis[d]]);
@@ -293,8 +335,12 @@ struct grid grid_lay_out(arena *memory, const struct work *const *works, size_t 
     find_pitches(&l);
     /* A folded loop gives rows to its other arrays, and so to the loops beside it. */
     for (int round = 0; round < 2; round++) fold_flat_loops(&l);
+    l.sweeps = ARENA_ARRAY(memory, sweep_list, l.grid.object_count);
     for (size_t n = 0; n < count; n++) {
         FOR_EACH(access, l.accesses[n]) add_touch(&l, n, access);
+        note_sweeps(&l, n);
+    }
+    for (size_t n = 0; n < count; n++) {
         place(&l, n);
         FOR_EACH(touch, l.grid.touches[n]) note_stencil(&l, touch);
         l.grid.links[n].arrays = l.arrays[n];
