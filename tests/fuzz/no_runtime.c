@@ -4,7 +4,7 @@
 #include "runtime/queue/queue.h"
 #include "support/deferral.h"
 
-atomic_bool deferral_is_needed, host_may_be_guarded;
+atomic_bool deferral_is_needed, host_may_be_guarded, host_has_devices;
 
 void runtime_start(void)
 {
