@@ -108,8 +108,11 @@ static int64_t band_rows(const struct cpu_device *device, const struct launch *l
             !footprint->stride[2])
             continue;
         const double window = (double)footprint->high - (double)footprint->low;
-        const double planes = 1 + floor(window / fabs((double)footprint->stride[2]));
-        reuses_planes |= planes > 1;
+        /* A wider window is no stencil's, but holds several fields of one array. */
+        enum { MOST_PLANES = 17, USUAL_FIELDS = 4 };
+        double planes = 1 + floor(window / fabs((double)footprint->stride[2]));
+        reuses_planes |= planes > 1 && planes <= MOST_PLANES;
+        if (planes > MOST_PLANES) planes = USUAL_FIELDS;
         row_bytes +=
             planes * fabs((double)footprint->stride[0]) * (double)range_length(&launch->range, 0);
     }

@@ -136,14 +136,28 @@ static void add_index(const chooser *c, const lifting *found)
     move_parameter(function, function->parameters.count - 1, 0);
 }
 
-/* Sorts them, and their costs. Of two that cost the same, the inner comes first. */
-static void order_indices(const chooser *c, double *costs)
+static bool is_less(double a, double b)
 {
-    for (int d = 1; d < c->kernel->dimensions; d++)
-        for (int k = d; k > 0 && costs[k] < costs[k - 1] * (1 - 1e-9); k--) {
-            const double cheaper = costs[k];
-            costs[k] = costs[k - 1];
-            costs[k - 1] = cheaper;
+    return a < b * (1 - 1e-9);
+}
+
+/* The cheapest comes first, and the others as their stores lie in memory. Of two alike, the inner
+ * comes first. */
+static void order_indices(const chooser *c, const double *costs)
+{
+    const int count = c->kernel->dimensions;
+    double keys[INDEX_AXES];
+    int cheapest = 0;
+    for (int d = 0; d < count; d++) {
+        keys[d] = store_distance(c, d);
+        if (is_less(costs[d], costs[cheapest])) cheapest = d;
+    }
+    keys[cheapest] = -1;
+    for (int d = 1; d < count; d++)
+        for (int k = d; k > 0 && is_less(keys[k], keys[k - 1]); k--) {
+            const double nearer = keys[k];
+            keys[k] = keys[k - 1];
+            keys[k - 1] = nearer;
             note_change(c);
             move_parameter(c->kernel->function, k, k - 1);
         }
@@ -165,7 +179,7 @@ static item_nests add_parallelism(chooser *c)
         add_index(c, &found);
 
     const bool is_collapsed = ir_attribute_of(kernel->attributes, "indices");
-    double costs[INDEX_AXES], least = INFINITY;
+    double costs[INDEX_AXES] = {0}, least = INFINITY;
     for (int d = 0; d < (is_collapsed ? 1 : kernel->dimensions); d++)
         least = fmin(least, costs[d] = access_cost(c, NULL, d));
     const double scalar = access_cost(c, NULL, NO_AXIS);

@@ -97,6 +97,8 @@ bool refine_handovers(ir_unit *unit, const lifting *found, ir_var *index);
 /* Of the accesses in a loop, or with NULL in the kernel, if neighbouring lanes or threads take
  * neighbouring points of an axis; or with NO_AXIS, in scalar code. */
 double access_cost(const chooser *c, const traced_loop *loop, int axis);
+/* Greater for an axis along which the stores lie further apart. */
+double store_distance(const chooser *c, int axis);
 /* Whether most accesses lie in inner loops, and move along memory with the innermost. */
 bool has_contiguous_inner_loops(const chooser *c);
 

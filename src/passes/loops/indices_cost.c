@@ -20,7 +20,7 @@ static double weight_of(const traced_access *a)
     return weight;
 }
 
-/* A little more for a longer stride, which orders the outer indices. */
+/* A little more for a longer stride. */
 static double far_cost(const poly *stride)
 {
     const term *leading = &stride->terms[stride->count - 1];
@@ -50,6 +50,14 @@ double access_cost(const chooser *c, const traced_loop *loop, int axis)
     FOR_EACH(a, c->trace->accesses)
         if (!loop || lies_in(a, loop))
             sum += weight_of(a) * cost_along(&c->trace->algebra, a, axis);
+    return sum;
+}
+
+double store_distance(const chooser *c, int axis)
+{
+    double sum = 0;
+    FOR_EACH(a, c->trace->accesses)
+        if (a->array && a->access.is_written) sum += cost_along(&c->trace->algebra, a, axis);
     return sum;
 }
 
