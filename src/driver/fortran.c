@@ -138,7 +138,9 @@ static int compile(compiling *c)
 {
     if (is_special_file(c->own->object) || options_find(c->given, "-m32"))
         return workspace_run(c->space, users_command(c));
-    const char *folder = workspace_steady_folder(c->space, header_folder(c->given), tag_of(c));
+    const char *parent = header_folder(c->given);
+    if (access(parent, W_OK | X_OK) != 0) parent = workspace_folder(c->space);
+    const char *folder = workspace_steady_folder(c->space, parent, tag_of(c));
     if (!folder) return 1;
     const plugin found = find_plugin(c->given, c->space, folder);
     if (!found.path) return compile_without_plugin(c, found.obstacle);

@@ -42,6 +42,7 @@ test_diagnostics_are_gfortrans_own() {
     grep -q unused wrapped.log
     same_answer gfortran -O2 -fopenmp -Wall -Werror -c sum.f90
     same_answer gfortran -fopenmp -fsyntax-only sum.f90
+    same_answer gfortran -fopenmp -c sum.f90 -o no/such/folder.o
     same_answer gfortran -fno-such-flag -c sum.f90
 }
 
