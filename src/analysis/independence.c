@@ -143,7 +143,7 @@ static void split_offset(const possible_accesses *all, possible_access *p)
 
 /* ---- Assumptions ---- */
 
-static unsigned bounded_axes(const guard *g)
+unsigned bounded_axes(const guard *g)
 {
     unsigned axes = (1U << INDEX_AXES) - 1;
     for (; g; g = g->rest) axes |= poly_axes(g->form);

@@ -41,6 +41,9 @@ possible_accesses find_possible_accesses(trace *t);
 /* A bit for each index whose loop lay around that of the index `axis`. */
 unsigned outer_indices(const ir_kernel *kernel, int axis);
 
+/* A bit for each index, and for each loop that some guards mention. */
+unsigned bounded_axes(const guard *g);
+
 /* Whether an access lies in the body of a loop. */
 bool lies_in(const traced_access *access, const traced_loop *loop);
 

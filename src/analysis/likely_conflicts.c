@@ -70,8 +70,17 @@ static const poly *from_end(algebra *m, const possible_access *p, int axis)
     return poly_substitute(m, p->offset, axis, poly_add(m, last, -1, poly_axis(m, axis)));
 }
 
+/* The loops that move an access, that a launch cannot count, and that may run on between the two
+ * iterations. It must take them to be endless, as in a tile that ends at MIN(n, start + size). */
+static unsigned endless_axes(const possible_accesses *all, const conflict_query *query,
+                             const possible_access *p)
+{
+    const unsigned settled = query->same | 1U << query->axis | 1U << (all->axes - 1);
+    return p->offset ? poly_axes(p->offset) & ~bounded_axes(p->domain) & ~settled : 0;
+}
+
 static void place(const possible_accesses *all, const possible_access *p, const poly *offset,
-                  sample *s)
+                  unsigned endless, sample *s)
 {
     *s = (sample){.placed = {&p->fields, {&s->domain, .bytes = p->fields.bytes}}};
     if (!offset) return;
@@ -82,7 +91,7 @@ static void place(const possible_accesses *all, const possible_access *p, const 
         const int64_t count = poly_is_constant(trips) ? poly_constant_term(trips)
                                                       : typical_trips(all, p, s->slopes[k]);
         s->domain.box.lo[k] = k < INDEX_AXES ? FAR_INDEX * (k + 1) : 0;
-        s->domain.box.hi[k] = s->domain.box.lo[k] + count - 1;
+        s->domain.box.hi[k] = endless >> k & 1 ? UINT32_MAX : s->domain.box.lo[k] + count - 1;
         s->domain.is_empty |= count <= 0;
     }
 }
@@ -127,12 +136,15 @@ static bool is_likely(const possible_accesses *all, const conflict_query *query,
     const poly *const offsets[2][2] = {
         {store->offset, other->offset},
         {from_end(m, store, query->axis), from_end(m, other, query->axis)}};
+    const unsigned endless[] = {endless_axes(all, query, store), endless_axes(all, query, other)};
     for (int end = 0; end < 2; end++) {
         if (end && (!offsets[1][0] || !offsets[1][1])) break;
         sample a, b;
-        place(all, store, offsets[end][0], &a);
-        place(all, other, offsets[end][1], &b);
-        if (conflict_find(&a.placed, &b.placed, question, budget) == WITNESS_FOUND) return true;
+        place(all, store, offsets[end][0], endless[0], &a);
+        place(all, other, offsets[end][1], endless[1], &b);
+        const enum finding found = conflict_find(&a.placed, &b.placed, question, budget);
+        if (found == WITNESS_FOUND || (found == WITNESS_UNDECIDED && (endless[0] || endless[1])))
+            return true;
     }
     return false;
 }

@@ -117,6 +117,17 @@ static void eliminate(double **a, int n, int pivot)
         for (int i = pivot + 1; i < n; i++) a[j][i] -= 0.125 * a[j][pivot] * a[pivot][i];
 }
 
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+
+static void transpose(double *to, double *from, int n, int tile)
+{
+#pragma omp parallel for
+    for (int jt = 0; jt < n; jt += tile) /* kernel: index jt */
+        for (int it = 0; it < n; it += tile)
+            for (int j = jt; j < MIN(n, jt + tile); j++)
+                for (int i = it; i < MIN(n, it + tile); i++) to[j * n + i] += from[i * n + j]++;
+}
+
 int main(void)
 {
     perfect();
@@ -131,6 +142,7 @@ int main(void)
     shifted(flat, &grid[0][0][0], NI, NJ);
     shifted(flat, flat, NI, NJ);
     shifted(flat + 1, flat, NI, NJ);
+    transpose(flat, &grid[0][0][0], 45, 16);
     int start[NK + 1] = {0};
     for (int j = 0; j < NK; j++) start[j + 1] = start[j] + j * 7 % 40;
     sparse_rows(start, flat, &grid[2][2][0], NK);
