@@ -150,6 +150,9 @@ weft_abi_loop_enter(const weft_abi_module *module, const weft_abi_loop *loop, vo
 /* In place of the captures: the host has finished the loop. Only timing depends on this call. */
 #define WEFT_ABI_LOOP_END ((void *)1)
 
+/* A hook's answer if the loop has been run and its team has met, so that it needs no barrier. */
+enum { WEFT_ABI_LOOP_MET = 2 };
+
 /* Returns whether the loop has been run or queued; if not, the host runs it. Under
  * WEFT_ABI_LOOP_SHARES each thread of the team calls it, and all get the same answer. */
 static inline int weft_abi_loop_run(const weft_abi_loop *loop, void *captures)

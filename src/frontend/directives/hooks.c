@@ -124,9 +124,14 @@ static void write_launch(FILE *out, const host_loop *loop)
     FOR_EACH(each, loop->captures)
         fprintf(out, "weft_captures.at%" PRId64 " = (%s); ", each->var->offset, each->value);
     fprintf(out, "if ((weft_done = %s(&weft_captures))) { ", loop->hook);
-    FOR_EACH(each, loop->captures) fputs(each->after, out);
+    bool assigns = false;
+    FOR_EACH(each, loop->captures) {
+        fputs(each->after, out);
+        assigns |= *each->after != 0;
+    }
     if (loop->shares && !clause_of(loop->innermost, "nowait"))
-        fputs("\n#pragma omp barrier\n", out);
+        fprintf(out, "if (weft_done != %d) {\n#pragma omp barrier\n} ",
+                assigns ? 0 : WEFT_ABI_LOOP_MET);
     fputs("} } ", out);
 }
 

@@ -7,7 +7,7 @@ namespace weft
 {
 
 /* Those of <weft/abi_loop.h>, which is not C++. */
-enum { TEAM_WORDS = 32, STEP_OPEN = 0, STEP_JOIN = 1, STEP_LEAVE = 2, LOOP_END = 1 };
+enum { TEAM_WORDS = 32, STEP_OPEN = 0, STEP_JOIN = 1, STEP_LEAVE = 2, LOOP_END = 1, LOOP_MET = 2 };
 
 /* Fewer are not worth a call. A sum of fewer is added in order, on every device. */
 enum { FEWEST_ELEMENTS = 64 };
@@ -182,19 +182,21 @@ static void add_loop_hook(const host_loop &loop)
     tree block =
         words_variable(loop.function, loop.kernel->argument_bytes / 8 + 1, "weft_captures");
     tree is_tried = new_variable(loop.function, boolean_type_node, "weft_tried");
-    tree is_done = new_variable(loop.function, boolean_type_node, "weft_done");
+    tree answer = new_variable(loop.function, integer_type_node, "weft_done");
     trees launch;
     for (const capture &each : loop.captures) launch.push_back(store_capture(block, each));
-    launch.push_back(assignment(is_done, differs(build_call_expr(hook, 1, pointer_to(block)), 0)));
+    launch.push_back(assignment(answer, build_call_expr(hook, 1, pointer_to(block))));
     tree wait = loop.shares && !find_clause(loop.chain[0], OMP_CLAUSE_NOWAIT)
-                    ? build_call_expr(builtin_decl_explicit(BUILT_IN_GOMP_BARRIER), 0)
+                    ? when(differs(answer, LOOP_MET),
+                           build_call_expr(builtin_decl_explicit(BUILT_IN_GOMP_BARRIER), 0))
                     : build_empty_stmt(UNKNOWN_LOCATION);
     tree end = build_call_expr(hook, 1, build_int_cst(ptr_type_node, LOOP_END));
     tree condition = may_launch(loop, hook);
-    *loop.slot = scope({is_tried, is_done},
-                       {assignment(is_tried, condition), assignment(is_done, boolean_false_node),
-                        when(is_tried, scope({block}, launch)),
-                        when(is_done, wait, sequence({fallback(loop), when(is_tried, end)}))});
+    *loop.slot =
+        scope({is_tried, answer},
+              {assignment(is_tried, condition), assignment(answer, integer_zero_node),
+               when(is_tried, scope({block}, launch)),
+               when(differs(answer, 0), wait, sequence({fallback(loop), when(is_tried, end)}))});
 }
 
 /* ---- Regions ---- */

@@ -50,12 +50,14 @@ void clock_is_read(void *caller)
     thread_finish_loops(thread);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CLOCK(type, name, parameters, arguments)                               \
     WRAPPER(type, name, parameters)                                            \
     {                                                                          \
         if (threads_have_launched) clock_is_read(__builtin_return_address(0)); \
         return NEXT(name) arguments;                                           \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 // clang-format off
 CLOCK(int, clock_gettime, (clockid_t clock, struct timespec *now), (clock, now))

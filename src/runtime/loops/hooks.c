@@ -192,7 +192,7 @@ static bool has_outsiders(const weft_abi_module *module, const weft_abi_loop *lo
            (level == 1 && !(loop->flags & WEFT_ABI_LOOP_SHARES) && module->num_threads() > 1);
 }
 
-static bool run(const weft_abi_module *module, const weft_abi_loop *loop, void *captures)
+static int run(const weft_abi_module *module, const weft_abi_loop *loop, void *captures)
 {
     weft_abi_attempt attempt = {.module = module, .loop = loop, .thread = &this_thread};
     if (loop->flags & WEFT_ABI_LOOP_EXCLUDES && has_outsiders(module, loop)) {
@@ -206,7 +206,7 @@ static bool run(const weft_abi_module *module, const weft_abi_loop *loop, void *
     attempt.seat = innermost_seat(attempt.thread, module, threads);
     if (threads == 1) return run_by_itself(&attempt, captures);
     const char *obstacle = team_obstacle(attempt.seat, loop);
-    if (!obstacle) return run_in_team(&attempt, captures);
+    if (!obstacle) return run_in_team(&attempt, captures) ? WEFT_ABI_LOOP_MET : 0;
     leave_to_host(module, loop, obstacle);
     return false;
 }
@@ -220,13 +220,13 @@ int weft_abi_loop_enter(const weft_abi_module *module, const weft_abi_loop *loop
         return 0;
     }
     const int error = errno;
-    bool is_launched = false;
+    int answer = 0;
     if (!loop->launcher)
         leave_to_host(module, loop, loop->refusal);
     else if (loop->flags & WEFT_ABI_LOOP_RACES && !placement_checks())
         leave_to_host(module, loop, loop->refusal ? loop->refusal : "its iterations race");
     else
-        is_launched = run(module, loop, captures);
+        answer = run(module, loop, captures);
     errno = error;
-    return is_launched;
+    return answer;
 }

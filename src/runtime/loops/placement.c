@@ -33,6 +33,9 @@ struct course {
     const struct pace *pace; /* or NULL */
 };
 
+/* Of the time that a fused launch takes by itself, at most. */
+static const double fused_share = 0.67;
+
 static const char is_faster[] = "it is faster as written";
 
 static int64_t iterations_of(const weft_range *range)
@@ -348,7 +351,6 @@ static bool notices_shadows(unsigned *seen)
  * it is both heavy and slow, and if it is fused its rival must win by far. */
 static void book_kernel(struct contest *contest, const struct outlay *outlay, double seconds)
 {
-    const double fused_share = 0.67;
     if (outlay->is_guarded) {
         const struct machine machine = gpu_machine();
         if (!model_finds_slow(&machine, outlay->heavy_bytes, outlay->heavy_seconds)) {
@@ -361,7 +363,7 @@ static void book_kernel(struct contest *contest, const struct outlay *outlay, do
     contest_book(contest, AS_KERNEL, outlay->is_fused ? fused_share * seconds : seconds);
 }
 
-/* What a team pays for a launch and not for its own loop: a meeting before, and one after. */
+/* What a team pays for a launch and not for its own loop: a meeting, and its dismissal. */
 static double meeting_seconds(const struct seat *seat)
 {
     return seat && seat->crew.size > 1 ? 0.5e-6 * (1 + log2(seat->crew.size)) : 0;
@@ -415,7 +417,8 @@ static int launch_without_gpu(struct course *course)
         status = launch_on_cpu(course, &outlay);
     }
     if (status != WEFT_OK || size->demand.items <= 0) return conclude(course, status);
-    if (!outlay.is_unknown) size->demand.cpu_seconds = (float)outlay.seconds;
+    if (!outlay.is_unknown)
+        size->demand.cpu_seconds = (float)(outlay.seconds * (outlay.is_fused ? fused_share : 1));
     if (attempt->seat && attempt->seat->team->opened)
         add_outlay(attempt->seat->team->outlay, &outlay);
     if (has_rival(attempt))
