@@ -9,6 +9,7 @@
 #include "support/conflict.h"
 
 enum { BUDGET = 20000, MOST_ITERATIONS = 64, FAR_INDEX = 1000 };
+enum { ROUND = 24 }; /* real sizes are often multiples of a loop's step */
 
 /* An access in the made-up launch. */
 typedef struct {
@@ -26,7 +27,7 @@ static int64_t typical_slope(const poly *p, int axis)
         uint64_t mixed = 0;
         for (int f = 0; f < MAX_FACTORS; f++)
             mixed = weft_walk_places(mixed + (uint64_t)t->factors[f]);
-        sum += (uint64_t)t->coefficient * (t->factors[0] ? mixed >> 38 | 1 << 26 : 1);
+        sum += (uint64_t)t->coefficient * (t->factors[0] ? (mixed >> 43 | 1 << 21) * ROUND : 1);
     }
     return (int64_t)sum;
 }
@@ -75,7 +76,7 @@ static const poly *from_end(algebra *m, const possible_access *p, int axis)
 static unsigned endless_axes(const possible_accesses *all, const conflict_query *query,
                              const possible_access *p)
 {
-    const unsigned settled = query->same | 1U << query->axis | 1U << (all->axes - 1);
+    const unsigned settled = query->same | 1U << (all->axes - 1);
     return p->offset ? poly_axes(p->offset) & ~bounded_axes(p->domain) & ~settled : 0;
 }
 
@@ -125,12 +126,28 @@ static bool is_transposed(algebra *m, const possible_access *store, const possib
     return false;
 }
 
+/* As in a[i] += a[i - lag], over n - lag elements. A gap that shortens the loop is a short one. */
+static bool lags_behind(algebra *m, const possible_access *store, const possible_access *other,
+                        int axis)
+{
+    const poly *gap = poly_add(m, store->offset, -1, other->offset);
+    const poly *trips = trips_along(store->traced, axis);
+    if (!gap || !trips || poly_axes(gap)) return false;
+    bool is_lag = false;
+    for (const term *t = gap->terms; t < gap->terms + gap->count; t++) {
+        if (t->factors[0] && poly_coefficient(trips, t) >= 0) return false;
+        is_lag |= t->factors[0];
+    }
+    return is_lag;
+}
+
 static bool is_likely(const possible_accesses *all, const conflict_query *query,
                       const possible_access *store, const possible_access *other, int *budget)
 {
     algebra *m = &all->trace->algebra;
-    if (query->is_wary && (reads_own_row(m, store, other, query->axis) ||
-                           is_transposed(m, store, other, query->same)))
+    if (query->is_wary &&
+        (reads_own_row(m, store, other, query->axis) || lags_behind(m, store, other, query->axis) ||
+         is_transposed(m, store, other, query->same)))
         return true;
     const struct question question = {all->axes, query->axis, query->same, .rows_are_apart = true};
     const poly *const offsets[2][2] = {

@@ -117,6 +117,17 @@ static void eliminate(double **a, int n, int pivot)
         for (int i = pivot + 1; i < n; i++) a[j][i] -= 0.125 * a[j][pivot] * a[pivot][i];
 }
 
+/* No launch could prove these inner loops independent. */
+static void unprovable(double *a, int n, int lag, int colour)
+{
+#pragma omp parallel for
+    for (int j = 0; j < n; j++) /* kernel: index j */
+        for (int i = lag; i < n; i++) a[j * n + i] += 0.25 * a[j * n + i - lag];
+#pragma omp parallel for
+    for (int j = 1; j < n; j++) /* kernel: index j */
+        for (int i = 1 + (j + colour) % 2; i < n; i += 2) a[j * n + i] -= 0.5 * a[(j - 1) * n + i];
+}
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 static void transpose(double *to, double *from, int n, int tile)
@@ -143,6 +154,7 @@ int main(void)
     shifted(flat, flat, NI, NJ);
     shifted(flat + 1, flat, NI, NJ);
     transpose(flat, &grid[0][0][0], 45, 16);
+    unprovable(flat, 40, 3, 1);
     int start[NK + 1] = {0};
     for (int j = 0; j < NK; j++) start[j + 1] = start[j] + j * 7 % 40;
     sparse_rows(start, flat, &grid[2][2][0], NK);
