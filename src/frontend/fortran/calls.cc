@@ -156,8 +156,19 @@ static ir_function *helper_for(lowering &l, tree callee, std::vector<ir_expr *> 
     return helper.function;
 }
 
+/* The passes answer the other run-time calls. The host grants as many teams as a clause asks. */
+static tree asked_teams(const lowering &l, tree call)
+{
+    if (!l.loop || !begins(callee_name(call), "omp_get_num_teams")) return NULL_TREE;
+    for (tree construct : l.constructs)
+        if (tree c = find_clause(construct, OMP_CLAUSE_NUM_TEAMS))
+            return OMP_CLAUSE_NUM_TEAMS_LOWER_EXPR(c) ? NULL_TREE : OMP_CLAUSE_NUM_TEAMS_UPPER_EXPR(c);
+    return NULL_TREE;
+}
+
 ir_expr *lower_call(lowering &l, tree call)
 {
+    if (tree teams = asked_teams(l, call)) return value_of(l, teams);
     ir_expr *result = nullptr;
     if (lower_temporary(l, call, result)) return result;
     if (CALL_EXPR_FN(call) && lower_intrinsic(l, call, result)) return result;

@@ -137,8 +137,9 @@ static bool survey_marked_loop(survey &s, tree t)
     if (s.is_in_loop || loop.chain.empty() || !is_launched(s, loop.chain)) return false;
     loop.slot = s.slots.at(t);
     loop.shares = shares_team(s, t);
+    if (!loop.shares && !s.around.empty() && is(s.around.back(), OMP_TARGET)) loop.words = "omp target";
     for (tree each : loop.chain)
-        loop.words += loop.words.empty() ? construct_name(each) : construct_name(each).substr(3);
+ loop.words += loop.words.empty() ? construct_name(each) : construct_name(each).substr(3);
     tree innermost = loop.chain.back(), start = TREE_VEC_ELT(OMP_FOR_INIT(innermost), 0);
     location_t at = EXPR_LOCATION(start);
     for (auto each = loop.chain.rbegin(); each != loop.chain.rend() && !place_of(at).line; ++each)
