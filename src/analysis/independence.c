@@ -194,9 +194,11 @@ static bool absorb(algebra *m, possible_access *known, const possible_access *p)
     return true;
 }
 
+/* Floating sums that the program makes in order keep that order. */
 static bool only_adds(const traced_access *a)
 {
     return a->access.is_atomic && a->stmt->kind == STMT_ATOMIC && !a->stmt->target &&
+           a->stmt->arguments.items[1]->type->kind == TYPE_INT &&
            (a->stmt->atomic == ATOMIC_ADD || a->stmt->atomic == ATOMIC_SUB);
 }
 

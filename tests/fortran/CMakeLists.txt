@@ -43,6 +43,8 @@ endif()
 if(TARGET weft_plugin)
   include(../loops/programs.cmake)
   weft_add_loop_tests(fortran.loops)
+  add_test(NAME fortran.loops.random COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/random_loops.py 4 1)
+  set_tests_properties(fortran.loops.random PROPERTIES TIMEOUT 600 ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 endif()
 
 # These use weftcc and an installed Weft as a user would; see ../driver/harness.sh.

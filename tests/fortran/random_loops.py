@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "loops"))
-import compare  # noqa: E402
+import compare
 
 LOOPS = 10
 LEAST_SHARE = 0.8
@@ -190,7 +190,9 @@ class Loop:
         )
 
     def lines(self):
-        forms = [self.marked] * 5 + [self.concurrent] * 2 + [self.with_scratch, self.array_statement]
+        forms = (
+            [self.marked] * 5 + [self.concurrent] * 2 + [self.with_scratch, self.array_statement]
+        )
         return self.pick(*forms)()
 
 

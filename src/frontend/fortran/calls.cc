@@ -162,7 +162,8 @@ static tree asked_teams(const lowering &l, tree call)
     if (!l.loop || !begins(callee_name(call), "omp_get_num_teams")) return NULL_TREE;
     for (tree construct : l.constructs)
         if (tree c = find_clause(construct, OMP_CLAUSE_NUM_TEAMS))
-            return OMP_CLAUSE_NUM_TEAMS_LOWER_EXPR(c) ? NULL_TREE : OMP_CLAUSE_NUM_TEAMS_UPPER_EXPR(c);
+            return OMP_CLAUSE_NUM_TEAMS_LOWER_EXPR(c) ? NULL_TREE
+                                                      : OMP_CLAUSE_NUM_TEAMS_UPPER_EXPR(c);
     return NULL_TREE;
 }
 

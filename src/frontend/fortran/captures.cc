@@ -361,7 +361,7 @@ static bool is_left_to_compiler(const loop_frame &frame, tree decl, tree object)
     if (!site.unmarked() && !is(site.chain[0], OACC_LOOP)) return false;
     if (frame.changed.atomic.count(decl) || !is_assigned(frame.changed, object, true)) return false;
     if (is_scalar_type(TREE_TYPE(object)) || has_type(object, COMPLEX_TYPE)) return true;
-    return site.unmarked() && !is_live_after(frame.graph, site, decl);
+    return site.unmarked() && !is_live_elsewhere(frame.graph, site, decl);
 }
 
 /* Helpers name static storage by its symbol, and a loop that has some must do the same. */
@@ -392,7 +392,7 @@ static void capture_shared(lowering &l, tree decl)
         return capture_copy(l, decl, COPY_PRIVATE);
     ir_var *var = capture_address(l, decl, false);
     if (is_left) mark(l, var, "own");
-    if (is_changed_own && !is_live_after(frame.graph, frame.site, decl)) mark(l, var, "dead");
+    if (is_changed_own && !is_live_elsewhere(frame.graph, frame.site, decl)) mark(l, var, "dead");
     ir_expr *address = ir_use(l.unit, var);
     frame.shared[decl] = l.bindings[decl] = object == decl ? pointee(l, address) : address;
 }

@@ -78,7 +78,6 @@ static bool take_mask(statements &list, size_t first, size_t second)
                             operand(store->code, 1), operand(test->code, 1), NULL_TREE);
     work->body.insert(test, masks->body.begin(), store);
     drop_mask_array(work->body, index, array);
-    list[second].loop->is_masked = true;
     list.erase(list.begin() + long(first));
     drop_mask_array(list, index, array);
     return true;
@@ -163,25 +162,36 @@ static void lift_declarations(const nest &levels, statements &list)
     }
 }
 
-void simplify_concurrent(statements &list)
+static void order_nest(counted_loop *outermost, statements &list)
 {
-    size_t earlier = list.size();
-    for (size_t k = 0; k < list.size(); k++) {
-        if (!list[k].loop) continue;
-        if (list[k].loop->form == loop_form::concurrent && earlier < k &&
-            list[earlier].loop->form == loop_form::array && take_mask(list, earlier, k))
-            return simplify_concurrent(list);
-        earlier = k;
-    }
+    const nest levels = perfect_nest(outermost);
+    order_indices(levels);
+    lift_declarations(levels, list);
+}
+
+void order_concurrent(statements &list)
+{
     for (const statement &each : statements(list)) {
         if (!each.loop) continue;
-        const nest levels = perfect_nest(each.loop.get());
-        if (each.loop->form == loop_form::concurrent) {
-            order_indices(levels);
-            lift_declarations(levels, list);
-        }
-        simplify_concurrent(levels.back()->body);
+        if (each.loop->form == loop_form::concurrent && !each.loop->is_masked)
+            order_nest(each.loop.get(), list);
+        order_concurrent(perfect_nest(each.loop.get()).back()->body);
     }
+}
+
+bool fuse_mask(statements &list)
+{
+    while (!list.empty() && !list.back().loop) {
+        tree last = list.back().code;
+        if (is_code(list.back()) && callee_name(last) != "free") return false;
+        list.pop_back();
+    }
+    std::vector<size_t> loops;
+    for (size_t k = 0; k < list.size(); k++)
+        if (list[k].loop) loops.push_back(k);
+    if (loops.size() != 2 || !take_mask(list, loops[0], loops[1])) return false;
+    order_nest(list.back().loop.get(), list);
+    return true;
 }
 
 } // namespace weft

@@ -45,8 +45,9 @@ struct flow;
 std::shared_ptr<flow> flow_of(tree function);
 /* Whether anything may read the value that a variable has as the loop starts. */
 bool is_live_before(const flow &graph, const host_loop &loop, tree decl);
-/* The same as it ends, not counting this loop when it runs again. */
+/* The same as it ends. The second does not count this loop when it runs again. */
 bool is_live_after(const flow &graph, const host_loop &loop, tree decl);
+bool is_live_elsewhere(const flow &graph, const host_loop &loop, tree decl);
 /* Whether a pointer or another procedure may reach an automatic variable. */
 bool has_escaped(const flow &graph, tree decl);
 /* Whether the variable is an array's first stride, which is most often 1. */

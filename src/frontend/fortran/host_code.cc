@@ -137,9 +137,10 @@ static bool survey_marked_loop(survey &s, tree t)
     if (s.is_in_loop || loop.chain.empty() || !is_launched(s, loop.chain)) return false;
     loop.slot = s.slots.at(t);
     loop.shares = shares_team(s, t);
-    if (!loop.shares && !s.around.empty() && is(s.around.back(), OMP_TARGET)) loop.words = "omp target";
+    if (!loop.shares && !s.around.empty() && is(s.around.back(), OMP_TARGET))
+        loop.words = "omp target";
     for (tree each : loop.chain)
- loop.words += loop.words.empty() ? construct_name(each) : construct_name(each).substr(3);
+        loop.words += loop.words.empty() ? construct_name(each) : construct_name(each).substr(3);
     tree innermost = loop.chain.back(), start = TREE_VEC_ELT(OMP_FOR_INIT(innermost), 0);
     location_t at = EXPR_LOCATION(start);
     for (auto each = loop.chain.rbegin(); each != loop.chain.rend() && !place_of(at).line; ++each)
@@ -184,8 +185,7 @@ static bool widen_to_mask(const survey &s, tree scope, host_loop &loop)
 {
     loop.slot = s.slots.at(scope);
     loop.code = read_statements(scope);
-    while (!loop.code.empty() && is(loop.code.back().code, LABEL_EXPR)) loop.code.pop_back();
-    return !loop.code.empty() && loop.code.back().loop && loop.code.back().loop->is_masked;
+    return fuse_mask(loop.code);
 }
 
 static bool survey_unmarked_loop(survey &s, const statement &each,
@@ -203,6 +203,8 @@ static bool survey_unmarked_loop(survey &s, const statement &each,
         if (scope && EXPR_HAS_LOCATION(scope))
             loop.place = start_of_statement(EXPR_LOCATION(scope));
         if (read.is_masked && !(scope && widen_to_mask(s, scope, loop))) return false;
+    } else if (read.is_masked) {
+        return false;
     } else if (is_kernels_loop(s, each)) {
         loop.words = "acc kernels";
     } else if (read.form == loop_form::array && is_run_once(s.around)) {

@@ -237,6 +237,11 @@ bool is_live_before(const flow &graph, const host_loop &loop, tree decl)
 
 bool is_live_after(const flow &graph, const host_loop &loop, tree decl)
 {
+    return is_read_from(graph, loop, decl, graph.exits.at(*loop.slot), -1);
+}
+
+bool is_live_elsewhere(const flow &graph, const host_loop &loop, tree decl)
+{
     return is_read_from(graph, loop, decl, graph.exits.at(*loop.slot),
                         graph.entries.at(*loop.slot));
 }

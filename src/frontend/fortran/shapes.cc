@@ -86,6 +86,21 @@ static bool read_unit_steps(const trees &body, statements &before, counted_loop 
     return true;
 }
 
+/* `mi` is the position in a mask's values. An inner construct's starts from 0 inside. */
+static bool steps_through_mask(const trees &code)
+{
+    std::set<tree> inner;
+    bool steps = false;
+    for (tree each : code)
+        visit(each, [&](tree t) {
+            if (!is(t, MODIFY_EXPR) || !is_temporary(operand(t, 0), "mi")) return true;
+            if (integer_zerop(operand(t, 1))) inner.insert(operand(t, 0));
+            steps |= !inner.count(operand(t, 0));
+            return true;
+        });
+    return steps;
+}
+
 /* A nest for `forall` or `do concurrent`:
  *     i = first; count = n; loop { if (count <= 0) goto exit; ...; i += step; [mi++;] count--; } */
 static bool read_countdown(const trees &body, statements &before, counted_loop &loop)
@@ -105,6 +120,7 @@ static bool read_countdown(const trees &body, statements &before, counted_loop &
     loop.form = is(operand(code[0], 0), ANNOTATE_EXPR) ? loop_form::concurrent : loop_form::array;
     loop.index = loop.counter = operand(advance, 0);
     loop.step = step_of(advance);
+    loop.is_masked = steps_through_mask(code);
     tree type = TREE_TYPE(loop.counter), trips = take_value(before, count);
     loop.first = take_value(before, loop.counter);
     trees inside = without(body, {code[0], advance, code.back()});
@@ -127,6 +143,23 @@ static bool read_countdown(const trees &body, statements &before, counted_loop &
     return true;
 }
 
+/* n - first, from what GCC has made of the test that the loop is empty; or null. */
+static tree way_of(tree test, tree step)
+{
+    const bool is_less = is(test, LT_EXPR) || is(test, LE_EXPR), rises = tree_int_cst_sgn(step) > 0;
+    if (!is_less && !is(test, GT_EXPR) && !is(test, GE_EXPR)) return NULL_TREE;
+    tree end = stripped(operand(test, is_less != rises)),
+         start = stripped(operand(test, is_less == rises));
+    tree type = TREE_TYPE(step);
+    for (tree side : {end, start})
+        if ((!is_variable(side) && !is(side, INTEGER_CST)) ||
+            TYPE_MAIN_VARIANT(TREE_TYPE(side)) != TYPE_MAIN_VARIANT(type))
+            return NULL_TREE;
+    const int slack = is(test, LT_EXPR) || is(test, GT_EXPR) ? 0 : rises ? -1 : 1;
+    return fold_build2(PLUS_EXPR, type, fold_build2(MINUS_EXPR, type, end, start),
+                       build_int_cst(type, slack));
+}
+
 /* `do` by another constant. The bound is left only in the test for no iterations:
  *     i = first; countm1 = ...; if (n < first) goto exit;
  *     loop { ...; i += step; t = countm1; countm1--; if (t == 0) goto exit; } */
@@ -146,11 +179,13 @@ static bool read_long_steps(const trees &body, statements &before, counted_loop 
          start = before[known - 2 - is_guarded].code;
     if (!assigns(counting, left) || !assigns(start, loop.counter)) return false;
     loop.first = operand(start, 1);
-    tree way = fold_build2(MULT_EXPR, type, fold_convert(type, operand(counting, 1)), loop.step);
-    loop.bound = fold_build2(PLUS_EXPR, type, loop.first, way);
-    if (is_guarded)
-        loop.bound = build3(COND_EXPR, type, operand(before.back().code, 0),
-                            fold_build2(MINUS_EXPR, type, loop.first, loop.step), loop.bound);
+    tree is_empty = is_guarded ? stripped(operand(before.back().code, 0)) : boolean_false_node;
+    tree way =
+        !integer_zerop(is_empty)
+            ? way_of(is_empty, loop.step)
+            : fold_build2(MULT_EXPR, type, fold_convert(type, operand(counting, 1)), loop.step);
+    if (!way) return false;
+    loop.bound = fold_build2(PLUS_EXPR, type, way, loop.first);
     loop.form = loop_form::ordinary;
     loop.test = tree_int_cst_sgn(loop.step) > 0 ? LE_EXPR : GE_EXPR;
     before.resize(known - 2 - is_guarded);
@@ -315,7 +350,7 @@ static statements read_list(const trees &list)
 statements read_statements(tree t)
 {
     statements list = read_list(flattened(t));
-    simplify_concurrent(list);
+    order_concurrent(list);
     return list;
 }
 

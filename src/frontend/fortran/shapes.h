@@ -27,7 +27,7 @@ struct counted_loop {
     statements body;
     tree exit;      /* the label after it */
     tree index;     /* one of a `do concurrent`'s, which is declared around the whole construct */
-    bool is_masked; /* the body tests a mask that gfortran works out before the first iteration */
+    bool is_masked; /* by values that are worked out before the first iteration */
 };
 
 statements read_statements(tree t);
@@ -40,8 +40,11 @@ counted_loop *nested_loop(const counted_loop &outer);
 
 /* ---- concurrent.cc ---- */
 
-/* Moves a `do concurrent`'s mask into its body, and its fastest subscript innermost. */
-void simplify_concurrent(statements &list);
+/* Puts the index of each `do concurrent`'s fastest subscript innermost. */
+void order_concurrent(statements &list);
+/* Moves a `do concurrent`'s mask into its body, if the list ends with one. That is the same only if
+ * the iterations are then proven independent. */
+bool fuse_mask(statements &list);
 
 /* ---- whole_arrays.cc ---- */
 

@@ -152,7 +152,9 @@ static void join_update(ir_unit *unit, ir_stmt *declaration)
 void tidy(ir_unit *unit, ir_function *function)
 {
     const ir_stmt *last = function->body.last;
-    drop_statements(&function->body, [&](ir_stmt *stmt) { return stmt == last && stmt->kind == STMT_RETURN && !stmt->value; });
+    drop_statements(&function->body, [&](ir_stmt *stmt) {
+        return stmt == last && stmt->kind == STMT_RETURN && !stmt->value;
+    });
     name_jumps(function->body, {});
     std::set<int> wanted;
     each_statement(function->body, [&](ir_stmt *stmt) {

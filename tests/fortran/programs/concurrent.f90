@@ -1,4 +1,5 @@
 ! `do concurrent`, and the array statements between such loops.
+! devices: openmp check
 ! flags: -O2
 program concurrent
   implicit none
@@ -52,6 +53,12 @@ program concurrent
     a(i, 1) = -1
   end do
   print *, a(:, 1)
+  do concurrent (j = 2:m) ! kernel
+    do concurrent (i = 2:n, a(i - 1, j) > 0)
+      a(i, j) = -1
+    end do
+  end do
+  print *, a(:, 2)
 contains
   pure real(8) function half(x)
     real(8), intent(in) :: x

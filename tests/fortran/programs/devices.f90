@@ -66,6 +66,16 @@ program devices
   end do
   print *, hits, next, total
 
+  sums = 0
+  !$acc parallel loop
+  do j = 1, m ! kernel: index j
+    do i = 1, n ! only this iteration adds to its sum, so the order holds
+      !$acc atomic
+      sums(j) = sums(j) + a(i, j)/7
+    end do
+  end do
+  print *, sums
+
   !$omp parallel workshare
   b = a + 1 ! kernel
   a(2:n, :) = b(:n - 1, :)*2 ! kernel

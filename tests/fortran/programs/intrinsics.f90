@@ -1,4 +1,5 @@
 ! Intrinsics, powers and complex numbers have the plain build's bits.
+! devices: openmp check
 program intrinsics
   implicit none
   integer, parameter :: n = 40

@@ -1,4 +1,5 @@
 ! Derived types, associate, array-valued calls, packed sections, strings and stops.
+! devices: openmp check
 module tiles
   implicit none
   type grid

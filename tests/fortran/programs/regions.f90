@@ -1,4 +1,5 @@
 ! `omp do` in regions and on its own, over each kind of array, with every reduction.
+! devices: openmp check
 module fields
   implicit none
   integer, parameter :: n = 37, m = 21
@@ -97,6 +98,15 @@ program regions
     last = 2*i
   end do
   print *, table, i, last
+
+  do j = 1, 2 ! only the loop's next run reads what it leaves
+    !$omp parallel do firstprivate(last) lastprivate(last) schedule(static, 1000)
+    do i = 1, n
+      if (i == n) last = last + 1
+      table(i) = last
+    end do
+  end do
+  print *, table(n)
 
   c%view => c%each%x
   !$omp parallel do

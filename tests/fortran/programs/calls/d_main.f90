@@ -1,4 +1,5 @@
 ! Loops call module, internal, elemental and external procedures, and C.
+! devices: openmp check
 program calls
   use physics
   implicit none
