@@ -78,8 +78,8 @@ enum {
     /* All threads would hold the same pointers, but for those into their stacks and thread-local
      * storage. */
     WEFT_ABI_REGION_UNIFORM = 4,
-    /* It has one loop, and nothing relies on how that is shared out. */
-    WEFT_ABI_REGION_ONE_LOOP = 8,
+    /* Nothing in it relies on how a loop's iterations are dealt to its threads. */
+    WEFT_ABI_REGION_ANY_DEAL = 8,
     /* One of its loops is WEFT_ABI_LOOP_ROUNDS. */
     WEFT_ABI_REGION_ROUNDS = 16
 };

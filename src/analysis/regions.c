@@ -13,7 +13,7 @@
 enum { ALL_THREADS = 1, ONE_THREAD = 2, HOST_LOOP = 4 };
 
 typedef struct {
-    bool shares, is_kernel;
+    bool shares, is_kernel, reads_own;
     bool is_free;         /* some region that reaches it allows a launch */
     const char *obstacle; /* of one that does not */
 } loop_state;
@@ -197,9 +197,9 @@ bool regions_add_file(regions *r, const char *sketch)
     return file;
 }
 
-void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel)
+void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel, bool reads_own)
 {
-    const loop_state state = {.shares = shares, .is_kernel = is_kernel};
+    const loop_state state = {.shares = shares, .is_kernel = is_kernel, .reads_own = reads_own};
     shput(r->loops, hook, arena_copy(r->memory, &state, sizeof state));
 }
 
@@ -241,18 +241,25 @@ const char *regions_obstacle(regions *r, const char *hook)
     return loop && !loop->is_free ? loop->obstacle : NULL;
 }
 
-/* A region whose team's size is known, and combines what the threads give, may be counting them. If
- * it also tells them apart, it may show each one's share of a loop. */
+/* Whether one thread may be dealt a whole loop. A later loop that reads threads' own values may
+ * rely on how this one was dealt. So may a team of a fixed size, whose threads can show their
+ * shares. */
+static bool may_be_dealt_anew(const survey *s)
+{
+    FOR_EACH(loop, s->loops)
+        if (s->loops.count > 1 && (!(*loop)->is_kernel || (*loop)->reads_own)) return false;
+    return !s->calls_unknown && !(s->is_sized && s->needs_team);
+}
+
+/* A region that knows its team's size, and combines what the threads give, may be counting them. */
 static unsigned flags_of(const survey *s)
 {
     if (s->obstacle || !(s->loops.count || s->calls_unknown)) return 0;
-    const bool is_alone =
-        !s->needs_team && !((s->is_sized || s->program->asks_sizes) && s->combines);
-    const bool may_be_dealt_anew =
-        s->loops.count == 1 && !s->calls_unknown && !(s->is_sized && s->needs_team);
+    const bool may_count = (s->is_sized || s->program->asks_sizes) && s->combines;
+    const bool is_alone = !s->needs_team && !may_count;
     return WEFT_ABI_REGION_LAUNCHES | (is_alone ? WEFT_ABI_REGION_ALONE : 0) |
            (is_alone && !s->may_differ ? WEFT_ABI_REGION_UNIFORM : 0) |
-           (may_be_dealt_anew ? WEFT_ABI_REGION_ONE_LOOP : 0);
+           (may_be_dealt_anew(s) ? WEFT_ABI_REGION_ANY_DEAL : 0);
 }
 
 region_verdicts regions_judge(regions *r)

@@ -12,7 +12,7 @@ void regions_close(regions *r);
 /* All files and loops come before any question. A loop may be added again once it is known to stay
  * on the host. False if the text is no sketch. */
 bool regions_add_file(regions *r, const char *sketch);
-void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel);
+void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel, bool reads_own);
 
 /* Why no region that reaches this loop lets it be a launch; or NULL. */
 const char *regions_obstacle(regions *r, const char *hook);

@@ -125,7 +125,9 @@ static const char *verdicts_of(const ir_unit *unit)
         const char *mapping = ir_attribute_text((*kernel)->attributes, "mapping");
         const char *race = ir_attribute_text((*kernel)->attributes, "refusal");
         WORDS_ADD(unit->memory, &verdicts, ir_symbol_of((*kernel)->attributes),
-                  race ? "host" : "kernel",
+                  race                                                  ? "host"
+                  : ir_attribute_of((*kernel)->attributes, "reads_own") ? "kernel of own values"
+                                                                        : "kernel",
                   race      ? race
                   : mapping ? mapping
                             : "");

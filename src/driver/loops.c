@@ -130,10 +130,12 @@ static void take_verdicts(arena *memory, loop_batch *batch, const batch_task *ta
     const char *text = read_text(memory, task->verdicts);
     const words verdicts = words_split(memory, text ? text : "");
     for (int k = 0; k + 2 < verdicts.count; k += 3) {
-        const bool is_kernel = !strcmp(verdicts.items[k + 1], "kernel");
-        FOR_EACH(loop, batch->loops)
-            if (!strcmp((*loop)->hook, verdicts.items[k]))
-                *(is_kernel ? &(*loop)->mapping : &(*loop)->refusal) = verdicts.items[k + 2];
+        const bool is_kernel = starts_with(verdicts.items[k + 1], "kernel");
+        FOR_EACH(loop, batch->loops) {
+            if (strcmp((*loop)->hook, verdicts.items[k]) != 0) continue;
+            *(is_kernel ? &(*loop)->mapping : &(*loop)->refusal) = verdicts.items[k + 2];
+            (*loop)->reads_own = ends_with(verdicts.items[k + 1], "own values");
+        }
     }
     batch->object = task->object;
 }
@@ -213,7 +215,7 @@ static regions *regions_of(const linked_loops *all)
         if (note->sketch) regions_add_file(r, note->sketch);
     FOR_EACH(loop, all->loops)
         regions_add_loop(r, (*loop)->hook, ir_attribute_of((*loop)->kernel->attributes, "shares"),
-                         !(*loop)->refusal);
+                         !(*loop)->refusal, (*loop)->reads_own);
     return r;
 }
 

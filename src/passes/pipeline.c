@@ -26,6 +26,7 @@ static const pass loops[] = {
     {"defer-sections", .on_loop = defer_sections, .flags = PASS_GOES_ON},
     {"make-atomics", .on_loop = make_atomics, .flags = PASS_GOES_ON},
     {"find-scratch", .on_loop = find_scratch, .flags = PASS_GOES_ON},
+    {"hoist-pointers", .on_loop = hoist_pointers, .flags = PASS_GOES_ON},
     {"drop-unused", .on_loop = drop_unused, .flags = PASS_GOES_ON},
     {"refuse-host-code", .on_loop = refuse_host_code, .flags = PASS_GOES_ON},
     {"separate-reductions", .on_loop = separate_reductions, .flags = PASS_GOES_ON},

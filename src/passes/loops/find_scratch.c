@@ -141,6 +141,7 @@ static void make_scratch(scratch *s)
     else
         substitute_var(unit, *item_body(s->l), s->var, ir_address(unit, ir_use(unit, array)));
     write_stmt(s->l->before, ir_declare(unit, array, NULL));
+    ir_set_integer(unit, &s->l->kernel->attributes, "reads_own", 1); /* if the proof fails */
     ir_expr *use = ir_use(unit, s->var);
     if (!var_has(s->var, "dead"))
         keep(s->l, array, s->var->storage == VAR_GLOBAL ? ir_address(unit, use) : use);
@@ -168,6 +169,7 @@ static void make_scratch_behind(loop_view *l, const own_pointer *pointer)
     ir_var *array = write_unset(l->before, name, ir_array_type(unit, element, 0));
     array->length = ir_use(unit, length);
     ir_set_text(unit, &array->attributes, "scratch", name);
+    ir_set_integer(unit, &l->kernel->attributes, "reads_own", 1);
     move_own_pointer(unit, pointer, ir_address(unit, ir_use(unit, array)));
     keep(l, array, pointer->start);
 }

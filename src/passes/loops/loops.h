@@ -8,6 +8,7 @@
  *   mapping     how it runs, for the report
  *   unproven    "all" if nothing says that its iterations are independent, and "concurrent" if only
  *               LOOP_CONCURRENT does.
+ *   reads_own   what it does may depend on a value that is a thread's own
  *   leaves_own  rounds  races  serial  excludes    the flags of <weft/abi_loop.h>
  * a statement of the prologue or the epilogue:
  *   unagreed    the threads of a team may differ in what it uses
@@ -77,6 +78,9 @@ bool is_atomic_on(ir_unit *unit, const ir_stmt *section, const ir_expr *lvalue);
 
 /* A thread's own arrays that the loop writes and reads become locals, which are `scratch`. */
 void find_scratch(loop_view *l);
+
+/* The prologue loads the pointers that all items would, at subscripts that are not constants. */
+void hoist_pointers(loop_view *l);
 
 /* The launch now computes no value that it never reads. */
 void drop_unused(loop_view *l);

@@ -257,6 +257,9 @@ static void list_owns(outliner *o)
         FOR_EACH(function, functions)
             ir_walk_block((*function)->body, &(ir_visitor){is_agreed, agree_on_global, o});
     }
+    FOR_EACH(parameter, kernel->launcher->parameters)
+        if (var_has(*parameter, "agreed"))
+            ir_set_integer(o->unit, &o->l->kernel->attributes, "reads_own", 1);
 }
 
 void outline_loop(loop_view *l)

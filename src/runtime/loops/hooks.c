@@ -163,7 +163,7 @@ static const char *team_obstacle(const struct seat *seat, const weft_abi_loop *l
     if (!(flags & WEFT_ABI_REGION_LAUNCHES))
         return "the threads of its region may wait for each other, or the region was not built "
                "with Weft";
-    if (loop->flags & WEFT_ABI_LOOP_LEAVES_OWN && !(flags & WEFT_ABI_REGION_ONE_LOOP) &&
+    if (loop->flags & WEFT_ABI_LOOP_LEAVES_OWN && !(flags & WEFT_ABI_REGION_ANY_DEAL) &&
         !seat->team->is_as_written)
         return "it leaves values in each thread's own variables, and its region may rely on which "
                "thread has which";

@@ -86,11 +86,23 @@ static void heads(int step)
     printf("%ld\n", sum);
 }
 
+static void double_buffers(void)
+{
+    int other[N] = {0}, *buffers[2] = {numbers, other};
+    for (int step = 0; step < 3; step++) {
+#pragma omp parallel for
+        for (int i = 1; i < N; i++) /* kernel */
+            buffers[1 - step % 2][i] = buffers[step % 2][i - 1] + buffers[step % 2][i];
+    }
+    printf("%d\n", other[N / 2]);
+}
+
 int main(void)
 {
     for (int i = 0; i < N; i++) numbers[i] = i * 29 % 53;
     operators(5);
     last_values();
     heads(7);
+    double_buffers();
     return 0;
 }

@@ -29,6 +29,9 @@ static void partial_results(void)
 #pragma omp for
         for (int i = 0; i < N; i++) /* kernel: sum into part */
             part[me] -= 2 * values[i];
+#pragma omp for
+        for (int i = 0; i < N; i++) /* kernel: sum into part */
+            part[me] += i;
     }
     for (int t = 0; t < MOST_THREADS; t++) sum += part[t], first += rows[t][1];
     printf("%a %ld\n", sum, first);
@@ -123,6 +126,25 @@ static void shares_of_a_fixed_team(void)
     printf("%d %d %d\n", shares[0], shares[1], shares[2]);
 }
 
+/* The second loop needs the first to have been dealt in the same way. */
+static void compacted(void)
+{
+    int counts[MOST_THREADS] = {0}, kept[N];
+#pragma omp parallel
+    {
+        const int me = omp_get_thread_num();
+#pragma omp for schedule(static)
+        for (int i = 0; i < N; i++) /* declined */
+            counts[me] += values[i] > 20;
+        int next = 0;
+        for (int t = 0; t < me; t++) next += counts[t];
+#pragma omp for schedule(static)
+        for (int i = 0; i < N; i++) /* host: an earlier one left in 'next' */
+            if (values[i] > 20) kept[next++] = i;
+    }
+    printf("%d %d\n", kept[0], kept[70]);
+}
+
 static void timed(const int *is_timed)
 {
     double start = 0;
@@ -164,6 +186,7 @@ int main(void)
     searches();
     merged_under_a_lock();
     shares_of_a_fixed_team();
+    compacted();
     timed(NULL);
     timed(&(int){1});
     add_up(&values[5], values, N);
