@@ -52,7 +52,10 @@ static bool count_operations(ir_expr *expr, void *operations)
         *sum += survey_function(&survey, expr->function).size / 4;
         survey_end(&survey);
     } else if (expr->kind == EXPR_BUILTIN) {
-        *sum += expr->op == OP_MATH ? MATH : 3;
+        *sum += expr->op != OP_MATH               ? 3
+                : strcmp(expr->text, "fabs") == 0 ? 0
+                : strcmp(expr->text, "sqrt") == 0 ? DIVISION
+                                                  : MATH;
     } else if (expr->kind == EXPR_BINARY || expr->kind == EXPR_SELECT) {
         *sum += expr->op == OP_DIVIDE ? DIVISION : expr->a->type->kind != TYPE_INT;
     }

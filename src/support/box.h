@@ -58,4 +58,10 @@ static inline struct box box_intersect(struct box box, const struct box *other)
     return box;
 }
 
+static inline bool boxes_meet(const struct box *a, const struct box *b)
+{
+    const struct box both = box_intersect(*a, b);
+    return !box_is_empty(&both);
+}
+
 #endif

@@ -21,7 +21,7 @@ SKIPPED = 77
 LAUNCHES = {"jacobi": 3, "heat": 2, "wave": 9, "diffusion": 12, "upwind": 4, "guarded": 6}
 # A side, the steps, and the least that fusion must divide the bytes by.
 LARGE = {
-    "jacobi": (2048, 12, 3.5),
+    "jacobi": (2048, 23, 3.5),
     "heat": (320, 8, 1.6),
     "wave": (2048, 6, 3.0),
     "diffusion": (2048, 6, 4.0),

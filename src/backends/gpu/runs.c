@@ -3,10 +3,12 @@
  * large, the cuts are those that give the least time by the cost model. */
 #include "backends/gpu/layout.h"
 #include "backends/gpu/sweeps/sweeps.h"
-#include "support/range.h"
 
 /* A smaller launch finds much of its memory in the cache, and would not repay a compilation. */
 enum { HEAVY_BYTES_A_UNIT = 256 << 10, LEAST_HEAVY_BYTES = 8 << 20 };
+
+/* Beside heavy launches, it is not worth compiling a run of those that are smaller than this. */
+enum { LEAST_NOTICED_BYTES = 1 << 20 };
 
 /* A sweep must be this much quicker than the alternative, to allow for the model's errors. Each
  * stage adds to those, and to the time that it takes to compile. */
@@ -28,10 +30,16 @@ struct notes {
     struct run runs[LONGEST_CHAIN + 1];
 };
 
-static bool is_heavy(const struct gpu_limits *limits, const struct launch *launch)
+static size_t traffic_of(const struct launch *launch)
 {
     size_t bytes = 0;
     for (size_t a = 0; a < launch->kernel->array_count; a++) bytes += launch->bindings[a].traffic;
+    return bytes;
+}
+
+static bool is_heavy(const struct gpu_limits *limits, const struct launch *launch)
+{
+    const size_t bytes = traffic_of(launch);
     return bytes >= LEAST_HEAVY_BYTES &&
            bytes >= (size_t)limits->compute_units * HEAVY_BYTES_A_UNIT;
 }
@@ -63,7 +71,10 @@ static double cycles_of_sweep(const struct notes *notes, size_t first, size_t co
     const struct launch *launches = notes->stencils.chain->launches;
     const bool repeats =
         first + count == notes->end || launches[first + count].kernel == launches[first].kernel;
-    return cycles * (margin + doubt * notes->draft.sweep.stage_count + (repeats ? 0 : 4 * doubt));
+    double factor = margin + (repeats ? 0 : 4 * doubt);
+    for (int k = 0; k < notes->draft.sweep.stage_count; k++)
+        factor += notes->draft.sweep.stages[k].is_thin ? doubt / 16 : doubt;
+    return factor * cycles;
 }
 
 /* A forced run holds its inputs or not by its length, so that tests meet both. */
@@ -96,12 +107,14 @@ static void find_runs(const struct gpu_limits *limits, struct notes *notes, size
     notes->runs[end] = (struct run){0};
     for (size_t n = end; n-- > first;) {
         struct fusion pointwise = {.count = 1};
-        fuse_pointwise(NULL, chain, n, end, &pointwise);
+        if (chain->is_forced || traffic_of(&chain->launches[n]) >= LEAST_NOTICED_BYTES)
+            fuse_pointwise(NULL, chain, n, end, &pointwise);
         notes->runs[n] = (struct run){0};
         for (size_t count = pointwise.count; count; count--)
             if (count == 1 || gpu_run_fits(chain->launches + n, count))
                 consider(notes, n,
-                         (struct run){count, POINTWISE, cycles_apart(limits, chain, n, n + count)});
+                         (struct run){count, POINTWISE,
+                                      cycles_apart(limits, &notes->stencils, n, n + count)});
         consider_sweeps(limits, notes, n);
     }
 }

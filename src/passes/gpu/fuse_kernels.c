@@ -1,8 +1,7 @@
 /* Makes one kernel of a run of kernels, which the runtime has proven safe. Their argument blocks
  * lie end to end, and the first has the variant. Either it has a sweep for them, or an item
  * runs each of theirs in turn. */
-#include "ir/writer.h"
-#include "passes/gpu/queries.h"
+#include "passes/gpu/builder.h"
 #include "passes/gpu/sweep/sweep.h"
 
 /* A part may change its indices, so it gets its own. */
@@ -11,8 +10,7 @@ static void add_body(ir_unit *unit, ir_function *whole, const ir_kernel *part)
     const ir_function *function = part->function;
     ir_block scope = {0};
     for (int d = 0; d < part->dimensions; d++) {
-        ir_var *index = function->parameters.items[d];
-        index->storage = VAR_LOCAL;
+        ir_var *index = gpu_make_local(function->parameters.items[d]);
         ir_append(&scope, ir_declare(unit, index, ir_use(unit, whole->parameters.items[d])));
     }
     append_block(&scope, function->body);

@@ -39,8 +39,8 @@ static bool stages_meet(const struct draft *draft, int first, int second)
     for (int j = a->first_tap; j < a->first_tap + a->tap_count; j++)
         for (int k = b->first_tap; k < b->first_tap + b->tap_count; k++) {
             const struct sweep_tap *t = &s->taps[j], *u = &s->taps[k];
-            const struct box both = box_intersect(draft->taps[j]->cells, &draft->taps[k]->cells);
-            if (t->ring == u->ring && (t->writes || u->writes) && !box_is_empty(&both) &&
+            if (t->ring == u->ring && (t->writes || u->writes) &&
+                boxes_meet(&draft->taps[j]->cells, &draft->taps[k]->cells) &&
                 (is_sideways(t) || is_sideways(u)) && t->lo[Z] - a->age < u->hi[Z] - b->age &&
                 u->lo[Z] - b->age < t->hi[Z] - a->age)
                 return true;

@@ -37,12 +37,6 @@ static void widen(struct box *box, const struct box *more)
         box_join(box, more);
 }
 
-static bool boxes_meet(const struct box *a, const struct box *b)
-{
-    const struct box both = box_intersect(*a, b);
-    return !box_is_empty(&both);
-}
-
 /* ---- Rings and taps ---- */
 
 static int find_ring(const drafter *d, const struct tap *tap)
@@ -127,14 +121,18 @@ static const char *add_stage(drafter *d, const struct piece *p, double largest, 
     return NULL;
 }
 
-/* Past the end of a row, one cell would have two names. */
-static bool has_one_name_each(const struct sweep_ring *ring)
+/* Past the end of a row, a cell has a second name, under which the ring would miss a store. */
+static bool has_aliases(const drafter *d, int ring)
 {
-    const int64_t row = ring->pitch[Y] ? ring->pitch[Y] : ring->pitch[Z];
-    for (int k = Y; k <= Z; k++)
-        if (!ring->pitch[k] && box_length(&ring->cells, k) > 1) return false;
-    return (!row || box_length(&ring->cells, X) * ring->pitch[X] <= row) &&
-           box_length(&ring->cells, Y) * ring->pitch[Y] <= ring->pitch[Z];
+    const struct sweep *s = d->sweep;
+    const struct field *f = &d->stencils->fields.items[d->models[ring]->field];
+    if (!cells_alias(f, &s->rings[ring].cells, &s->rings[ring].cells)) return false;
+    for (int j = 0; j < s->tap_count; j++)
+        for (int k = 0; k < s->tap_count && s->taps[j].ring == ring && s->taps[j].writes; k++)
+            if (s->taps[k].ring == ring &&
+                cells_alias(f, &d->draft->taps[j]->cells, &d->draft->taps[k]->cells))
+                return true;
+    return false;
 }
 
 /* Each array that has no ring is taken to be read once. */
@@ -228,10 +226,7 @@ static bool is_overwritten(const drafter *d, const struct sweep_stage *stage, in
         if (!store->is_certain || d->sweep->taps[k].ring != d->sweep->taps[index].ring ||
             !box_is_within(&tap->cells, &store->cells))
             continue;
-        if (k < stage->first_tap ||
-            (!memcmp(&store->offsets, &tap->offsets, sizeof tap->offsets) &&
-             (tap->site->writes || store->site->statement < tap->site->statement)))
-            return true;
+        if (k < stage->first_tap || is_stored_before(store, tap)) return true;
     }
     return false;
 }
@@ -282,26 +277,28 @@ static bool add_store(struct sweep_ring *ring, struct box cells)
     return true;
 }
 
-/* A dead store hides the live ones before it. */
 static bool find_stores(const drafter *d)
 {
     struct sweep *s = d->sweep;
+    const struct chain_link *links = d->stencils->chain->links + d->draft->first;
+    for (int r = 0; r < d->written_count; r++)
+        s->rings[r].not_stored = dead_cells(d->stencils, d->draft->end, d->models[r]);
     for (struct sweep_stage *stage = s->stages; stage < s->stages + s->stage_count; stage++)
         FOR_TAPS(t, s, stage)
         {
-            if (!t->writes) continue;
             const struct tap *tap = d->draft->taps[t - s->taps];
-            const struct chain_link *link =
-                &d->stencils->chain->links[d->draft->first + stage->part];
             struct sweep_ring *ring = &s->rings[t->ring];
-            if (link->arrays[tap->site->array].last_reader >= d->draft->end) {
-                if (!add_store(ring, tap->cells)) return false;
-                if (boxes_meet(&tap->cells, &ring->not_stored)) ring->not_stored = (struct box){0};
-            } else if (tap->is_certain && ring->store_count &&
-                       box_volume(&tap->cells) > box_volume(&ring->not_stored)) {
-                ring->not_stored = tap->cells;
-            }
+            const uint32_t reader = links[stage->part].arrays[tap->site->array].last_reader;
+            if (t->writes && reader >= d->draft->end &&
+                !box_is_within(&tap->cells, &ring->not_stored) && !add_store(ring, tap->cells))
+                return false;
         }
+    for (struct sweep_ring *ring = s->rings; ring < s->rings + d->written_count; ring++) {
+        bool matters = false;
+        for (int k = 0; k < ring->store_count; k++)
+            matters |= boxes_meet(&ring->stored[k], &ring->not_stored);
+        if (!matters) ring->not_stored = (struct box){0};
+    }
     return true;
 }
 
@@ -394,8 +391,7 @@ const char *draft_make(const struct stencils *s, size_t first, size_t end, bool 
     for (int k = 0; k < count && !why; k++) why = add_stage(&d, &pieces[k], largest, holds_inputs);
     if (why) return why;
     for (int r = 0; r < d.written_count; r++)
-        if (!has_one_name_each(&sweep->rings[r]))
-            return "an item may reach past the end of its row";
+        if (has_aliases(&d, r)) return "an item may reach past the end of its row";
     if (!find_stores(&d)) return "the run would store to too many places";
     find_loads(&d);
     find_ages(sweep);

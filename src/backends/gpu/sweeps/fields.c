@@ -92,20 +92,40 @@ static void lay_out(struct field *f, const struct member *best)
     }
 }
 
-static void add_field(struct stencils *s, struct member *members, int count, int64_t high)
+/* Members that lie side by side, and will share a field. */
+struct cluster {
+    struct member *first, *end;
+    const struct member *best;
+    int64_t high;
+};
+
+static void absorb(struct cluster *c, const struct cluster *next)
 {
-    struct field f = {members->low, high, members->tap->object, .type = members->tap->site->type};
-    const struct member *best = members;
-    bool is_regular = true;
-    for (const struct member *m = members; m < members + count; m++) {
-        const struct access_site *site = m->tap->site;
+    c->end = next->end;
+    if (next->high > c->high) c->high = next->high;
+    if (says_more(next->best, c->best)) c->best = next->best;
+}
+
+/* A layer of ghosts that no stencil reads still belongs to the array beside it. */
+static bool are_neighbours(const struct cluster *a, const struct cluster *b)
+{
+    const struct member *larger = a->best->rank > b->best->rank ? a->best : b->best;
+    return a->best->rank != b->best->rank && a->best->pointer == b->best->pointer &&
+           b->first->low - a->high <= MOST_GHOSTS / 2 * larger->steps[larger->rank - 1];
+}
+
+static void add_field(struct stencils *s, const struct cluster *c)
+{
+    const struct tap *model = c->best->tap;
+    struct field f = {c->first->low, c->high, model->object, .type = model->site->type};
+    bool is_regular = c->best->steps[0] % f.type.bytes == 0;
+    for (const struct member *m = c->first; m < c->end; m++) {
         m->tap->field = s->fields.count;
-        is_regular &= !memcmp(&site->type, &f.type, sizeof f.type) && m->tap->object == f.object &&
-                      (m->low - f.low) % f.type.bytes == 0 &&
+        is_regular &= !memcmp(&m->tap->site->type, &f.type, sizeof f.type) &&
+                      m->tap->object == f.object && (m->low - f.low) % f.type.bytes == 0 &&
                       (m->pointer - f.low) % f.type.bytes == 0;
-        if (says_more(m, best)) best = m;
     }
-    if (is_regular && best->steps[0] % f.type.bytes == 0) lay_out(&f, best);
+    if (is_regular) lay_out(&f, c->best);
     LIST_PUSH(s->memory, s->fields, f);
 }
 
@@ -138,11 +158,39 @@ void stencils_find_fields(struct stencils *s)
                 LIST_PUSH(s->memory, members,
                           member_of(&s->chain->launches[piece->launch], piece, tap));
     if (members.count) qsort(members.items, members.count, sizeof *members.items, by_address);
-    for (int first = 0, end; first < members.count; first = end) {
-        int64_t high = members.items[first].high;
-        for (end = first + 1; end < members.count && members.items[end].low < high; end++)
-            if (members.items[end].high > high) high = members.items[end].high;
-        add_field(s, members.items + first, end - first, high);
+    LIST(struct cluster) clusters = {0};
+    FOR_EACH(m, members) {
+        const struct cluster alone = {m, m + 1, m, m->high};
+        if (clusters.count && m->low < clusters.items[clusters.count - 1].high)
+            absorb(&clusters.items[clusters.count - 1], &alone);
+        else
+            LIST_PUSH(s->memory, clusters, alone);
+    }
+    for (int k = 0; k < clusters.count;) {
+        struct cluster whole = clusters.items[k++];
+        while (k < clusters.count && are_neighbours(&whole, &clusters.items[k]))
+            absorb(&whole, &clusters.items[k++]);
+        add_field(s, &whole);
     }
     FOR_EACH(piece, s->pieces) lend_rows(s, piece);
+}
+
+bool cells_alias(const struct field *f, const struct box *a, const struct box *b)
+{
+    if (!f->pitch[Z]) return false;
+    const int64_t row = (f->pitch[Y] ? f->pitch[Y] : f->pitch[Z]) / f->pitch[X];
+    const int64_t plane = f->pitch[Y] ? f->pitch[Z] / f->pitch[Y] : 0;
+    struct box hull = *a;
+    box_join(&hull, b);
+    if (box_length(&hull, X) <= row && (!plane || box_length(&hull, Y) <= plane)) return false;
+    if (box_length(&hull, X) > 2 * row || (plane && box_length(&hull, Y) >= 2 * plane)) return true;
+    for (int rows = -1; rows <= 1; rows++)
+        for (int planes = -(plane > 0); planes <= (plane > 0); planes++) {
+            const int64_t shift[] = {rows * row, plane ? planes * plane - rows : 0,
+                                     plane ? -planes : -rows};
+            struct box renamed = *b;
+            for (int d = X; d <= Z; d++) renamed.lo[d] += shift[d], renamed.hi[d] += shift[d];
+            if ((rows || planes) && boxes_meet(a, &renamed)) return true;
+        }
+    return false;
 }

@@ -280,6 +280,7 @@ static void find_offsets(const struct stencils *s, const struct piece *p, struct
 void stencils_find(struct stencils *s)
 {
     s->launches = ARENA_ARRAY(s->memory, struct stencil_launch, s->chain->count);
+    s->dead = ARENA_ARRAY(s->memory, struct dead_cells *, s->chain->count + 1);
     for (size_t n = 0; n < s->chain->count; n++) {
         struct stencil_launch *launch = &s->launches[n];
         launch->first_piece = s->pieces.count;

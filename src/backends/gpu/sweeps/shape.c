@@ -6,6 +6,7 @@
 
 #include "backends/gpu/layout.h"
 #include "backends/gpu/sweeps/sweeps.h"
+#include "support/range.h"
 
 /* In a cycle. */
 static const double memory_bytes = 12, instructions = 96, local_bytes = 128;
@@ -54,12 +55,21 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+/* The time of things that go on at once, but not perfectly. */
+static double overlapped(const double *cycles, int count)
+{
+    double slowest = 0, sum = 0;
+    for (int k = 0; k < count; k++) slowest = fmax(slowest, cycles[k]), sum += cycles[k];
+    return slowest + 0.15 * (sum - slowest);
+}
+
 /* ---- Launches without rings ---- */
 
 /* What an earlier launch of the run has touched is at hand. */
-double cycles_apart(const struct gpu_limits *limits, const struct chain *chain, size_t first,
+double cycles_apart(const struct gpu_limits *limits, const struct stencils *s, size_t first,
                     size_t end)
 {
+    const struct chain *chain = s->chain;
     struct {
         uint32_t object;
         bool is_written;
@@ -80,7 +90,15 @@ double cycles_apart(const struct gpu_limits *limits, const struct chain *chain, 
             if (array->writes.is_used && !seen[k].is_written) bytes += traffic;
             seen[k].is_written |= array->writes.is_used;
         }
-    return launch_cycles + bytes / memory_bytes / limits->compute_units;
+    double work = 0;
+    for (size_t n = first; n < end; n++) {
+        const struct sites *sites = s->launches[n].sites;
+        if (!sites) continue;
+        work += (double)range_items(&chain->launches[n].range) *
+                (operation_cost * sites->operations + direct_cost * sites->count / 2);
+    }
+    const double limit[] = {bytes / memory_bytes, work / instructions};
+    return launch_cycles + overlapped(limit, 2) / limits->compute_units;
 }
 
 /* ---- Sweeps ---- */
@@ -224,13 +242,10 @@ static struct estimate estimate_of(const struct draft *draft, const struct gpu_l
         bytes / memory_bytes / (double)least(limits->compute_units, sweep_tiles(s)),
         work * load->instructions / instructions, work * load->local_bytes / local_bytes,
         waves * turns * fmax(passes * load->latency, memory_latency)};
-    double slowest = 0, sum = 0;
-    for (size_t k = 0; k < sizeof limit / sizeof *limit; k++)
-        slowest = fmax(slowest, limit[k]), sum += limit[k];
     bool saves = false;
     for (int r = 0; r < s->ring_count; r++) saves |= s->rings[r].is_saved;
-    /* The four overlap imperfectly, and a wave's blocks do not all end at once. */
-    const double cycles = (slowest + 0.15 * (sum - slowest)) * (1 + 0.05 / waves);
+    /* A wave's blocks do not all end at once. */
+    const double cycles = overlapped(limit, 4) * (1 + 0.05 / waves);
     return (struct estimate){cycles + launch_cycles * (saves ? 4 : 1), bytes};
 }
 

@@ -1,4 +1,5 @@
-/* Planning the sweeps of support/sweep.h. fields.c and pieces.c describe a chain once. For each run
+/* Planning the sweeps of support/sweep.h. fields.c and pieces.c describe a chain once,
+ * and liveness.c finds its dead stores. For each run
  * that is considered, draft.c then orders its stages, and shape.c finds the tile that takes least
  * time. complete.c finishes the one that is chosen. */
 #ifndef WEFT_BACKENDS_GPU_SWEEPS_SWEEPS_H
@@ -54,11 +55,22 @@ struct stencils {
     struct stencil_launch *launches;
     LIST(struct piece) pieces;
     LIST(struct field) fields;
+    struct dead_cells **dead; /* see liveness.c */
 };
 
 void stencils_find(struct stencils *s);
 /* Gives each tap of a plain site its field. */
 void stencils_find_fields(struct stencils *s);
+
+/* Whether some bytes are in both boxes, under different names: past the end of a row or plane. */
+bool cells_alias(const struct field *f, const struct box *a, const struct box *b);
+
+/* Whether the piece's item has surely made a store, by the time that it comes to another tap. */
+bool is_stored_before(const struct tap *store, const struct tap *tap);
+
+/* Cells that the launches from `first` on overwrite before any reads them. They lie where the tap's
+ * do, and may be none. */
+struct box dead_cells(const struct stencils *s, size_t first, const struct tap *tap);
 
 /* The host address of an array's pointer, and that which a site has at the first of some items. */
 int64_t launch_pointer(const struct launch *launch, uint32_t array);
@@ -92,7 +104,7 @@ struct estimate {
 bool draft_shape(struct draft *draft, const struct gpu_limits *limits, struct estimate *estimate);
 
 /* Of a launch that runs by itself, and of launches that are fused item by item. */
-double cycles_apart(const struct gpu_limits *limits, const struct chain *chain, size_t first,
+double cycles_apart(const struct gpu_limits *limits, const struct stencils *s, size_t first,
                     size_t end);
 
 /* From malloc; NULL if there is no memory. */
