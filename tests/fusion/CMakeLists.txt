@@ -12,3 +12,11 @@ fusion_chains(cuda 40)
 
 add_test(NAME fusion.scenes COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/scenes.py)
 set_tests_properties(fusion.scenes PROPERTIES TIMEOUT 600 ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
+
+# The runtime's mock GPU has memory of its own, and compiles nothing.
+if(TARGET weft_mock)
+  add_test(NAME fusion.chains.mock
+           COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/chains.py --devices cuda --chains 200)
+  set_tests_properties(fusion.chains.mock PROPERTIES TIMEOUT 600 LABELS mock ENVIRONMENT
+    "WEFT_BUILD=${PROJECT_BINARY_DIR};LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/runtime/mock")
+endif()

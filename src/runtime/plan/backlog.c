@@ -48,16 +48,23 @@ struct backlog {
 atomic_size_t backlogs_unflushed;
 static _Thread_local bool is_flushing;
 
+/* From here on libc's wrappers and the runtime's lock do more, which small programs are spared. */
+static void wake(weft_queue *queue)
+{
+    queue->least_lazy_bytes = 0;
+    deferral_is_needed = true;
+    host_may_be_guarded = true;
+    process_drain_at_exit(queues_drain_for_exit);
+}
+
 void backlog_open(weft_queue *queue, uint32_t flags)
 {
     const weft_device *device = queue->lane.device;
     queue->is_lazy = allocations_are_known() && fusion_mode() != FUSION_OFF && !queue->worker &&
                      flags != WEFT_QUEUE_BLOCKING && device->backend->fuse &&
                      !device->backend->dry_run;
-    if (!queue->is_lazy) return;
-    deferral_is_needed = true;
-    host_may_be_guarded = true;
-    process_drain_at_exit(queues_drain_for_exit);
+    queue->least_lazy_bytes = heavy_bytes_on(device);
+    if (queue->is_lazy && fusion_mode() == FUSION_FORCED) wake(queue);
 }
 
 /* ---- The log ---- */
@@ -162,7 +169,7 @@ static struct kept_plan *find_plan(struct backlog *b, struct lane *lane)
 }
 
 static weft_status perform_launches(struct backlog *b, struct lane *lane, const char *why,
-                                    double *saved_seconds)
+                                    bool checks, double *saved_seconds)
 {
     const bool is_timed = b->works[0]->is_timed;
     const bool is_planned = b->count > 1 || (b->heavy_count && !is_timed && log_wants_info());
@@ -173,7 +180,7 @@ static weft_status perform_launches(struct backlog *b, struct lane *lane, const 
         capture_relocate(b->works[n], b->shifts[n]);
     if (is_timed) return work_perform_timed(b->works[0], lane);
     if (kept) {
-        TRY(plan_perform(kept->plan, lane, b->works, true, saved_seconds));
+        TRY(plan_perform(kept->plan, lane, b->works, checks, saved_seconds));
         note_plan(b, kept, why);
         return WEFT_OK;
     }
@@ -184,7 +191,8 @@ static weft_status perform_launches(struct backlog *b, struct lane *lane, const 
     return WEFT_OK;
 }
 
-/* Only the last launch can borrow memory, or write where the host can see. */
+/* Only the last launch can borrow memory, or write where the host can see. A stand-in's times say
+ * nothing of the program's own threads. */
 static weft_status perform(struct backlog *b, struct lane *lane, const char *why,
                            double *saved_seconds)
 {
@@ -195,7 +203,7 @@ static weft_status perform(struct backlog *b, struct lane *lane, const char *why
     if (lends) TRY(staging_send(last, lane));
     if (stands_in) backend->stand_in(lane->native, true);
     const double start = stands_in ? clock_seconds() : 0;
-    const weft_status status = perform_launches(b, lane, why, saved_seconds);
+    const weft_status status = perform_launches(b, lane, why, !stands_in, saved_seconds);
     if (stands_in) {
         backend->stand_in(lane->native, false);
         *saved_seconds = works_seconds_apart(b->works, b->count) - (clock_seconds() - start);
@@ -325,11 +333,16 @@ static bool has_memory(weft_queue *queue)
     return captures->memory != NULL;
 }
 
-static bool is_heavy(const weft_queue *queue, const struct work *work)
+static size_t traffic_of(const struct work *work)
 {
     size_t bytes = 0;
     for (size_t a = 0; a < work->operand_count; a++) bytes += work->bindings[a].traffic;
-    return bytes_are_heavy(bytes, queue->lane.device) || fusion_mode() == FUSION_FORCED;
+    return bytes;
+}
+
+static bool is_heavy(const weft_queue *queue, const struct work *work)
+{
+    return traffic_of(work) >= heavy_bytes_on(queue->lane.device) || fusion_mode() == FUSION_FORCED;
 }
 
 static bool uses_shadows(const struct work *work)
@@ -348,6 +361,12 @@ static bool can_be_relocated(const struct work *work)
 
 bool backlog_takes(weft_queue *queue, struct work *work)
 {
+    if (queue->least_lazy_bytes) {
+        if (work->kind != WORK_LAUNCH || traffic_of(work) < queue->least_lazy_bytes) return false;
+        wake(queue);
+        work->is_timed = !work_why_alone(work) && work_needs_timing(work);
+        return false;
+    }
     const bool has_launches = queue->backlog && queue->backlog->count;
     if (!can_be_relocated(work) || queue->is_shared || process_is_exiting()) {
         backlog_flush(queue, "the next work cannot be fused");

@@ -2,8 +2,10 @@
  *
  * To try a long run launch by launch would cost much of what fusing it gains. So each heavy kernel
  * is timed once by itself, and a run that clearly beats the sum of those times is not questioned
- * for a long while. Any other is timed both ways. The loser gets another try at growing intervals.
+ * for a long while, unless that costs next to nothing. Any other is timed both ways. The loser gets
+ * another try at growing intervals.
  */
+#include <math.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -83,8 +85,11 @@ static bool is_time_to_doubt(const struct record *r, double winner, double loser
 static bool goes_fused(struct record *r, double expected)
 {
     const double fused = r->fused_seconds, apart = r->apart_seconds;
+    const double cheap_seconds = 2e-3;
     r->calls++;
     if (!fused || (r->fused_calls < 2 && !(expected && fused > 1.25 * expected))) return true;
+    const bool is_cheap_to_try = expected - fused < cheap_seconds;
+    if (is_cheap_to_try && !r->loses && !(r->calls & (r->calls - 1))) return false;
     if (!apart) return fused < 0.8 * expected && !is_time_to_doubt(r, fused, expected);
     r->loses = fused > apart;
     return r->loses ? is_time_to_doubt(r, apart, fused) : !is_time_to_doubt(r, fused, apart);
@@ -113,10 +118,12 @@ static weft_status perform_checked(struct plan *plan, struct plan_run *run, stru
     TRY(fuses ? step_perform(&step, lane) : perform_apart(plan, run, lane, works));
     const double seconds = stopwatch_stop(lane, stopwatch);
     const double apart = record->apart_seconds ? record->apart_seconds : expected;
+    /* One slow sample must not earn credit for ever: only bytes are saved. */
+    const double most_saved = seconds * (double)run->saved_bytes / (double)(run->bytes + 1);
     record->fused_calls += fuses;
     for (size_t n = run->first; n < run->first + run->count; n++)
         pace_of(works[n])->is_fused = fuses;
-    if (fuses && seconds && apart) *saved_seconds += apart - seconds;
+    if (fuses && seconds && apart) *saved_seconds += fmin(apart - seconds, most_saved);
     return WEFT_OK;
 }
 
@@ -126,7 +133,7 @@ weft_status plan_perform(struct plan *plan, struct lane *lane, const struct work
     checks &= fusion_mode() != FUSION_FORCED;
     for (struct plan_run *run = plan->runs; run < plan->runs + plan->run_count; run++) {
         if (checks && run->live_count > 1 &&
-            bytes_are_heavy(run->bytes + run->saved_bytes, lane->device)) {
+            run->bytes + run->saved_bytes >= heavy_bytes_on(lane->device)) {
             TRY(perform_checked(plan, run, lane, works, saved_seconds));
             continue;
         }

@@ -67,13 +67,13 @@ size_t work_bytes(const struct work *work)
 }
 
 /* A CPU's tiles lie in its cores' own caches, and a GPU's values in registers. */
-bool bytes_are_heavy(size_t bytes, const weft_device *device)
+size_t heavy_bytes_on(const weft_device *device)
 {
-    const size_t least = 2 << 20;
     const weft_device_properties *p = &device->properties;
-    return bytes >= least &&
-           bytes >= (device_is_host(device) ? p->compute_units * p->local_memory_bytes / 2
-                                            : p->cache_bytes / 4);
+    const size_t least = 2 << 20, bytes = device_is_host(device)
+                                              ? p->compute_units * p->local_memory_bytes / 2
+                                              : p->cache_bytes / 4;
+    return bytes > least ? bytes : least;
 }
 
 /* ---- Runs ---- */

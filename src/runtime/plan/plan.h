@@ -42,10 +42,10 @@ struct plan {
 /* What keeps this work out of any run, after "it", or NULL. */
 const char *work_why_alone(const struct work *work);
 
-/* The bytes that it moves when it runs by itself, and whether those are enough for fusion to pay.
+/* The bytes that it moves when it runs by itself, and how many are enough for fusion to pay.
  */
 size_t work_bytes(const struct work *work);
-bool bytes_are_heavy(size_t bytes, const weft_device *device);
+size_t heavy_bytes_on(const weft_device *device);
 
 weft_status plan_make(struct lane *lane, const struct work *const *works, size_t count,
                       struct plan **out);

@@ -12,7 +12,8 @@ struct weft_queue {
     weft_queue *next; /* of all that were ever made */
     bool live;
     bool blocking;
-    bool is_lazy; /* see plan/backlog.h */
+    bool is_lazy;            /* see plan/backlog.h */
+    size_t least_lazy_bytes; /* of a launch that starts it being so; 0 once one has */
 
     /* Held by the one thread that is putting work on the queue. It comes before the runtime's. */
     pthread_mutex_t turn;
