@@ -105,8 +105,8 @@ END
 test_the_profile_says_why_and_check_finds_a_race() {
     cat > race.c << 'END'
 #include <stdlib.h>
-int x[100], to[100];
-int main(int count, char **words) {
+int to[100];
+int main(int count, char **words) { int x[100];
 #pragma omp parallel for
     for (int i = 0; i < 100; i++) to[i] = rand() % 1 + (i == 70 && count > 1 ? 7 : i);
 #pragma omp parallel for
@@ -121,6 +121,21 @@ END
     WEFT_DEVICE=check refused \
         'race.c:7: race.c:8: iteration 70 writes element \[7\] of "x", which iteration 7 wrote' \
         ./race racy
+}
+
+test_a_failed_assert_on_a_stack_array_aborts() {
+    cat > asserts.c << 'END'
+#include <assert.h>
+int main(int count, char **words) {
+    int x[9000] = {[77] = 1};
+#pragma omp parallel for
+    for (int i = 0; i < 9000; i++) { assert(x[i] < count); x[i]++; }
+}
+END
+    weft wrap gcc -fopenmp asserts.c -o asserts
+    for device in openmp check; do
+        WEFT_DEVICE=$device refused 'asserts.c:5: .*Assertion' timeout 60 ./asserts
+    done
 }
 
 run_tests "$@"

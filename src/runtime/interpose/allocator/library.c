@@ -3,10 +3,12 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 static allocation_retirer *retirer;
+static uintptr_t libweft_code, libweft_code_bytes;
 
 /* Blocks are not seen if dlopen brought this library, or if another allocator comes first, as
  * valgrind's does. Unless they and libc's other calls are seen, nothing may stay on a device. */
@@ -24,6 +26,24 @@ void *next_function(void *_Atomic *known, const char *name)
 void retire(const void *start, size_t bytes, bool keeps)
 {
     if (retirer) retirer(start, bytes, keeps);
+}
+
+bool is_libwefts(const void *code)
+{
+    return (uintptr_t)code - libweft_code < libweft_code_bytes;
+}
+
+static int find_libweft(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++) {
+        const uintptr_t start = object->dlpi_addr + s->p_vaddr;
+        if (s->p_type != PT_LOAD || (uintptr_t)retirer - start >= s->p_memsz) continue;
+        libweft_code = start;
+        libweft_code_bytes = s->p_memsz;
+        return 1;
+    }
+    return 0;
 }
 
 void *own_pages_map(size_t bytes)
@@ -99,5 +119,6 @@ __attribute__((constructor)) static void start(void)
     dlerror();
     if (sees_ends) statics_ask_for_huge_pages();
     retirer = weft_abi_allocations_attach(find);
+    dl_iterate_phdr(find_libweft, NULL);
     errno = error;
 }

@@ -28,6 +28,8 @@ void *next_function(void *_Atomic *known, const char *name);
 /* As host_retire. */
 void retire(const void *start, size_t bytes, bool keeps);
 
+bool is_libwefts(const void *code);
+
 /* Zeros from the kernel, past every wrapper, or NULL. Only touched pages take memory. */
 void *own_pages_map(size_t bytes);
 void own_pages_unmap(void *start, size_t bytes);

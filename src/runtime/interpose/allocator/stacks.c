@@ -260,13 +260,14 @@ static void unwind_to(uintptr_t depth)
 
 _Noreturn void __longjmp_chk(jmp_buf saved, int value); // NOLINT(bugprone-reserved-identifier)
 
-#define WRAP_JUMP(name)                          \
-    DECLARE_NEXT(name);                          \
-    EXPORTED void name(jmp_buf saved, int value) \
-    {                                            \
-        unwind_to(SCRAMBLED(saved) ^ jump_key);  \
-        NEXT(name)(saved, value);                \
-        __builtin_unreachable();                 \
+/* libweft jumps only within a launch, which would then wait for itself. */
+#define WRAP_JUMP(name)                                                                        \
+    DECLARE_NEXT(name);                                                                        \
+    EXPORTED void name(jmp_buf saved, int value)                                               \
+    {                                                                                          \
+        if (!is_libwefts(__builtin_return_address(0))) unwind_to(SCRAMBLED(saved) ^ jump_key); \
+        NEXT(name)(saved, value);                                                              \
+        __builtin_unreachable();                                                               \
     }
 
 WRAP_JUMP(longjmp)
