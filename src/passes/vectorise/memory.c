@@ -1,6 +1,7 @@
 /* Loads and stores of scalars. The address's shape picks the instruction: one scalar, a vector, a
  * few vectors and shuffles, a stride or a gather. A choice among addresses becomes a masked access
  * for each. No lane that is off ever touches memory. */
+#include "ir/loops.h"
 #include "passes/vectorise/state.h"
 
 typedef struct {
@@ -89,7 +90,9 @@ static void store_by(vectoriser *v, const access *a, const char *name, cost c,
 static void store_dense(vectoriser *v, const access *a, const value *base)
 {
     const bool is_mostly_full = !v->mask->step || !v->mask->step->follows_data;
-    const bool streams = !v->repeated_nest && v->array && !v->array->is_read && a->type->bytes >= 4;
+    /* A program's groups also store to their private rows, which would wait behind the streams. */
+    const bool is_mixed = v->repeated_nest || (v->kernel->has_groups && ir_is_loop(v->kernel));
+    const bool streams = !is_mixed && v->array && !v->array->is_read && a->type->bytes >= 4;
     if (is_mostly_full || streams)
         vec_note_row(v, base, a->type->bytes, streams ? ROW_STREAMED : ROW_STORED);
     ir_expr *at = vec_read(v, base), *x = vec_spread(v, a->stored), *mask = vec_spread(v, v->mask);
