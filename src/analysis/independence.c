@@ -180,7 +180,8 @@ static bool absorb(algebra *m, possible_access *known, const possible_access *p)
     fields.bytes = known->fields.bytes;
     fields.line = known->fields.line;
     if (known->domain != p->domain || known->row != p->row ||
-        known->traced->loop != p->traced->loop || memcmp(&known->fields, &fields, sizeof fields) != 0)
+        known->traced->loop != p->traced->loop ||
+        memcmp(&known->fields, &fields, sizeof fields) != 0)
         return false;
     if (!p->offset) return true;
     const poly *distance = poly_add(m, p->offset, -1, known->offset);

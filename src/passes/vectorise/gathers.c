@@ -47,14 +47,18 @@ static const value *variable_before_loop(vectoriser *v, const ir_type *type, boo
 
 /* The bound of `k < count[cell]`, say. Lanes only ever leave a loop, so the first trip's load
  * serves the rest, provided that no array which the loop writes lies over this one. */
-static const value *gather_once(vectoriser *v, const value *address, const ir_type *type)
+const value *vec_load_once(vectoriser *v, const value *address, const ir_type *type, loader *load)
 {
+    const bool is_each_trip = v->region->owner && v->region->owner->kind == STMT_LOOP;
+    const bool is_constant = address->array && !address->array->is_written;
+    if (!is_each_trip || !is_constant || !is_steady(v, address->step))
+        return load(v, address, type);
     const value *kept = variable_before_loop(v, type, true);
     const value *is_kept = variable_before_loop(v, &ir_bool, false);
     ir_expr *usually =
         ir_external(v->unit, "weft_usually", &ir_bool, true, IR_LIST(vec_read(v, is_kept)));
     vec_mark(v, vec_open(v, STMT_IF, ir_unary(v->unit, OP_NOT, usually)), "rare");
-    vec_assign(v, kept, gather(v, address, type));
+    vec_assign(v, kept, load(v, address, type));
     vec_assign(v, is_kept, vec_named(v, &ir_bool, hint_value(v->unit, HINT_APART)));
     vec_close(v);
     return vec_define(v, type, (cost){0}, vec_read(v, kept));
@@ -64,11 +68,7 @@ const value *vec_gather(vectoriser *v, const value *address, const ir_type *type
 {
     if (v->rarity)
         return vec_by_lane(v, by_lane, NULL, vec_scalar_at(v, vec_lane_afresh(v, address), type));
-    const bool is_each_trip = v->region->owner && v->region->owner->kind == STMT_LOOP;
-    const bool is_constant = address->array && !address->array->is_written;
-    return is_each_trip && is_constant && is_steady(v, address->step)
-               ? gather_once(v, address, type)
-               : gather(v, address, type);
+    return vec_load_once(v, address, type, gather);
 }
 
 void vec_scatter(vectoriser *v, const value *address, const value *stored)

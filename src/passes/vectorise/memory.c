@@ -57,6 +57,19 @@ static const value *load_by(vectoriser *v, const access *a, const char *name, co
                              vec_support(v, name, a->type, vec_type(v, a->type), operands));
 }
 
+/* The lanes lie at a stride. */
+static const value *load_apart(vectoriser *v, const value *address, const ir_type *type)
+{
+    const access *a = &(access){address, type, NULL};
+    const value *base = address->base;
+    ir_expr *mask = vec_spread(v, v->mask);
+    if (spread_of(a))
+        return load_by(v, a, v->array && v->array->is_written ? "reload_spread" : "load_spread",
+                       (cost){1, 0.5F}, IR_LIST(vec_read(v, base), number(v, spread_of(a)), mask));
+    return load_by(v, a, "load_strided", stride_cost(v, address->stride),
+                   IR_LIST(vec_read(v, base), vec_read(v, address->stride), mask));
+}
+
 static const value *load(vectoriser *v, const access *a, const value *base, bool is_dense)
 {
     const value *address = a->address;
@@ -68,16 +81,12 @@ static const value *load(vectoriser *v, const access *a, const value *base, bool
     ir_expr *mask = vec_spread(v, v->mask);
     if (is_dense)
         return load_by(v, a, "load_masked", (cost){1, 0}, IR_LIST(vec_read(v, base), mask));
-    if (spread_of(a))
-        return load_by(v, a, v->array && v->array->is_written ? "reload_spread" : "load_spread",
-                       (cost){1, 0.5F}, IR_LIST(vec_read(v, base), number(v, spread_of(a)), mask));
+    if (spread_of(a)) return vec_load_once(v, address, a->type, load_apart);
     if (is_repeated(a))
         return load_by(v, a, "load_repeated", (cost){1, 0.5F},
                        IR_LIST(vec_read(v, address->coarse->base), vec_read(v, address->phase),
                                number(v, address->shift), mask));
-    if (base)
-        return load_by(v, a, "load_strided", stride_cost(v, address->stride),
-                       IR_LIST(vec_read(v, base), vec_read(v, address->stride), mask));
+    if (base) return vec_load_once(v, address, a->type, load_apart);
     return vec_gather(v, address, a->type);
 }
 

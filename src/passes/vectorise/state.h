@@ -452,6 +452,9 @@ void vec_forget_memory(vectoriser *v);
 
 /* ---- gathers.c ---- */
 
+/* Makes a dear load, but only in a loop's first trip if it gives the same in each. */
+typedef const value *loader(vectoriser *v, const value *address, const ir_type *type);
+const value *vec_load_once(vectoriser *v, const value *address, const ir_type *type, loader *load);
 const value *vec_gather(vectoriser *v, const value *address, const ir_type *type);
 void vec_scatter(vectoriser *v, const value *address, const value *stored);
 
