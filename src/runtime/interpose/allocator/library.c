@@ -36,6 +36,7 @@ bool is_libwefts(const void *code)
 static int find_libweft(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
+    if (!*object->dlpi_name) return 0;
     for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++) {
         const uintptr_t start = object->dlpi_addr + s->p_vaddr;
         if (s->p_type != PT_LOAD || (uintptr_t)retirer - start >= s->p_memsz) continue;
