@@ -164,6 +164,11 @@ void schedule_balance(struct schedule *schedule, const struct launch *launches, 
     const double each = fmin(items * item_seconds / claim_seconds, items / schedule->threads);
     if (each < 2) return;
     schedule->claimed_chunks = (int64_t)fmin(each, MOST_CLAIMS) * schedule->threads;
+    /* A piece of a short row would leave lanes idle. */
+    const int64_t row = range_length(&schedule->range, 0),
+                  rows = range_items(&schedule->range) / row;
+    if (row < CUT_ITEMS && rows >= 4 * schedule->threads && rows < 2 * schedule->claimed_chunks)
+        schedule->claimed_chunks = rows;
 }
 
 /* The coarsest unit that still shares the items out evenly. */
