@@ -237,6 +237,9 @@ static void trace_call(tracer *t, const node *n)
     t->flow->is_opaque |= strstr(name, "setjmp") || is_one_of(name, "getcontext swapcontext vfork");
     FOR_EACH(child, n->children) {
         const node *argument = without_conversions(*child);
+        if (argument->kind == CXCursor_CStyleCastExpr && argument->children.count == 1 &&
+            cursor_type(argument->cursor).kind == CXType_Pointer)
+            argument = without_conversions(node_child(argument, 0));
         if (is_operator(argument, CXUnaryOperator_AddrOf))
             trace_children(t, argument, 0, keeps_nothing ? UPDATED : PASSED);
         else
