@@ -201,7 +201,9 @@ static void keep_reading(rewriter *r, const ir_expr *value)
     ir_expr *copy = ir_copy_expr(unit, value);
     bool loads = false;
     ir_walk_expr(copy, &(ir_visitor){NULL, find_load, &loads});
-    if (loads) write_let((stmt_writer){unit, &r->head, value->place}, "bound", copy);
+    if (!loads) return;
+    ir_var *bound = write_let((stmt_writer){unit, &r->head, value->place}, "bound", copy);
+    ir_set_integer(unit, &bound->attributes, "watched", 1);
 }
 
 static ir_stmt *add_index(rewriter *r, const nest_level *level, const counted *c)

@@ -125,15 +125,10 @@ static const char *variables_obstacle(deferrer *d, section *s)
     return NULL;
 }
 
-/* Whether it is within a variable that the loop names, rather than behind a pointer. */
 static bool is_named(const memory_use *use)
 {
-    FOR_EACH(r, use->where.regions) {
-        const host_object *host = r->object->host;
-        if (host && host->kind != HOST_GLOBAL &&
-            !(host->kind == HOST_ARRAY && var_has(host_origin(host), "variable")))
-            return false;
-    }
+    FOR_EACH(r, use->where.regions)
+        if (!is_named_object(r->object)) return false;
     return true;
 }
 

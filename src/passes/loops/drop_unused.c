@@ -35,7 +35,8 @@ static void drop_in(dropper *d, ir_block *block)
     ir_block rest = take_block(block);
     for (ir_stmt *stmt; (stmt = pop_stmt(&rest));) {
         const ir_var *var = assigned_var(stmt);
-        const bool is_unused = var && var->storage == VAR_LOCAL && !hmget(d->reads, var);
+        const bool is_unused =
+            var && var->storage == VAR_LOCAL && !hmget(d->reads, var) && !var_has(var, "watched");
         d->has_changed |= is_unused && stmt->value;
         if (is_unused && stmt->kind == STMT_ASSIGN) continue;
         if (is_unused) stmt->value = NULL;

@@ -3,11 +3,13 @@
  *
  *  - They update it in atomic or critical sections.
  *  - It is a thread's own, as a private sum or part[omp_get_thread_num()] is.
- *  - No directive speaks, so they run in order.
+ *  - No directive speaks, so they run in order. A floating sum then has to keep that order.
  *
  * A place that is the same in all iterations, or lies in an array of known length, becomes a
  * reduction. A critical section that only makes updates is gone, and those that are left of it are
  * atomic. */
+#include <string.h>
+
 #include "passes/loops/uses.h"
 
 /* A launch costs as much as its results are long, so a longer shared array takes atomics. */
@@ -243,6 +245,16 @@ static ir_var *pointer_for(const searcher *s, const update_group *group)
     return pointer;
 }
 
+/* Another order would give other bits, and nothing in the program allows one. */
+static bool must_keep_order(const loop_view *l, const update_group *group)
+{
+    const memory_use *use = group->members.items[0];
+    const char *unproven = ir_attribute_text(l->kernel->attributes, "unproven");
+    return unproven && strcmp(unproven, LOOP_CONCURRENT) != 0 && !use->section &&
+           use->lvalue->type->kind == TYPE_FLOAT &&
+           (group->kind == REDUCE_SUM || group->kind == REDUCE_PRODUCT);
+}
+
 static void try_group(searcher *s, update_group *group)
 {
     bool is_written = false;
@@ -256,6 +268,7 @@ static void try_group(searcher *s, update_group *group)
         group->base ? (ir_block){&launch, &launch} : group->members.items[0]->section->body;
     group->kind = read_updates(s->unit, scope, pointer, REDUCE_NONE).kind;
     FOR_EACH(each, made) *each->node = each->was;
+    if (must_keep_order(s->l, group)) group->kind = REDUCE_NONE;
 }
 
 /* ---- Whether anything else needs the running value ---- */

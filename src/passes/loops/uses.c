@@ -170,6 +170,22 @@ static bool put_steady_value(ir_expr *expr, void *context)
     return false;
 }
 
+bool is_named_object(const object *o)
+{
+    const host_object *host = o->host;
+    return !host || host->kind == HOST_GLOBAL || host->kind == HOST_NULL ||
+           (host->kind == HOST_ARRAY && var_has(host_origin(host), "variable"));
+}
+
+/* Under a directive, to change by another name what all iterations read would be a race. */
+static bool may_alias(const loop_view *l, const region *written, const region *read)
+{
+    const host_object *a = written->object->host, *b = read->object->host;
+    if (!loop_has(l, "unproven") || !a || !b || !a->element || !b->element) return false;
+    return !(is_named_object(written->object) && is_named_object(read->object)) &&
+           (ir_holds_pointers(a->element) || b->element->kind != TYPE_POINTER);
+}
+
 /* Of a variable that it names, the substitution decides. */
 static bool reads_what_changes(const launch_uses *uses, ir_expr *expr)
 {
@@ -178,7 +194,8 @@ static bool reads_what_changes(const launch_uses *uses, ir_expr *expr)
         const ir_var *var = read->object->frame == uses->root ? read->object->var : NULL;
         if (var && var->type->kind < TYPE_ARRAY && expr_mentions(expr, var)) continue;
         FOR_EACH(r, uses->all.regions)
-            if (r->uses & USE_WRITE && regions_meet(r, read)) return true;
+            if (r->uses & USE_WRITE && (regions_meet(r, read) || may_alias(uses->l, r, read)))
+                return true;
     }
     return false;
 }

@@ -33,6 +33,8 @@ launch_uses find_uses(loop_view *l);
 void forget_uses(launch_uses *uses);
 
 bool uses_may_meet(const memory_use *a, const memory_use *b);
+/* Whether it is a variable that the loop names, rather than memory behind a pointer. */
+bool is_named_object(const object *o);
 bool uses_host_memory(const memory_use *use);
 /* Whether each item has its own: it is declared in the launch, or is a variable that that writes.
  */
