@@ -177,13 +177,18 @@ __attribute__((visibility("default"))) int weft_abi_loop_can_read(const void *po
 /* How many bytes lie from a pointer to the end of its allocation, or 0 if that is not known. */
 __attribute__((visibility("default"))) int64_t weft_abi_loop_room(const void *pointer);
 
-/* Other threads may be using the bytes that have not changed. */
-static inline void weft_abi_loop_store_changes(void *to, const void *old, const void *now,
-                                               int64_t bytes)
+/* Other threads may be using what has not changed. `grain` is 1, or the bytes of an element that is
+ * a number. */
+__attribute__((always_inline)) static inline void
+weft_abi_loop_store_changes(void *to, const void *old, const void *now, int64_t bytes,
+                            int64_t grain)
 {
-    for (int64_t k = 0; k < bytes; k++)
-        if (((const char *)old)[k] != ((const char *)now)[k])
-            ((char *)to)[k] = ((const char *)now)[k];
+    for (int64_t k = 0; k < bytes; k += grain) {
+        uint64_t before = 0, after = 0;
+        __builtin_memcpy(&before, (const char *)old + k, (uint64_t)grain);
+        __builtin_memcpy(&after, (const char *)now + k, (uint64_t)grain);
+        if (before != after) __builtin_memcpy((char *)to + k, &after, (uint64_t)grain);
+    }
 }
 
 /* Room for the result of an array's reduction, which lasts until the launcher returns; or NULL. */

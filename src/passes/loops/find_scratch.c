@@ -117,9 +117,12 @@ static void keep(loop_view *l, ir_var *array, const ir_expr *original)
     write_move(write_unagreed(l->before), ir_use(unit, old), ir_copy_expr(unit, original),
                bytes_of_var(unit, array));
     write_move(l->before, ir_use(unit, copy), ir_use(unit, old), bytes_of_var(unit, array));
-    write_support(write_unagreed(l->after), "weft_abi_loop_store_changes",
-                  IR_LIST(ir_copy_expr(unit, original), ir_use(unit, old), ir_use(unit, copy),
-                          bytes_of_var(unit, array)));
+    const ir_type *element = array->type->element;
+    write_support(
+        write_unagreed(l->after), "weft_abi_loop_store_changes",
+        IR_LIST(ir_copy_expr(unit, original), ir_use(unit, old), ir_use(unit, copy),
+                bytes_of_var(unit, array),
+                ir_integer(unit, &ir_i64, ir_is_arithmetic(element) ? element->bytes : 1)));
 
     const ir_block start = move_in_last_item(l, ir_address(unit, ir_use(unit, array)),
                                              ir_use(unit, copy), bytes_of_var(unit, array));
