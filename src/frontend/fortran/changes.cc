@@ -10,8 +10,9 @@ namespace weft
 
 static tree pointer_base(tree pointer)
 {
-    while (is(pointer = stripped(pointer), POINTER_PLUS_EXPR) || is(pointer, SAVE_EXPR))
-        pointer = operand(pointer, 0);
+    while (is(pointer = stripped(pointer), POINTER_PLUS_EXPR) || is(pointer, SAVE_EXPR) ||
+           is(pointer, TARGET_EXPR))
+        pointer = operand(pointer, is(pointer, TARGET_EXPR));
     return pointer;
 }
 

@@ -183,7 +183,12 @@ ir_expr *lower_atomic(lowering &l, tree t)
 {
     tree address = operand(t, 0), type = TREE_TYPE(TREE_TYPE(address));
     tree value = is(t, OMP_ATOMIC_READ) ? NULL_TREE : operand(t, 1);
-    if (is(address, SAVE_EXPR)) value_of(l, address);
+    if (is(address, SAVE_EXPR) || is(address, TARGET_EXPR)) value_of(l, address);
+    visit(value, [&](tree node) { /* what `compare` finds is used after the section too */
+                                  if (is(node, TARGET_EXPR) && !l.bindings.count(operand(node, 0)))
+                                      lower_statement(l, operand(node, 0));
+                                  return true;
+    });
     tree target = build_fold_indirect_ref(address);
     ir_expr *result = is(t, OMP_ATOMIC) ? nullptr : new_local(l, "captured", type_of(l, type));
     const bool reads = value && find_node(value, [&](tree node) { return same(node, target); });

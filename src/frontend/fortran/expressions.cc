@@ -228,9 +228,8 @@ static ir_expr *unconverted_value(lowering &l, tree t, const ir_type *type)
     case COMPOUND_EXPR: lower_statement(l, operand(t, 0)); return value_of(l, operand(t, 1));
     case MODIFY_EXPR: lower_statement(l, t); return value_of(l, operand(t, 0));
     case TARGET_EXPR:
-        if (!l.bindings.count(operand(t, 0))) {
-            ir_expr *slot = new_local(l, "value", type);
-            l.bindings[operand(t, 0)] = slot;
+        if (l.initialised.insert(t).second) {
+            if (!l.bindings.count(operand(t, 0))) lower_statement(l, operand(t, 0));
             if (VOID_TYPE_P(TREE_TYPE(operand(t, 1))))
                 lower_statement(l, operand(t, 1));
             else

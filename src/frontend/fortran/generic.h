@@ -14,6 +14,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/abi_loop.h>
+
 // clang-format off
 #include <gcc-plugin.h>
 #include <tree.h>

@@ -6,9 +6,6 @@
 namespace weft
 {
 
-/* Those of <weft/abi_loop.h>, which is not C++. */
-enum { TEAM_WORDS = 32, STEP_OPEN = 0, STEP_JOIN = 1, STEP_LEAVE = 2, LOOP_END = 1, LOOP_MET = 2 };
-
 /* Fewer are not worth a call. A sum of fewer is added in order, on every device. */
 enum { FEWEST_ELEMENTS = 64 };
 
@@ -187,10 +184,10 @@ static void add_loop_hook(const host_loop &loop)
     for (const capture &each : loop.captures) launch.push_back(store_capture(block, each));
     launch.push_back(assignment(answer, build_call_expr(hook, 1, pointer_to(block))));
     tree wait = loop.shares && !find_clause(loop.chain[0], OMP_CLAUSE_NOWAIT)
-                    ? when(differs(answer, LOOP_MET),
+                    ? when(differs(answer, WEFT_ABI_LOOP_MET),
                            build_call_expr(builtin_decl_explicit(BUILT_IN_GOMP_BARRIER), 0))
                     : build_empty_stmt(UNKNOWN_LOCATION);
-    tree end = build_call_expr(hook, 1, build_int_cst(ptr_type_node, LOOP_END));
+    tree end = build_call_expr(hook, 1, build_int_cst(ptr_type_node, intptr_t(WEFT_ABI_LOOP_END)));
     tree condition = may_launch(loop, hook);
     *loop.slot =
         scope({is_tried, answer},
@@ -213,7 +210,7 @@ static void add_region_hook(const host_region &region)
 {
     tree construct = *region.slot, function = DECL_CONTEXT(region.flag);
     tree hook = declare_hook(region.hook, integer_type_node);
-    tree team = words_variable(function, TEAM_WORDS, "weft_team");
+    tree team = words_variable(function, WEFT_ABI_TEAM_WORDS, "weft_team");
     tree has_team = new_variable(function, boolean_type_node, "weft_has_team");
     const auto step = [&](int which) {
         return build_call_expr(hook, 2, pointer_to(team), build_int_cst(integer_type_node, which));
@@ -228,14 +225,14 @@ static void add_region_hook(const host_region &region)
     add_clause(construct, OMP_CLAUSE_FIRSTPRIVATE, region.flag);
     OMP_PARALLEL_COMBINED(construct) = 0;
     tree body = build3(BIND_EXPR, void_type_node, NULL_TREE,
-                       sequence({when(region.flag, step(STEP_JOIN)), OMP_BODY(construct),
-                                 when(region.flag, step(STEP_LEAVE))}),
+                       sequence({when(region.flag, step(WEFT_ABI_JOIN)), OMP_BODY(construct),
+                                 when(region.flag, step(WEFT_ABI_LEAVE))}),
                        NULL_TREE);
     TREE_SIDE_EFFECTS(body) = 1;
     OMP_BODY(construct) = body;
     *region.slot = scope({team, has_team, region.flag},
                          {assignment(region.flag, is_hooked), assignment(has_team, wanted),
-                          when(both(region.flag, differs(step(STEP_OPEN), 0)),
+                          when(both(region.flag, differs(step(WEFT_ABI_OPEN), 0)),
                                assignment(has_team, boolean_false_node)),
                           construct});
 }

@@ -45,6 +45,7 @@ struct lowering {
     /* Each is an lvalue, or the value of a pointer that stands for a variable. Uses copy them. */
     std::map<tree, ir_expr *> bindings = {};
     std::map<tree, ir_expr *> saved = {}; /* SAVE_EXPRs */
+    std::set<tree> initialised = {};      /* TARGET_EXPRs */
     std::map<tree, int> labels = {};
     std::set<tree> placed_labels = {};
     std::set<tree> unsized = {}; /* arrays that are declared where their length is known */

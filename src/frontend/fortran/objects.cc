@@ -220,6 +220,10 @@ ir_expr *address_of(lowering &l, tree t)
                        "a device cannot take the address of a procedure");
     const ir_type *type = ir_pointer_type(l.unit, type_of(l, TREE_TYPE(t)));
     if (is(t, CONST_DECL)) t = DECL_INITIAL(t);
+    if (is(t, TARGET_EXPR)) { /* a temporary, which its first use sets */
+        value_of(l, t);
+        t = operand(t, 0);
+    }
     if (is(t, ARRAY_REF)) return converted(l, element_address(l, t), type);
     if (is(t, INDIRECT_REF)) return pointer_value(l, operand(t, 0), type);
     if (is(t, MEM_REF)) return advanced(l, pointer_value(l, operand(t, 0), type), operand(t, 1));

@@ -2,7 +2,9 @@
  * type, bound and clause as the user's own compiler resolved it. Its arguments:
  *
  *     output=FILE   gets the contents of a note; see driver/stored_ir.c
- *     tag=HEX  debugging  vendor-math      as in ir_unit */
+ *     tag=HEX  debugging  vendor-math      as in ir_unit
+ *
+ * shapes.h reads gfortran's idioms, lower.h makes IR of them, and host.h finds the loops. */
 #include "host.h"
 
 #include <diagnostic-core.h>

@@ -58,6 +58,7 @@ bool is_own(const host_loop &loop, tree decl)
                                               : is(first, OACC_LOOP) ? OACC_PARALLEL
                                                                      : OMP_TEAMS);
     if (!first || is(first, OMP_PARALLEL) || is(first, OMP_TEAMS)) return false;
+    if (!team && is(first, OMP_LOOP)) team = construct_around(loop.around, OMP_PARALLEL);
     if (!team) return loop.shares && !is_static(decl) && !alias_target(decl);
     for (auto each = std::find(loop.around.begin(), loop.around.end(), team);
          each != loop.around.end(); ++each)

@@ -76,6 +76,24 @@ program devices
   end do
   print *, sums
 
+  next = 0
+  !$omp parallel do private(ticket, k)
+  do i = 1, n ! kernel
+    k = -1
+    ticket = 0
+    do while (k /= ticket)
+      k = ticket
+      !$omp atomic compare capture
+      if (next == k) then
+        next = k + i
+      else
+        ticket = next
+      end if
+      !$omp end atomic
+    end do
+  end do
+  print *, next
+
   !$omp parallel workshare
   b = a + 1 ! kernel
   a(2:n, :) = b(:n - 1, :)*2 ! kernel
