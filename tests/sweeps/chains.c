@@ -182,14 +182,30 @@ static void guarded(int n, int steps)
     show("v", v, cells);
 }
 
+/* No sweep: a GPU could not hold this private array for each of its threads. */
+static void vast(int n, int steps)
+{
+    enum { PRIVATE = 40000 };
+    double *u = filled((size_t)n, 1);
+#pragma omp parallel for
+    for (int i = 0; i < n; i++) {
+        double own[PRIVATE];
+        for (int k = 0; k < PRIVATE; k++) own[k] = u[i] * k;
+        u[i] = own[(i * 977 + steps) % PRIVATE];
+    }
+    show("u", u, (size_t)n);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(int n, int steps);
         int side;
-    } chains[] = {{"jacobi", jacobi, 61},       {"heat", heat, 22},     {"wave", wave, 53},
-                  {"diffusion", diffusion, 47}, {"upwind", upwind, 50}, {"guarded", guarded, 45}};
+    } chains[] = {{"jacobi", jacobi, 61}, {"heat", heat, 22},
+                  {"wave", wave, 53},     {"diffusion", diffusion, 47},
+                  {"upwind", upwind, 50}, {"guarded", guarded, 45},
+                  {"vast", vast, 9}};
     for (size_t k = 0; k < sizeof chains / sizeof *chains; k++)
         if (argc < 2 || strcmp(argv[1], chains[k].name) == 0)
             chains[k].run(argc > 2 ? atoi(argv[2]) : chains[k].side, argc > 3 ? atoi(argv[3]) : 3);

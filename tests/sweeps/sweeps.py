@@ -37,9 +37,10 @@ def build(folder):
 def compare(folder, runner, **settings):
     build(folder)
     for name, launches in LAUNCHES.items():
-        expected = run(["./plain", name], folder, OMP_NUM_THREADS="1").stdout
+        size = [name, "14" if name == "heat" else "30"] if runner else [name]
+        expected = run(["./plain", *size], folder, OMP_NUM_THREADS="1").stdout
         fused = run(
-            [*runner, "./wrapped", name], folder, WEFT_FUSION="force", WEFT_LOG="info", **settings
+            [*runner, "./wrapped", *size], folder, WEFT_FUSION="force", WEFT_LOG="info", **settings
         )
         lengths = [int(n) for n in re.findall(r"a sweep of (\d+) launches", fused.stderr)]
         if max(lengths, default=0) < launches or "declines" in fused.stderr:
@@ -77,6 +78,9 @@ def plans(folder, mock):
         saved, whole = (sum(float(row[k]) for row in rows) for k in range(2))
         if not rows or "declines" in log or whole / (whole - saved) < gain:
             raise Failure(f"{name} does not move {gain} times fewer bytes:\n{log}")
+    kept = run(["./wrapped", "vast"], folder, WEFT_PROFILE="1", **settings)
+    if kept.stdout != run(["./plain", "vast"], folder).stdout or "private" not in kept.stderr:
+        raise Failure(f"a loop with a vast private array should stay on the host:\n{kept.stderr}")
     return None
 
 

@@ -6,10 +6,12 @@
 
 #include "backends/gpu/layout.h"
 #include "support/locals.h"
+#include "support/range.h"
 
 enum {
     NARROW_LIMIT = 1 << 30,
     RESIDENT_THREADS = 2048, /* of a compute unit */
+    FEW_THREADS = 32,
     LONG_ROW = 1024,
     MANY_ROWS = 32,
     MOST_BINS_A_BLOCK = 2048, /* to finish, before a second launch is quicker */
@@ -127,12 +129,24 @@ static void choose_for_range(const struct gpu_limits *limits, const struct launc
     choices->loops = !choose_tile(limits, launches, choices) || choices->spilled || has_reduction;
 }
 
+/* A few long items, such as the planes of a solver, would all go to a few compute units. */
+static uint32_t threads_for_range(const struct gpu_limits *limits, const struct launch *launch)
+{
+    const weft_abi_kernel *kernel = launch->kernel;
+    const uint32_t usual = gpu_threads(limits, launch);
+    const uint32_t few = limits->wave > FEW_THREADS ? limits->wave : FEW_THREADS;
+    const bool spreads = kernel->item_cost == UINT32_MAX && !(kernel->flags & WEFT_ABI_GROUPS) &&
+                         !kernel->gpu->has_lanes && few < usual &&
+                         (uint64_t)range_items(&launch->range) < limits->compute_units * usual / 2;
+    return spreads ? few : usual;
+}
+
 static weft_status choose_one(const struct gpu_limits *limits, const struct launch *launch,
                               struct gpu_choices *choices)
 {
     const weft_abi_gpu_kernel *gpu = launch->kernel->gpu;
     *choices = (struct gpu_choices){.is_disjoint = is_disjoint(launch),
-                                    .threads = gpu_threads(limits, launch),
+                                    .threads = threads_for_range(limits, launch),
                                     .width = gpu->width,
                                     .rows = gpu->rows,
                                     .depth = gpu->depth};
@@ -196,6 +210,7 @@ static bool is_same_run(const struct gpu_variant *a, const struct gpu_variant *b
     return !memcmp(&a->choices, &b->choices, sizeof a->choices) &&
            !memcmp(a->parts, b->parts, sizeof a->parts) &&
            !memcmp(a->slot_of, b->slot_of, sizeof a->slot_of) &&
+           /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its padding is zeros. */
            (a->sweep && b->sweep ? !memcmp(a->sweep, b->sweep, sizeof *a->sweep)
                                  : a->sweep == b->sweep);
 }
@@ -212,6 +227,9 @@ static weft_status find_fused(const struct gpu_limits *limits, const struct laun
         choose_for_range(limits, launches, count, &v.choices);
     }
     complete(limits, &v);
+    if (FIXED_PARAMETER_BYTES + (FIXED_POINTERS + v.slot_count) * limits->pointer_bytes >
+        limits->parameter_bytes)
+        return fail(WEFT_ERROR_UNSUPPORTED, "a kernel cannot take so many arrays");
     int sweeps = 0;
     for (*program = *launches->cache; *program; *program = (*program)->next) {
         if (is_same_run(&(*program)->variant, &v)) return WEFT_OK;

@@ -2,12 +2,15 @@
  * knows of its memory. */
 #include "runtime/loops/attempt.h"
 
+#include <inttypes.h>
+
 #include "runtime/core/lock.h"
 #include "runtime/loops/failure.h"
 #include "runtime/loops/overwrites.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/walk.h"
 #include "runtime/queue/launch.h"
+#include "support/locals.h"
 
 /* ---- Whose memory it writes ---- */
 
@@ -48,9 +51,27 @@ static bool owns_are_shared(const weft_abi_attempt *attempt, const struct work *
     return true;
 }
 
+/* A GPU's driver reserves local arrays for every thread that the device can hold, and says that it
+ * cannot only when it is too late for the host to run the loop. */
+static weft_status check_private_arrays(const weft_device *device, const struct launch *launch)
+{
+    enum { RESIDENT_THREADS = 2048 };
+    const weft_device_properties *p = &device->properties;
+    const uint64_t bytes =
+        launch->kernel->locals.live_bytes + capacity_bytes(launch->kernel, launch->arguments);
+    if (p->type != WEFT_DEVICE_GPU ||
+        (double)bytes * RESIDENT_THREADS * p->compute_units <= (double)p->memory_bytes / 2)
+        return WEFT_OK;
+    return fail(WEFT_ERROR_UNSUPPORTED,
+                "its private arrays take %" PRIu64
+                " bytes a thread, which is over half of %s's memory",
+                bytes, p->selector);
+}
+
 static weft_status review(struct reviewer *reviewer, struct work *work)
 {
     weft_abi_attempt *attempt = (weft_abi_attempt *)reviewer;
+    TRY(check_private_arrays(attempt->device, &work->launch));
     TRY(aparts_check(&attempt->aparts, work));
     work->launch.owns_are_shared = owns_are_shared(attempt, work);
     if (!device_is_on_cpu(attempt->device)) overwrites_find(work, attempt->device);

@@ -15,9 +15,9 @@ typedef struct {
     int written_count;                     /* of the rings, which come first */
 } drafter;
 
-#define FOR_TAPS(tap, sweep, stage)                                  \
-    for (struct sweep_tap *tap = (sweep)->taps + (stage)->first_tap; \
-         tap < (sweep)->taps + (stage)->first_tap + (stage)->tap_count; tap++)
+#define FOR_TAPS(tap, sweep, stage)                                     \
+    for (struct sweep_tap * (tap) = (sweep)->taps + (stage)->first_tap; \
+         (tap) < (sweep)->taps + (stage)->first_tap + (stage)->tap_count; (tap)++)
 
 static int least(int a, int b)
 {

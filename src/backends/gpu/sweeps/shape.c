@@ -20,6 +20,7 @@ static const double stage_cost = 5, tap_cost = 1, direct_cost = 4, transfer_cost
 enum {
     RESIDENT_THREADS = 1024, /* which leaves each 64 registers */
     MOST_RESIDENT = 8,
+    SURE_THREADS = 256,
     MOST_LOCAL_BYTES = 227 << 10,
     RESERVED_BYTES = 1024, /* of local memory, by the driver for each block */
     MOST_AHEAD = 12,       /* numbers that a thread holds for the next turn */
@@ -194,13 +195,14 @@ static void cut(struct draft *draft, int d, int64_t own)
     s->own[d] = d == X ? least(own, length) : divide_up(length, s->tiles[d]);
 }
 
-/* What reductions take, at most. */
+/* What reductions take. Any more cells of theirs go to global memory if they must. */
 static int64_t frame_bytes(const struct draft *draft, const struct gpu_limits *limits)
 {
-    enum { GATHER_BYTES = 16 };
+    enum { GATHER_BYTES = 16, CELL_BYTES = 2048 };
     for (int k = 0; k < draft->sweep.stage_count; k++)
         if (draft->pieces[k]->reduces)
-            return (int64_t)gpu_gather_bytes(limits, GATHER_BYTES, false, draft->sweep.threads);
+            return CELL_BYTES +
+                   (int64_t)gpu_gather_bytes(limits, GATHER_BYTES, false, draft->sweep.threads);
     return 0;
 }
 
@@ -214,7 +216,9 @@ static bool take_shape(struct draft *draft, const struct gpu_limits *limits,
     const int64_t bytes = s->local_bytes + frame_bytes(draft, limits);
     const int64_t room = least((int64_t)limits->local_bytes, MOST_LOCAL_BYTES);
     if (bytes > room || (uint32_t)shape.threads > limits->threads) return false;
-    s->is_static = (size_t)bytes <= limits->static_local_bytes;
+    /* Unlike launch bounds, OpenCL does not promise that a large block will get its registers. */
+    if (limits->dialect == GPU_OPENCL && shape.threads > SURE_THREADS) return false;
+    s->is_static = bytes == s->local_bytes && (size_t)bytes <= limits->static_local_bytes;
     s->resident = (int32_t)least(
         least((room + RESERVED_BYTES) / (bytes + RESERVED_BYTES), RESIDENT_THREADS / shape.threads),
         MOST_RESIDENT);

@@ -68,8 +68,8 @@ ir_expr *is_within(const gpu_builder *b, sweep_writer *w, const spot *s, const s
 ir_expr *slice_meets(const gpu_builder *b, sweep_writer *w, int64_t age, const struct box *reach,
                      const struct box *box);
 /* Once all of those have been asked: what comes before the turns, and what starts each. */
-void declare_masks(const gpu_builder *b, const sweep_writer *w);
-void update_masks(const gpu_builder *b, const sweep_writer *w);
+void declare_masks(const gpu_builder *outer, const sweep_writer *w);
+void update_masks(const gpu_builder *outer, const sweep_writer *w);
 
 /* ---- rings.c ---- */
 
@@ -87,6 +87,6 @@ void save_halos(const gpu_builder *b, sweep_writer *w);
 
 /* ---- stages.c ---- */
 
-void run_stage_on_slice(const gpu_builder *b, sweep_writer *w, const struct sweep_stage *stage);
+void run_stage_on_slice(const gpu_builder *outer, sweep_writer *w, const struct sweep_stage *stage);
 
 #endif
