@@ -190,7 +190,8 @@ static void vast(int n, int steps)
 #pragma omp parallel for
     for (int i = 0; i < n; i++) {
         double own[PRIVATE];
-        for (int k = 0; k < PRIVATE; k++) own[k] = u[i] * k;
+        own[0] = u[i];
+        for (int k = 1; k < PRIVATE; k++) own[k] = 0.5 * own[k / 2] + k;
         u[i] = own[(i * 977 + steps) % PRIVATE];
     }
     show("u", u, (size_t)n);

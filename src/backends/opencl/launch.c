@@ -148,7 +148,8 @@ weft_status opencl_prepare(void *opaque, const struct launch *launches, size_t c
 
 void opencl_foresee(void *device, const weft_abi_kernel *kernel, void **cache)
 {
-    if (kernel->bounds) return;
+    /* Oclgrind may crash if two threads build programs at once. */
+    if (kernel->bounds || ((const struct opencl_device *)device)->is_oclgrind) return;
     const struct launch launch = {kernel, .cache = cache};
     const struct gpu_limits limits = limits_for(device, &launch, 1);
     gpu_foresee(&limits, &(struct gpu_builder){device, opencl_build}, &launch);
