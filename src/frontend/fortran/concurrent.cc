@@ -76,7 +76,8 @@ static bool take_mask(statements &list, size_t first, size_t second)
     const auto test = find_code(work->body, COND_EXPR);
     test->code = build3_loc(EXPR_LOCATION(test->code), COND_EXPR, void_type_node,
                             operand(store->code, 1), operand(test->code, 1), NULL_TREE);
-    work->body.insert(test, masks->body.begin(), store);
+    /* With a step that varies, each nest starts by working out the index from its own counter. */
+    work->body.insert(test, masks->body.begin() + (masks->counter != masks->index), store);
     drop_mask_array(work->body, index, array);
     list.erase(list.begin() + long(first));
     drop_mask_array(list, index, array);

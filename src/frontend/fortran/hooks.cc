@@ -187,7 +187,8 @@ static void add_loop_hook(const host_loop &loop)
                     ? when(differs(answer, WEFT_ABI_LOOP_MET),
                            build_call_expr(builtin_decl_explicit(BUILT_IN_GOMP_BARRIER), 0))
                     : build_empty_stmt(UNKNOWN_LOCATION);
-    tree end = build_call_expr(hook, 1, build_int_cst(ptr_type_node, intptr_t(WEFT_ABI_LOOP_END)));
+    const void *const ending = WEFT_ABI_LOOP_END;
+    tree end = build_call_expr(hook, 1, build_int_cst(ptr_type_node, intptr_t(ending)));
     tree condition = may_launch(loop, hook);
     *loop.slot =
         scope({is_tried, answer},

@@ -203,11 +203,9 @@ static bool survey_unmarked_loop(survey &s, const statement &each,
         if (scope && EXPR_HAS_LOCATION(scope))
             loop.place = start_of_statement(EXPR_LOCATION(scope));
         if (read.is_masked && !(scope && widen_to_mask(s, scope, loop))) return false;
-    } else if (read.is_masked) {
-        return false;
-    } else if (is_kernels_loop(s, each)) {
+    } else if (!read.is_masked && is_kernels_loop(s, each)) {
         loop.words = "acc kernels";
-    } else if (read.form == loop_form::array && is_run_once(s.around)) {
+    } else if (!read.is_masked && read.form == loop_form::array && is_run_once(s.around)) {
         loop.words = "array statement";
         loop.is_optional = true;
     } else {

@@ -28,6 +28,9 @@ program concurrent
       order(i) = twice
     end block
   end do
+  do concurrent (i = n*m:1:step, mod(i, 3) == 0) ! kernel
+    order(i) = -i
+  end do
   print *, order(n*m:n*m - 99:step)
 
   fixed = 2*a + b ! kernel
