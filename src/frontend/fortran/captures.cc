@@ -375,6 +375,22 @@ static bool stays_global(const lowering &l, tree decl)
     return !target && !is_left_to_compiler(*l.loop, decl, decl);
 }
 
+/* Whether it is the running total of a `sum` or a `dot_product`, whose order Fortran leaves open.
+ */
+static bool is_intrinsic_sum(const host_loop &site, tree decl)
+{
+    if (!site.unmarked() || site.unmarked()->form != loop_form::array || !is_temporary(decl, "val"))
+        return false;
+    int sums = 0, uses = 0;
+    visit(site.code, [&](tree t) {
+        tree value = is(t, MODIFY_EXPR) && operand(t, 0) == decl ? operand(t, 1) : NULL_TREE;
+        sums += is(value, PLUS_EXPR) && (operand(value, 0) == decl || operand(value, 1) == decl);
+        uses += t == decl;
+        return true;
+    });
+    return sums && uses == 2 * sums;
+}
+
 static void capture_shared(lowering &l, tree decl)
 {
     loop_frame &frame = *l.loop;
@@ -391,7 +407,10 @@ static void capture_shared(lowering &l, tree decl)
         !is_live_before(frame.graph, frame.site, decl))
         return capture_copy(l, decl, COPY_PRIVATE);
     ir_var *var = capture_address(l, decl, false);
-    if (is_left) mark(l, var, "own");
+    if (is_intrinsic_sum(frame.site, decl))
+        var->reduction = REDUCE_SUM;
+    else if (is_left)
+        mark(l, var, "own");
     if (is_changed_own && !is_live_elsewhere(frame.graph, frame.site, decl)) mark(l, var, "dead");
     ir_expr *address = ir_use(l.unit, var);
     frame.shared[decl] = l.bindings[decl] = object == decl ? pointee(l, address) : address;
