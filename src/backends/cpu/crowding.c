@@ -2,20 +2,21 @@
  * becomes crowded is soon noticed, and so are rests, for one that becomes quiet. */
 #include "backends/cpu/crowding.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { FIRST_REST_FACTOR = 4, REST_GROWTH = 4, MOST_REST_FACTOR = 64, LINE_BYTES = 128 };
 
-/* Leaves the line empty if there is no such file. */
+/* Leaves the line empty if there is no such file. A launch allocates nothing, so not stdio. */
 static void read_line(const char *path, char line[LINE_BYTES])
 {
-    FILE *file = fopen(path, "re");
-    if (!file || !fgets(line, LINE_BYTES, file)) line[0] = 0;
-    if (file) fclose(file);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t bytes = file < 0 ? 0 : read(file, line, LINE_BYTES - 1);
+    line[bytes > 0 ? bytes : 0] = 0;
+    if (file >= 0) close(file);
 }
 
 static struct core_time core_time_of_caller(void)
