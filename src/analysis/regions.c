@@ -29,7 +29,7 @@ struct regions {
         const char *key;
         loop_state *value;
     } *loops;
-    bool has_obstacles;
+    bool has_obstacles, starts_threads;
     bool asks_sizes, sets_sizes; /* of its teams, anywhere in the program */
 };
 
@@ -184,6 +184,7 @@ static void add_fact(regions *r, const fact *f)
         shput(r->functions, f->name, is_second ? NULL : f);
     }
     r->asks_sizes |= calls(f, "omp_get_max_threads*");
+    r->starts_threads |= calls(f, "pthread_create thrd_create");
     r->sets_sizes |= calls(f, "omp_set_num_threads*");
     if (f->kind == FACT_REGION) LIST_PUSH(r->memory, r->all, f);
     if (f->kind == FACT_LOOP) LIST_PUSH(r->memory, r->all_loops, f);
@@ -233,8 +234,11 @@ static void find_obstacles(regions *r)
     }
 }
 
-const char *regions_obstacle(regions *r, const char *hook)
+const char *regions_obstacle(regions *r, const char *hook, bool excludes)
 {
+    if (excludes && r->starts_threads)
+        return "it has atomic or critical updates, and the program starts threads of its own, "
+               "which may make them too";
     if (!r->has_obstacles) find_obstacles(r);
     r->has_obstacles = true;
     const loop_state *loop = shget(r->loops, hook);

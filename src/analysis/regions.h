@@ -14,8 +14,9 @@ void regions_close(regions *r);
 bool regions_add_file(regions *r, const char *sketch);
 void regions_add_loop(regions *r, const char *hook, bool shares, bool is_kernel, bool reads_own);
 
-/* Why no region that reaches this loop lets it be a launch; or NULL. */
-const char *regions_obstacle(regions *r, const char *hook);
+/* Why the code around this loop does not let it be a launch; or NULL. A loop `excludes` if it has
+ * atomic or critical updates. */
+const char *regions_obstacle(regions *r, const char *hook, bool excludes);
 
 /* Those regions whose loops may be launches. */
 region_verdicts regions_judge(regions *r);

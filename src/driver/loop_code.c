@@ -124,10 +124,12 @@ static const char *verdicts_of(const ir_unit *unit)
     FOR_EACH(kernel, unit->kernels) {
         const char *mapping = ir_attribute_text((*kernel)->attributes, "mapping");
         const char *race = ir_attribute_text((*kernel)->attributes, "refusal");
+        const char *kind =
+            arena_format(unit->memory, "kernel%s%s",
+                         ir_attribute_of((*kernel)->attributes, "reads_own") ? " reads_own" : "",
+                         ir_attribute_of((*kernel)->attributes, "excludes") ? " excludes" : "");
         WORDS_ADD(unit->memory, &verdicts, ir_symbol_of((*kernel)->attributes),
-                  race                                                  ? "host"
-                  : ir_attribute_of((*kernel)->attributes, "reads_own") ? "kernel of own values"
-                                                                        : "kernel",
+                  race ? "host" : kind,
                   race      ? race
                   : mapping ? mapping
                             : "");

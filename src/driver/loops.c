@@ -134,7 +134,8 @@ static void take_verdicts(arena *memory, loop_batch *batch, const batch_task *ta
         FOR_EACH(loop, batch->loops) {
             if (strcmp((*loop)->hook, verdicts.items[k]) != 0) continue;
             *(is_kernel ? &(*loop)->mapping : &(*loop)->refusal) = verdicts.items[k + 2];
-            (*loop)->reads_own = ends_with(verdicts.items[k + 1], "own values");
+            (*loop)->reads_own = strstr(verdicts.items[k + 1], "reads_own");
+            (*loop)->excludes = strstr(verdicts.items[k + 1], "excludes");
         }
     }
     batch->object = task->object;
@@ -225,7 +226,7 @@ static void refuse_for_regions(linked_loops *all)
     FOR_EACH(batch, all->batches) {
         FOR_EACH(loop, (*batch)->loops) {
             if ((*loop)->refusal) continue;
-            (*loop)->refusal = regions_obstacle(r, (*loop)->hook);
+            (*loop)->refusal = regions_obstacle(r, (*loop)->hook, (*loop)->excludes);
             if ((*loop)->refusal) (*batch)->is_settled = false;
         }
     }

@@ -10,9 +10,9 @@ typedef struct {
     const char *hook, *file;
     int line;
     bool is_optional;
-    bool reads_own;      /* see passes/loops/loops.h */
-    const char *refusal; /* why it stays on the host; or NULL */
-    const char *mapping; /* otherwise, once it has its code */
+    bool reads_own, excludes; /* see passes/loops/loops.h */
+    const char *refusal;      /* why it stays on the host; or NULL */
+    const char *mapping;      /* otherwise, once it has its code */
 } program_loop;
 typedef LIST(program_loop *) program_loops;
 

@@ -16,6 +16,9 @@
 
 enum { RUNS_BEFORE_REST = 64, LONGEST_REST = 4096 };
 
+static const char shared_updates[] =
+    "it has atomic or critical updates, and threads that do not share it may make them too";
+
 const char *floating_obstacle(bool may_flush)
 {
 #ifdef __x86_64__
@@ -36,11 +39,30 @@ const char *floating_obstacle(bool may_flush)
 
 /* ---- One thread's attempt ---- */
 
+/* The link cannot see the threads of a library's caller. Once a second one brings a loop with
+ * atomic or critical updates, it waits for the launch in hand, and all such loops go to the host.
+ */
+static bool try_exclusively(weft_abi_attempt *attempt, void *captures)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const struct host_thread *first;
+    static bool is_contested;
+    pthread_mutex_lock(&lock);
+    if (!first) first = attempt->thread;
+    is_contested |= first != attempt->thread;
+    const bool is_launched = is_contested ? attempt_refuse(attempt, shared_updates)
+                                          : attempt->loop->launcher(captures, attempt);
+    pthread_mutex_unlock(&lock);
+    return is_launched;
+}
+
 static bool try_launcher(weft_abi_attempt *attempt, void *captures, const char *difference)
 {
     const weft_abi_loop *loop = attempt->loop;
     const char *obstacle = floating_obstacle(loop->kernel->flags & WEFT_ABI_CONTRACTS);
     if (obstacle) return attempt_refuse(attempt, obstacle);
+    if (!difference && loop->flags & WEFT_ABI_LOOP_EXCLUDES)
+        return try_exclusively(attempt, captures);
     if (!difference) return loop->launcher(captures, attempt);
     char reason[256];
     snprintf(reason, sizeof reason, "the threads of its team differ in '%s'", difference);
@@ -196,9 +218,7 @@ static int run(const weft_abi_module *module, const weft_abi_loop *loop, void *c
 {
     weft_abi_attempt attempt = {.module = module, .loop = loop, .thread = &this_thread};
     if (loop->flags & WEFT_ABI_LOOP_EXCLUDES && has_outsiders(module, loop)) {
-        leave_to_host(module, loop,
-                      "it has atomic or critical updates, and threads that do not share it may "
-                      "make them too");
+        leave_to_host(module, loop, shared_updates);
         return false;
     }
     if (!(loop->flags & WEFT_ABI_LOOP_SHARES)) return run_by_itself(&attempt, captures);
