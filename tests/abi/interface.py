@@ -33,7 +33,9 @@ def output(*command: str | Path) -> str:
 
 
 def exports_of(library: Path) -> list[str]:
-    symbols = output("nm", "--dynamic", "--defined-only", "--format=just-symbols", library)
+    symbols = output(
+        "nm", "-D", "--extern-only", "--defined-only", "--format=just-symbols", library
+    )
     return sorted({name for name in symbols.split() if not LINKERS_OWN.fullmatch(name)})
 
 
