@@ -144,7 +144,8 @@ static FILE *analyse(ir_unit *unit)
     const int saved = dup(STDERR_FILENO);
     assert_true(messages && saved >= 0);
     dup2(fileno(messages), STDERR_FILENO);
-    c_source file = {.memory = unit->memory, .expanded = source};
+    const char *text = clang_getFileContents(source, clang_getFile(source, unit->file), NULL);
+    c_source file = {.memory = unit->memory, .expanded = source, .text = text};
     lower_unit(unit, &file);
     source_forget_places(&file);
     const bool is_lowered = !unit->error_count;
