@@ -77,6 +77,13 @@ static ir_expr *loaded(const atomic *a, ir_block body, ir_expr *value)
     return NULL;
 }
 
+/* Such as the result of a comparison, which the section sets and then reads. */
+static bool is_iterations_own(const ir_expr *lvalue)
+{
+    const ir_var *var = root_var(lvalue);
+    return var && var->storage != VAR_GLOBAL;
+}
+
 static ir_expr *location_of(atomic *a, const ir_stmt *section)
 {
     const char *form = ir_attribute_text(section->attributes, "atomic");
@@ -86,6 +93,7 @@ static ir_expr *location_of(atomic *a, const ir_stmt *section)
     const ir_stmt *last = s.stores.items[s.stores.count - 1];
     if (!strcmp(form, "read")) return loaded(a, section->body, last->value);
     FOR_EACH(store, s.stores) {
+        if (is_iterations_own((*store)->target)) continue;
         a->location = (*store)->target;
         a->found = false;
         FOR_EACH(value, s.values) ir_walk_expr(*value, &(ir_visitor){NULL, find_location, a});
@@ -273,9 +281,8 @@ static void lower(loop_view *l, ir_stmt *section, bool may_wait)
     ir_unit *unit = l->unit;
     atomic a = {.unit = unit};
     a.location = ir_copy_expr(unit, location_of(&a, section));
-    const ir_var *var = a.location ? root_var(a.location) : NULL;
     section->attributes = NULL;
-    if (!a.location || (var && var->storage != VAR_GLOBAL)) return;
+    if (!a.location || is_iterations_own(a.location)) return;
     if (!ir_is_arithmetic(a.location->type)) {
         ir_error(unit, section->place, "a device has atomics only for integers and real numbers");
         return;

@@ -78,7 +78,7 @@ program devices
 
   next = 0
   !$omp parallel do private(ticket, k)
-  do i = 1, n ! kernel
+  do i = 1, n ! host: waiting for another
     k = -1
     ticket = 0
     do while (k /= ticket)
@@ -93,6 +93,22 @@ program devices
     end do
   end do
   print *, next
+
+  next = 0
+  k = 0
+  !$omp parallel do private(ticket) reduction(+:k)
+  do i = 1, n ! kernel: atomics
+    ticket = 0
+    !$omp atomic compare capture
+    if (next == 0) then
+      next = 7
+    else
+      ticket = next
+    end if
+    !$omp end atomic
+    k = k + ticket
+  end do
+  print *, next, k
 
   !$omp parallel workshare
   b = a + 1 ! kernel
