@@ -4,9 +4,11 @@
 
 #include <link.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "runtime/core/lock.h"
 #include "runtime/interpose/wrapper.h"
@@ -50,6 +52,14 @@ void clock_is_read(void *caller)
     thread_finish_loops(thread);
 }
 
+/* A sanitizer's allocator reads this clock, even inside the dlsym that looks for the next one. */
+WRAPPER(int, clock_gettime, (clockid_t clock, struct timespec *now))
+{
+    if (threads_have_launched) clock_is_read(__builtin_return_address(0));
+    if (!wrapper_clock_gettime.next) return (int)syscall(SYS_clock_gettime, clock, now);
+    return NEXT(clock_gettime)(clock, now);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CLOCK(type, name, parameters, arguments)                               \
     WRAPPER(type, name, parameters)                                            \
@@ -60,7 +70,6 @@ void clock_is_read(void *caller)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 // clang-format off
-CLOCK(int, clock_gettime, (clockid_t clock, struct timespec *now), (clock, now))
 CLOCK(int, gettimeofday, (struct timeval *now, void *zone), (now, zone))
 CLOCK(int, timespec_get, (struct timespec *now, int base), (now, base))
 CLOCK(time_t, time, (time_t *now), (now))
