@@ -14,7 +14,7 @@ program concurrent
     t = modulo(5*i + j*j, 17)
     a(i, j) = t - 4
   end do
-  b = 0 ! kernel
+  b = 0
   do concurrent (i = 2:n:2, j = m:1:-1, a(i, j) > 0) ! kernel
     b(i - 1, j) = half(a(i, j))
   end do
