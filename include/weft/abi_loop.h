@@ -90,10 +90,11 @@ typedef struct weft_abi_region {
     void **state; /* one pointer, at first NULL, for the runtime's use */
 } weft_abi_region;
 
-/* `frame` is the stack pointer of the hook's caller. */
+/* `words` are the team's, and `frame` is the stack pointer of the hook's caller. */
 __attribute__((visibility("default"))) int weft_abi_region_enter(const weft_abi_module *module,
                                                                  const weft_abi_region *region,
-                                                                 void *team, int step, void *frame);
+                                                                 void *words, int step,
+                                                                 void *frame);
 
 /* WEFT_ABI_OPEN returns whether one thread is to run the region. `team` has any contents before. */
 __attribute__((always_inline)) static inline int weft_abi_region_step(const weft_abi_region *region,

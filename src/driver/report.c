@@ -100,8 +100,7 @@ static bool update_file(arena *memory, const char *path, lines all, words files)
     FILE *file = fopen(path, "a+e");
     if (!file) return false;
     flock(fileno(file), LOCK_EX); /* a file system without locks still serves one link at a time */
-    rewind(file);
-    char *before = read_stream(memory, file);
+    char *before = fseek(file, 0, SEEK_SET) ? NULL : read_stream(memory, file);
     const lines old = before ? old_lines(memory, path, before) : (lines){0};
     const char *folder = path_absolute(memory, "");
     FOR_EACH(each, old)

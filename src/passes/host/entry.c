@@ -1,8 +1,6 @@
 /* A task's entry: the function that a CPU thread calls to run a box of items or groups. */
 #include <string.h>
 
-#include <string.h>
-
 #include "ir/writer.h"
 #include "passes/host/host.h"
 

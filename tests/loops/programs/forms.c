@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #define PRAGMA(text) _Pragma(#text)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): clauses are no expression. */
 #define IN_PARALLEL(clauses) PRAGMA(omp parallel for clauses)
 #define DEPTH 2
 
