@@ -5,12 +5,12 @@
 enum { N = 200 };
 
 static double values[N];
-static int limit = N, steps[N];
+static int limits[N] = {N}, steps[N];
 
 static void count_down(int *counts)
 {
 #pragma acc kernels
-    for (int i = 0; i < limit; i++) /* declined */
+    for (int i = 0; i < limits[0]; i++) /* declined */
         counts[i] = 1;
 }
 
@@ -28,7 +28,7 @@ int main(void)
         if (values[i] > most) most = values[i];
         steps[i] = i;
     }
-    count_down(&limit);
-    printf("%a %a %ld %d %d\n", sum, most, count, steps[7], limit);
+    count_down(limits);
+    printf("%a %a %ld %d %d %d\n", sum, most, count, steps[7], limits[0], limits[7]);
     return 0;
 }
