@@ -14,6 +14,12 @@ if(NOT Python3_FOUND OR NOT WEFT_RANDOM_GCC OR NOT WEFT_RANDOM_CLANG)
   set_tests_properties(random_kernels PROPERTIES DISABLED ON)
 endif()
 
+# Whole programs with directives, under `weft wrap`.
+add_test(NAME random_programs
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/random_programs.py --work programs --flag=-O2
+                 --weft ${PROJECT_BINARY_DIR}/bin/weft --count 10 --devices openmp check)
+set_tests_properties(random_programs PROPERTIES TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
+
 # For the compiler's warnings and the linter; the script compiles its own copy.
 add_library(random_compare OBJECT compare.c)
 target_link_libraries(random_compare PRIVATE weft)
